@@ -5,8 +5,7 @@ tool_prefix=
 # shellcheck source=scripts/linux.sh
 source "$top/scripts/linux.sh"
 
-# shellcheck disable=SC2119 # configure needs no more arguments.
-build_target() { build_for_linux; }
+build_target() { build_for_linux --enable-unity-build; }
 
 check_target() {
   [[ $1 ]] || run_unit_tests "$tree"
