@@ -7,6 +7,7 @@ source "$(dirname "$0")/common.sh"
 [[ -d $2 ]] || die "$2 is not a folder."
 load_target "$1"
 declare -F run_guest >/dev/null || die "$target has no guest: run its programs directly."
+! declare -F choose_kernel >/dev/null || choose_kernel # a wrong choice should not cost a build
 if ! load_latest_build; then
   bash "$top/scripts/build.sh" "$target" >&2
   load_latest_build

@@ -10,7 +10,6 @@ sysroot_libraries=(libhwloc15 libdw1)
 sysroot_headers=(libhwloc-dev libdw-dev libelf-dev)
 sysroot_name=sysroot-$host_suite-$debian_architecture-$(cksum <<<"${sysroot_libraries[*]}" | cut -d ' ' -f 1)
 sysroot=$cache/$sysroot_name
-boot_name=boot-$host_suite-$debian_architecture
 
 download_sysroot() {
   say "Fetching libraries for $target"
@@ -22,13 +21,27 @@ download_sysroot() {
   unpack_downloads
 }
 
+# Sets kernel_version, kernel_suite and boot_name from $GUEST_KERNEL.
+choose_kernel() {
+  kernel_version=${GUEST_KERNEL:-6.1}
+  kernel_suite=${kernel_suites[$kernel_version]:-}
+  [[ $kernel_suite ]] || die "The $target guest has no Linux $kernel_version." \
+    "Set GUEST_KERNEL to one of: $(printf '%s\n' "${!kernel_suites[@]}" | sort -V | xargs)."
+  boot_name=boot-$kernel_suite-$debian_architecture
+}
+
+# Every kernel gets the same busybox, so that a script means the same under each.
 download_kernel() {
   local image
-  say "Fetching a kernel for $target"
-  open_apt "$debian_architecture" deb "$host_suite"
+  say "Fetching Linux $kernel_version for $target"
+  open_apt "$debian_architecture" deb "$kernel_suite"
   image=$(apt-cache "${apt_options[@]}" -q=0 depends "$kernel_package" | sed -n 's/.*Depends: \(linux-image-\)/\1/p')
-  download_alone "$image" busybox-static
+  [[ $image == "linux-image-$kernel_version."* ]] ||
+    die "Debian's $kernel_suite no longer has Linux $kernel_version: it has ${image:-no kernel}."
+  download_alone "$image"
   dpkg-deb --fsys-tarfile apt/archives/linux-image-*.deb | tar -xO --wildcards './boot/vmlinu*' >kernel
+  open_apt "$debian_architecture" deb bookworm
+  download_alone busybox-static
   dpkg-deb --fsys-tarfile apt/archives/busybox-static_*.deb | tar -xO --wildcards '*bin/busybox' >busybox
   chmod +x busybox
   rm -rf apt
@@ -122,6 +135,7 @@ relay_console() {
 
 run_guest() (
   local seconds=${GUEST_TIMEOUT:-600} qemu hardware
+  choose_kernel
   need_packages "$qemu_package" cpio
   cached "$boot_name" download_kernel
   choose_qemu

@@ -3,6 +3,7 @@
 triplet=aarch64-linux-gnu
 debian_architecture=arm64
 kernel_package=linux-image-arm64
+declare -gA kernel_suites=([5.10]=bullseye [6.1]=bookworm [6.12]=bookworm-backports)
 qemu_package='qemu-system-arm'
 qemu_program='qemu-system-aarch64'
 qemu_machine=virt,gic-version=3

@@ -3,6 +3,7 @@
 triplet=powerpc64le-linux-gnu
 debian_architecture=ppc64el
 kernel_package=linux-image-powerpc64le
+declare -gA kernel_suites=([6.1]=bookworm [6.12]=bookworm-backports)
 qemu_package='qemu-system-ppc'
 qemu_program='qemu-system-ppc64'
 qemu_machine=pseries,x-vof=on,cap-cfpc=broken,cap-sbbc=broken,cap-ibs=broken,cap-ccf-assist=off

@@ -2,7 +2,7 @@
 # TAP for the scripts in this folder, which run in a scratch folder, natively or under a guest's busybox:
 #
 #   # targets: native power10 arm64
-#   # guest: GUEST_QEMU=10 GUEST_THREADS=4      (optional)
+#   # guest: GUEST_KERNEL=6.12 GUEST_QEMU=10 GUEST_THREADS=4      (optional)
 #   . "$TEST_SOURCE/scripts/lib.sh"
 #   check "the loop is counted" within_percent "$(count_loop)" 1000000 2
 #   finish
@@ -42,6 +42,29 @@ has_hardware_counters() { hardware_counters; }
 # check_hardware DESCRIPTION COMMAND...: a check, or a skip on a machine without counters.
 check_hardware() {
   if has_hardware_counters; then check "$@"; else skip "$1" "no hardware counters"; fi
+}
+
+# as_ordinary_user PROGRAM ARGUMENT...: root runs it as nobody, with no capabilities, and anyone else as themselves.
+# It keeps the environment, and may write in the scratch folder.
+as_ordinary_user() {
+  if [ "$(id -u)" != 0 ]; then
+    env "$@"
+  elif [ -x /usr/bin/setpriv ]; then
+    /usr/bin/setpriv --reuid=65534 --regid=65534 --clear-groups env "$@"
+  else
+    # shellcheck disable=SC2016 # The inner shell expands it.
+    su -m -s /bin/sh -c 'exec env "$@"' -- nobody sh "$@"
+  fi
+}
+
+# check_unprivileged DESCRIPTION COMMAND...: a check whose command uses as_ordinary_user. It is a skip where that
+# user cannot reach the installation, as under /root.
+check_unprivileged() {
+  if as_ordinary_user test ! -x "$TEST_PREFIX"; then
+    skip "$1" "an ordinary user cannot read the installation"
+  else
+    check "$@"
+  fi
 }
 
 # value_of TEXT WORD [N]: the Nth value, by default the first, on the last line that begins with WORD.
