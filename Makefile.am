@@ -42,8 +42,13 @@ include src/catalog/local.mk
 include src/metric/local.mk
 include src/plan/local.mk
 include src/backend/local.mk
-include src/measure/local.mk
+include src/estimate/local.mk
+include src/count/local.mk
+include src/result/local.mk
+include src/region/local.mk
 include src/sample/local.mk
+include src/run/local.mk
+include src/diagnose/local.mk
 include src/report/local.mk
 include src/api/local.mk
 include src/local.mk

@@ -2,7 +2,8 @@
 # unnamed namespaces must differ. src/core stays apart, since one of its files compiles fmt.
 if UNITY_BUILD
 UNITY_FILES = unity-api.cpp unity-backend.cpp unity-catalog.cpp unity-machine.cpp \
-  unity-measure.cpp unity-metric.cpp unity-plan.cpp unity-pmu.cpp unity-report.cpp
+  unity-count.cpp unity-diagnose.cpp unity-estimate.cpp unity-region.cpp unity-result.cpp \
+  unity-metric.cpp unity-plan.cpp unity-pmu.cpp unity-report.cpp
 nodist_libinternal_la_SOURCES += $(UNITY_FILES)
 CLEANFILES += $(UNITY_FILES)
 

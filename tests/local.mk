@@ -19,8 +19,8 @@ tests_libharness_la_LIBTOOLFLAGS = --tag=disable-static
 include tests/unit/core/local.mk
 include tests/unit/catalog/local.mk
 include tests/unit/metric/local.mk
-include tests/unit/measure/local.mk
-include tests/unit/measure/property.mk
+include tests/unit/count/local.mk
+include tests/unit/count/property.mk
 include tests/unit/report/local.mk
 include tests/unit/sample/local.mk
 include tests/unit/wperf/local.mk

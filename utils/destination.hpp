@@ -1,9 +1,9 @@
 #pragma once
 
-#include "measure/result.hpp"
 #include "output.hpp"
 #include "report/result_file.hpp"
-#include "stat_process.hpp"
+#include "result/result.hpp"
+#include "run/process.hpp"
 
 // What stat and record do with the outcome of a run.
 namespace countwise {

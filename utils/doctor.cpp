@@ -1,4 +1,4 @@
-#include "measure/doctor.hpp"
+#include "diagnose/doctor.hpp"
 
 #include <algorithm>
 #include <array>

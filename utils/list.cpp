@@ -3,7 +3,7 @@
 #include "backend/host_backend.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
-#include "measure/inventory.hpp"
+#include "diagnose/inventory.hpp"
 #include "options.hpp"
 #include "output.hpp"
 #include "report/machine_report.hpp"

@@ -10,12 +10,7 @@ countwise_SOURCES = \
 countwise_SOURCES += utils/destination.cpp utils/destination.hpp
 countwise_SOURCES += utils/profile_output.cpp utils/profile_output.hpp utils/record.cpp
 countwise_SOURCES += utils/report.cpp utils/report_output.hpp
-countwise_SOURCES += \
-  utils/stat.cpp \
-  utils/stat_options.cpp utils/stat_options.hpp \
-  utils/stat_process.hpp \
-  utils/stat_run.cpp utils/stat_run.hpp \
-  utils/stat_targets.cpp utils/stat_targets.hpp
+countwise_SOURCES += utils/stat.cpp utils/stat_options.cpp utils/stat_options.hpp
 countwise_SOURCES += utils/doctor.cpp
 countwise_SOURCES += utils/list.cpp
 countwise_SOURCES += utils/plan.cpp
@@ -26,7 +21,5 @@ completionsdir = $(datadir)/bash-completion/completions
 dist_completions_DATA = utils/completion/countwise
 
 if WINDOWS
-countwise_SOURCES += utils/console_windows.cpp utils/stat_process_windows.cpp
-else
-countwise_SOURCES += utils/stat_process_linux.cpp
+countwise_SOURCES += utils/console_windows.cpp
 endif

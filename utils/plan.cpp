@@ -61,7 +61,7 @@ Request without_starved_metrics(const Request& whole, const Machine& machine) {
     }
   }
   Request rest =
-      part_where(whole, [&](std::size_t quantity, std::size_t) { return is_kept[quantity]; }).request;
+      subrequest_where(whole, [&](std::size_t quantity, std::size_t) { return is_kept[quantity]; }).request;
   rest.unavailable = std::move(unavailable);
   if (rest.quantities.empty()) throw nothing_to_plan(rest);
   return rest;

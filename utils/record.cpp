@@ -5,17 +5,19 @@
 #include "core/files.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "count/trial.hpp"
 #include "destination.hpp"
 #include "machine/cpu_list.hpp"
-#include "measure/referee.hpp"
 #include "options.hpp"
 #include "profile_output.hpp"
 #include "report/machine_report.hpp"
 #include "report/result_file.hpp"
+#include "run/process.hpp"
+#include "run/targets.hpp"
 #include "sample/choice.hpp"
 #include "sample/sampler.hpp"
 #include "sample/symbols.hpp"
-#include "stat_targets.hpp"
+#include "stat_options.hpp"
 #include "subcommand.hpp"
 
 namespace countwise {
@@ -29,7 +31,7 @@ constexpr std::size_t least_default_buffer_kb = 32;
 constexpr std::size_t max_buffer_kb = std::size_t{1} << 20;
 
 struct RecordOptions {
-  StatOptions run;  // its command, CPUs, modes and timeout
+  RunOptions run;  // its command, CPUs, modes and timeout
   std::vector<std::string> events;
   std::optional<std::size_t> frequency;
   std::optional<std::size_t> buffer_kb;
@@ -100,14 +102,14 @@ Plan plan_for(Backend& backend, const Machine& machine, const Request& request, 
 }
 
 // A command that is held, and its sampler.
-struct Session {
+struct Sampling {
   Choice choice;
   std::unique_ptr<Run> run;
   std::unique_ptr<Sampler> sampler;
 };
 
-Session open_session(Backend& backend, const Machine& machine, Choice choice, const RecordOptions& options,
-                     const std::optional<Rank>& rank) {
+Sampling open_sampling(Backend& backend, const Machine& machine, Choice choice, const RecordOptions& options,
+                       const std::optional<Rank>& rank) {
   SamplingJob job{plan_for(backend, machine, choice.request, options.run.modes()),
                   {},
                   0,
@@ -119,22 +121,22 @@ Session open_session(Backend& backend, const Machine& machine, Choice choice, co
     job.events.push_back(
         {position, {job.plan.events[position].encodings.front().period, event.rate.frequency}});
   }
-  Session session{std::move(choice), run_of_command(options.run.command), {}};
-  job.command = session.run->thread();
-  session.run->keep_on(job.cpus);
-  session.sampler = host_sampler(backend, machine, job);
-  return session;
+  Sampling sampling{std::move(choice), run_of_command(options.run.command), {}};
+  job.command = sampling.run->thread();
+  sampling.run->keep_on(job.cpus);
+  sampling.sampler = host_sampler(backend, machine, job);
+  return sampling;
 }
 
-Session begin_session(Backend& backend, const Machine& machine, const Library& library,
-                      const RecordOptions& options, const std::optional<Rank>& rank) {
+Sampling begin_sampling(Backend& backend, const Machine& machine, const Library& library,
+                        const RecordOptions& options, const std::optional<Rank>& rank) {
   const std::uint64_t frequency =
       options.frequency.value_or(std::min(highest_sample_frequency(), default_frequency));
   const auto open_with = [&](const std::string& why_no_counters) {
-    return open_session(backend, machine, choose_events(library, options.events, frequency, why_no_counters),
-                        options, rank);
+    return open_sampling(backend, machine, choose_events(library, options.events, frequency, why_no_counters),
+                         options, rank);
   };
-  const bool has_cpu_clock = backend.capabilities().follows_threads;
+  const bool has_cpu_clock = backend.capabilities().software_events;
   if (has_cpu_clock && machine.core_pmus.empty()) return open_with(machine_notes(machine).front());
   try {
     return open_with("");
@@ -147,7 +149,7 @@ Session begin_session(Backend& backend, const Machine& machine, const Library& l
   }
 }
 
-Ending sample_to_the_end(Run& run, Sampler& sampler, const StatOptions& options, Result& result) {
+Ending sample_to_the_end(Run& run, Sampler& sampler, const RunOptions& options, Result& result) {
   using namespace std::chrono_literals;
   const Run::Time limit = options.timeout ? Clock::now() + *options.timeout : Run::Time::max();
   bool is_sampling = true;
@@ -189,31 +191,31 @@ int run(CommandLine& line) {
   const Library library(machine, definitions.library_options());
   ProfileReport report;
   Result& result = report.run.result = begin_result();
-  StatOptions command_alone;
+  RunOptions command_alone;
   command_alone.command = options.run.command;
   result.subject = subject_of(command_alone);
   choose_profile_file(output, result.rank);
   if (!backend->capabilities().follows_threads) count_by_core(options.run, machine, result.notes);
-  Session session = begin_session(*backend, machine, library, options, result.rank);
+  Sampling sampling = begin_sampling(*backend, machine, library, options, result.rank);
   Destination destination(output, result, profile_kind);
-  for (const std::vector<std::string>& notes : {session.choice.notes, backend->notes()})
+  for (const std::vector<std::string>& notes : {sampling.choice.notes, backend->notes()})
     result.notes.insert(result.notes.end(), notes.begin(), notes.end());
 
-  session.sampler->start();
+  sampling.sampler->start();
   const Run::Time start = Clock::now();
-  if (const std::optional<Ending> failure = session.run->release())
+  if (const std::optional<Ending> failure = sampling.run->release())
     return explain_failed_start(options.run.command, *failure);
-  const Ending ending = sample_to_the_end(*session.run, *session.sampler, options.run, result);
+  const Ending ending = sample_to_the_end(*sampling.run, *sampling.sampler, options.run, result);
   result.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   result.exit_status = ending.status;
   result.cut_off = ending.cut_off;
-  const Recording recording = session.sampler->finish();
-  session.sampler.reset();
+  const Recording recording = sampling.sampler->finish();
+  sampling.sampler.reset();
 
   result.notes.insert(result.notes.end(), recording.notes.begin(), recording.notes.end());
-  report.profile = std::move(session.choice.sampled);
+  report.profile = std::move(sampling.choice.sampled);
   name_samples(recording, options.symbols, report.profile, result.notes);
-  report.profile.insert(report.profile.end(), session.choice.refused.begin(), session.choice.refused.end());
+  report.profile.insert(report.profile.end(), sampling.choice.refused.begin(), sampling.choice.refused.end());
   const bool is_written = destination.write(forms_of(report, view.view()));
   if (ending.status != 0) return ending.status;
   if (!is_written) return exit_bad_request;

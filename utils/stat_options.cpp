@@ -53,7 +53,7 @@ std::vector<int> processes_in(const std::string& list) {
   return processes;
 }
 
-void check(const StatOptions& options) {
+void check(const RunOptions& options) {
   if (options.command.empty() && options.processes.empty() && !options.counts_cpus()) {
     throw Error(Cause::bad_request, "There is nothing to count.",
                 "Give a command after --, a process with -p, or CPUs with -a or -C.");
@@ -93,8 +93,8 @@ std::optional<std::chrono::nanoseconds> duration_in(const std::string& text, con
               formatted("Give one from {} to {}.", shortest_ns / unit_ns, longest_ns / unit_ns));
 }
 
-StatOptions parse_stat_options(CommandLine& line) {
-  StatOptions options;
+RunOptions parse_stat_options(CommandLine& line) {
+  RunOptions options;
   std::string processes;
   std::string cpus;
   std::string per;

@@ -1,7 +1,7 @@
 #include "backend/host_backend.hpp"
 #include "core/files.hpp"
+#include "diagnose/free_counters.hpp"
 #include "machine/saved.hpp"
-#include "measure/survey.hpp"
 #include "options.hpp"
 #include "output.hpp"
 #include "report/machine_report.hpp"
@@ -20,7 +20,7 @@ int run(CommandLine& line) {
   Machine found = machine_options.named();
   std::vector<std::string> notes = machine_notes(found);
   if (found.is_host) {
-    for (std::string& reason : survey_counters(*host_backend(found), found))
+    for (std::string& reason : find_free_counters(*host_backend(found), found))
       notes.push_back(std::move(reason));
   }
   const Machine machine = machine_options.adjusted(snapshot_of(found));

@@ -7,7 +7,7 @@
 #include "backend/host_backend.hpp"
 #include "core/error.hpp"
 #include "core/settings.hpp"
-#include "measure/referee.hpp"
+#include "count/trial.hpp"
 #include "pmu/rules.hpp"
 
 using namespace countwise;
@@ -39,19 +39,19 @@ Component* component = nullptr;
 
 const std::shared_ptr<EventTable>& table() {
   std::call_once(component->making_table,
-                 [] { component->table = std::make_shared<EventTable>(make_runtime()); });
+                 [] { component->table = std::make_shared<EventTable>(make_session()); });
   return component->table;
 }
 
 // What a set can count at once, on the kind of core with fewest counters.
-int counter_count(const Runtime& runtime) {
-  const Machine& machine = runtime.machine();
+int counter_count(const Session& session) {
+  const Machine& machine = session.machine();
   int fewest = 0;
   for (const Pmu& pmu : machine.core_pmus) {
     const std::unique_ptr<Rules> rules = rules_for(machine, pmu);
     CounterMask held = rules->held();
     try {
-      if (pmu.model.empty()) held = find_held_counters(runtime.backend(), machine, pmu, Target());
+      if (pmu.model.empty()) held = find_held_counters(session.backend(), machine, pmu, Target());
     } catch (const Error&) {
       return 0;  // the first add gives the reason
     }
@@ -62,12 +62,12 @@ int counter_count(const Runtime& runtime) {
 }
 
 void find_presets() {
-  const Runtime& runtime = table()->runtime();
-  for (MetricListing& listing : runtime.library().presets()) {
+  const Session& session = table()->session();
+  for (MetricListing& listing : session.library().presets()) {
     const int event = table()->enter(listing.name);
     const bool is_derived = listing.formula.find(' ') != std::string::npos;
     std::string note = "Counted as " + listing.formula + '.';
-    if (is_derived && needs_rotation(table()->meaning(event).quantity, runtime.machine())) {
+    if (is_derived && needs_rotation(table()->meaning(event).quantity, session.machine())) {
       note += " An estimate: its events take turns on the counters.";
     }
     component->presets.push_back({event, std::move(listing.name), std::move(note), is_derived});
@@ -75,18 +75,18 @@ void find_presets() {
 }
 
 void describe_component(countwise_component_info& info) {
-  const Runtime& runtime = table()->runtime();
+  const Session& session = table()->session();
   find_presets();
-  component->pmu_names = runtime.library().catalog().libpfm_pmu_names();
+  component->pmu_names = session.library().catalog().libpfm_pmu_names();
   for (std::size_t index = 0; index < component->pmu_names.size() && index < COUNTWISE_MAX_PMU_NAMES;
        ++index) {
     info.pmu_names[index] = component->pmu_names[index].c_str();
   }
-  info.counters = counter_count(runtime);
+  info.counters = counter_count(session);
   // Programs size arrays by it, so it may be too high but not too low. The listing itself would double the
   // start-up.
   info.events =
-      static_cast<int>(runtime.library().catalog().most_for_papi() + runtime.library().most_own_metrics());
+      static_cast<int>(session.library().catalog().most_for_papi() + session.library().most_own_metrics());
   info.presets = static_cast<int>(component->presets.size());
 }
 

@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "api/messages.hpp"
-#include "api/shortfall.hpp"
+#include "api/warning.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
-#include "measure/referee.hpp"
+#include "count/trial.hpp"
 
 namespace countwise {
 namespace {
@@ -68,9 +68,9 @@ std::uint64_t period_for(const PapiEvent& event, int threshold) {
 
 EventSet::Setup EventSet::make_setup(const std::vector<int>& events,
                                      const countwise_set_options& options) const {
-  const Runtime& runtime = table_->runtime();
+  const Session& session = table_->session();
   Setup setup;
-  setup.may_rotate = options.may_rotate != 0 || runtime.rotates_by_default();
+  setup.may_rotate = options.may_rotate != 0 || session.rotates_by_default();
   setup.values.resize(events.size());
   Request request;
   std::map<std::size_t, std::uint64_t> periods;
@@ -92,7 +92,7 @@ EventSet::Setup EventSet::make_setup(const std::vector<int>& events,
                                 });
       if (counted) {
         quantity = quantities.insert(quantity, event.quantity);
-        setup.may_rotate = setup.may_rotate || needs_rotation(event.quantity, runtime.machine());
+        setup.may_rotate = setup.may_rotate || needs_rotation(event.quantity, session.machine());
       } else if (quantity == quantities.end()) {
         setup.values[position] = papi_value(Reading(), event.view, true);
         if (std::count(setup.strays.begin(), setup.strays.end(), event.quantity.name) == 0)
@@ -106,46 +106,46 @@ EventSet::Setup EventSet::make_setup(const std::vector<int>& events,
   setup.is_plain = std::all_of(setup.outputs.begin(), setup.outputs.end(), [](const Output& output) {
     return output.position == output.quantity && output.view == View::value && output.is_whole;
   });
-  MeasureOptions measure_options{
-      target_of(options), setup.may_rotate, runtime.keeps_armed(), {}, periods, signal_};
-  if (setup.may_rotate) measure_options.anchors = runtime.anchors();
-  setup.measurement = std::make_unique<Measurement>(runtime.backend(), runtime.machine(), std::move(request),
-                                                    measure_options);
+  CountOptions count_options{
+      target_of(options), setup.may_rotate, session.keeps_armed(), {}, periods, signal_};
+  if (setup.may_rotate) count_options.anchors = session.anchors();
+  setup.counter_set =
+      std::make_unique<CounterSet>(session.backend(), session.machine(), std::move(request), count_options);
   return setup;
 }
 
 void EventSet::place(const Setup& setup, const countwise_set_options& options) const {
   if (options.thread == Target::calling_thread && options.cpu == Target::any_cpu)
-    table_->runtime().place_thread(setup.measurement->request());
+    table_->session().place_thread(setup.counter_set->request());
 }
 
 // An exact set is tried whole. One that may rotate has a plan if each event has, so its search can wait.
 void EventSet::check(Setup& setup, const std::vector<int>& new_events,
                      const countwise_set_options& options) const {
-  const Runtime& runtime = table_->runtime();
-  const Request& request = setup.measurement->request();
+  const Session& session = table_->session();
+  const Request& request = setup.counter_set->request();
   try {
     if (!setup.may_rotate || has_breakpoint(request) || !thresholds_.empty()) {
       place(setup, options);
-      setup.measurement->plan();
+      setup.counter_set->plan();
       return;
     }
   } catch (const Error& error) {
     if (error.cause() != Cause::conflict || (setup.may_rotate && !has_breakpoint(request))) throw;
-    throw with_papi_remedy(error, request, runtime.machine());
+    throw with_papi_remedy(error, request, session.machine());
   }
-  Standby::clear_thread();
+  ArmedSlot::clear_thread();
   for (const int event : new_events) {
     const PapiEvent& meaning = table_->meaning(event);
     if (!meaning.takes_counters()) continue;
-    confirmed_plan(runtime.backend(), runtime.machine(), {{meaning.quantity}, {}, {}}, {},
+    confirmed_plan(session.backend(), session.machine(), {{meaning.quantity}, {}, {}}, {},
                    target_of(options));
   }
 }
 
 void EventSet::configure(const countwise_set_options& options) {
-  const Runtime& runtime = table_->runtime();
-  if (target_of(options) != target_of(options_)) runtime.backend().check_target(target_of(options));
+  const Session& session = table_->session();
+  if (target_of(options) != target_of(options_)) session.backend().check_target(target_of(options));
   if (!events_.empty()) {
     Setup setup = make_setup(events_, options);
     std::vector<int> all;
@@ -183,7 +183,7 @@ void EventSet::set_thresholds(const int* thresholds, int signal) {
   thresholds_.swap(wanted);
   try {
     Setup setup = make_setup(events_, options_);
-    if (!thresholds_.empty()) setup.measurement->try_opening();
+    if (!thresholds_.empty()) setup.counter_set->try_opening();
     setup_ = std::move(setup);
   } catch (...) {
     thresholds_.swap(wanted);
@@ -192,27 +192,27 @@ void EventSet::set_thresholds(const int* thresholds, int signal) {
 }
 
 int EventSet::pause(int source) noexcept {
-  const std::optional<std::size_t> quantity = setup_.measurement->pause(source);
+  const std::optional<std::size_t> quantity = setup_.counter_set->pause(source);
   // The counted events' outputs come first, in the order of their quantities.
   return quantity ? static_cast<int>(setup_.outputs[*quantity].position) : -1;
 }
 
 void EventSet::resume(int source) noexcept {
-  setup_.measurement->resume(source);
+  setup_.counter_set->resume(source);
 }
 
 void EventSet::start() {
-  Measurement& measurement = *setup_.measurement;
+  CounterSet& counter_set = *setup_.counter_set;
   try {
     if (!std::exchange(setup_.is_placed, true)) place(setup_, options_);
-    measurement.start();
+    counter_set.start();
   } catch (const Error& error) {
     if (error.cause() != Cause::conflict || setup_.may_rotate) throw;
-    throw with_papi_remedy(error, measurement.request(), table_->runtime().machine());
+    throw with_papi_remedy(error, counter_set.request(), table_->session().machine());
   }
   running_ = true;
   failed_this_run_ = false;
-  table_->runtime().print_notes_once();
+  table_->session().print_notes_once();
   if (!setup_.unsummable.empty() && warning_mode() != WarningMode::off) {
     print_message(
         formatted("PAPI's high-level API subtracts and adds readings, which makes nonsense of {}.\n"
@@ -229,11 +229,11 @@ void EventSet::start() {
 }
 
 countwise_result EventSet::read_and_publish() noexcept {
-  const std::span<const Reading> readings = setup_.measurement->read();
+  const std::span<const Reading> readings = setup_.counter_set->read();
   for (const Output& output : setup_.outputs) {
     if (output.view == View::value && !output.is_whole &&
         !fits_in_millionths(readings[output.quantity].value))
-      setup_.measurement->discard(output.quantity, Reason::too_large);
+      setup_.counter_set->discard(output.quantity, Reason::too_large);
   }
   long long* const results = setup_.values.data();
   bool all_exact = true;
@@ -257,7 +257,7 @@ countwise_result EventSet::judge(std::span<const Reading> readings) noexcept {
   if (!may_fail && !may_warn) return COUNTWISE_OK;
 
   FixedMessage message;
-  describe_shortfall(*setup_.measurement, readings, message);
+  describe_warnings(*setup_.counter_set, readings, message);
   if (message.empty()) return COUNTWISE_OK;
   if (may_fail)
     message.next_line() << "This call fails. If it was PAPI_stop, call that again to stop the set.";
@@ -270,11 +270,11 @@ countwise_result EventSet::judge(std::span<const Reading> readings) noexcept {
 }
 
 void EventSet::reset() noexcept {
-  if (running_) setup_.measurement->reset();
+  if (running_) setup_.counter_set->reset();
 }
 
 void EventSet::stop() noexcept {
-  if (running_) setup_.measurement->stop();
+  if (running_) setup_.counter_set->stop();
   running_ = false;
 }
 

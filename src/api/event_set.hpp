@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "api/event_table.hpp"
-#include "measure/measurement.hpp"
+#include "count/counter_set.hpp"
 
 namespace countwise {
 
@@ -21,7 +21,7 @@ class EventSet {
   void start();
   countwise_result read(long long** values) noexcept {
     *values = setup_.values.data();
-    return setup_.is_plain && setup_.measurement->read_plainly(*values) ? COUNTWISE_OK : read_and_publish();
+    return setup_.is_plain && setup_.counter_set->read_plainly(*values) ? COUNTWISE_OK : read_and_publish();
   }
   void reset() noexcept;
   void stop() noexcept;
@@ -39,7 +39,7 @@ class EventSet {
 
   // All that depends on the events and the options.
   struct Setup {
-    std::unique_ptr<Measurement> measurement;
+    std::unique_ptr<CounterSet> counter_set;
     std::vector<Output> outputs;
     std::vector<long long> values;
     std::vector<std::string> strays;      // asked about with :status or :coverage, but not in the set

@@ -31,7 +31,7 @@ int EventTable::find(std::string_view name) {
     meaning(known->second);
     return known->second;
   }
-  auto resolved = std::make_unique<PapiEvent>(resolve_papi_event(runtime_->library(), name));
+  auto resolved = std::make_unique<PapiEvent>(resolve_papi_event(session_->library(), name));
   const int event = enter(name);
   entry(event).meaning = std::move(resolved);
   return event;
@@ -46,7 +46,7 @@ const PapiEvent& EventTable::meaning(int event) {
   const std::lock_guard lock(mutex_);
   Entry& found = entry(event);
   if (!found.meaning)
-    found.meaning = std::make_unique<PapiEvent>(resolve_papi_event(runtime_->library(), found.name));
+    found.meaning = std::make_unique<PapiEvent>(resolve_papi_event(session_->library(), found.name));
   return *found.meaning;
 }
 
@@ -65,12 +65,12 @@ countwise_event_info EventTable::describe(int event) {
     // Some listed events mean nothing until they have a qualifier.
     if (error.cause() != Cause::bad_qualifier) throw;
     if (found.description.empty())
-      found.description = runtime_->library().catalog().description_of(found.name);
+      found.description = session_->library().catalog().description_of(found.name);
     return {found.name.c_str(), found.description.c_str(), "", 0, 1};
   }
   const PapiEvent& resolved = *found.meaning;
   if (found.description.empty()) {
-    found.description = listing_text(resolved, *runtime_);
+    found.description = listing_text(resolved, *session_);
     found.unit = unit_text(resolved);
   }
   return {found.name.c_str(), found.description.c_str(), found.unit.c_str(), resolved.view == View::fp64,
@@ -86,7 +86,7 @@ void EventTable::list_events() {
     *link = event;
     link = &entry(event).next_listed;
   };
-  const Library& library = runtime_->library();
+  const Library& library = session_->library();
   for (const EventListing& listing : library.catalog().list_for_papi()) append(enter(listing.name));
   for (const MetricListing& listing : library.metrics(false)) {
     try {
@@ -111,7 +111,7 @@ int EventTable::next_qualified(int event) {
   if (base.listed_as != COUNTWISE_NO_EVENT || base.knows_qualifiers) return base.next_qualified;
   base.knows_qualifiers = true;
   int* link = &base.next_qualified;
-  for (const Qualifier& qualifier : runtime_->library().catalog().qualifiers_of(base.name)) {
+  for (const Qualifier& qualifier : session_->library().catalog().qualifiers_of(base.name)) {
     const int qualified = enter(base.name + ':' + qualifier.name);
     Entry& form = entry(qualified);
     if (form.listed_as != COUNTWISE_NO_EVENT) continue;

@@ -13,9 +13,9 @@ namespace countwise {
 // Safe to share between threads.
 class EventTable {
  public:
-  explicit EventTable(std::shared_ptr<Runtime> runtime) : runtime_(std::move(runtime)) {}
+  explicit EventTable(std::shared_ptr<Session> session) : session_(std::move(session)) {}
 
-  const Runtime& runtime() const { return *runtime_; }
+  const Session& session() const { return *session_; }
 
   // Throws for a name that does not resolve.
   int find(std::string_view name);
@@ -48,7 +48,7 @@ class EventTable {
   Entry& entry(int event);
   void list_events();
 
-  const std::shared_ptr<Runtime> runtime_;
+  const std::shared_ptr<Session> session_;
   std::recursive_mutex mutex_;
   std::deque<Entry> entries_;
   std::unordered_map<std::string_view, int> numbers_;

@@ -4,9 +4,8 @@ LIBRARY_FILES += \
   src/api/event_table.cpp src/api/event_table.hpp \
   src/api/messages.cpp src/api/messages.hpp \
   src/api/papi_event.cpp src/api/papi_event.hpp \
-  src/api/region_calls.cpp src/api/regions.cpp src/api/regions.hpp \
-  src/api/runtime.cpp src/api/runtime.hpp \
-  src/api/shortfall.cpp src/api/shortfall.hpp
+  src/api/region_calls.cpp \
+  src/api/warning.cpp src/api/warning.hpp
 
 include_HEADERS += src/api/countwise.h src/api/countwise_component.h src/api/countwise.f90
 

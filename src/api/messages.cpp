@@ -9,12 +9,10 @@
 #include <new>
 
 #include "core/error.hpp"
-#include "core/settings.hpp"
 
 namespace countwise {
 namespace {
 
-std::atomic<WarningMode> mode = WarningMode::on;
 std::atomic<unsigned> printed_results = 0;
 thread_local std::array<char, 2048> last_error;
 
@@ -51,21 +49,12 @@ countwise_result report(countwise_result result, const char* message) {
   const unsigned bit = 1U << result;
   // A name that countwise does not know may be another component's.
   const bool is_news = result != COUNTWISE_UNKNOWN_NAME && (printed_results.fetch_or(bit) & bit) == 0;
+  const WarningMode mode = warning_mode();
   if (mode == WarningMode::all || (is_news && mode != WarningMode::off)) print_message(message);
   return result;
 }
 
 }  // namespace
-
-void read_warning_setting() {
-  constexpr std::array modes{WarningMode::on,    WarningMode::off, WarningMode::all,
-                             WarningMode::error, WarningMode::on,  WarningMode::off};
-  mode = modes.at(choice_setting("COUNTWISE_WARNINGS", {"on", "off", "all", "error", "1", "0"}));
-}
-
-WarningMode warning_mode() noexcept {
-  return mode;
-}
 
 countwise_result report_current_exception() noexcept {
   try {

@@ -4,16 +4,10 @@
 #include <string_view>
 
 #include "api/countwise_component.h"
+#include "core/warnings.hpp"
 
 // What the library tells a program, and what it says on standard error.
 namespace countwise {
-
-// COUNTWISE_WARNINGS.
-enum class WarningMode { on, off, all, error };
-
-// Throws for a bad value.
-void read_warning_setting();
-WarningMode warning_mode() noexcept;
 
 // For use in a catch block. Keeps the message for countwise_last_error(), and prints it if it is the first
 // of its kind, since programs try events on purpose.

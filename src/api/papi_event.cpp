@@ -45,7 +45,7 @@ bool needs_rotation(const Quantity& quantity, const Machine& machine) {
   return quantity.operands.size() > 1 && !fit_together(quantity.operands, machine);
 }
 
-std::string listing_text(const PapiEvent& event, const Runtime& runtime) {
+std::string listing_text(const PapiEvent& event, const Session& session) {
   const Quantity& quantity = event.quantity;
   if (event.view == View::coverage) {
     return formatted("The share of the interval for which {} was on the counters.", quantity.name);
@@ -54,12 +54,12 @@ std::string listing_text(const PapiEvent& event, const Runtime& runtime) {
     return formatted("How {} was obtained: 0 exact, 1 estimated, 2 suspect, 3 not measured.", quantity.name);
   }
   std::string text = quantity.description;
-  if (text.empty()) text = runtime.library().catalog().description_of(quantity.name);
+  if (text.empty()) text = session.library().catalog().description_of(quantity.name);
   if (!text.empty()) text += text.ends_with('.') ? " " : ". ";
   if (quantity.kind == QuantityKind::event) {
-    const std::string counters = usable_counters(runtime.machine(), quantity.operands.front());
+    const std::string counters = usable_counters(session.machine(), quantity.operands.front());
     if (!counters.empty()) text += formatted("Counters: {}.", counters);
-  } else if (needs_rotation(quantity, runtime.machine())) {
+  } else if (needs_rotation(quantity, session.machine())) {
     text += "An estimate: its events take turns on the counters.";
   }
   return std::string(trimmed(text));

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "api/runtime.hpp"
 #include "core/reading.hpp"
+#include "count/session.hpp"
 
 namespace countwise {
 
@@ -35,7 +35,7 @@ bool are_alike(const Quantity& one, const Quantity& other);
 bool needs_rotation(const Quantity& quantity, const Machine& machine);
 
 // For listings: the description, with the counters that it can use.
-std::string listing_text(const PapiEvent& event, const Runtime& runtime);
+std::string listing_text(const PapiEvent& event, const Session& session);
 std::string unit_text(const PapiEvent& event);
 
 // A ratio is in millionths, and what was not measured is -1.

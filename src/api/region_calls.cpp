@@ -8,11 +8,12 @@
 
 #include "api/countwise.h"
 #include "api/messages.hpp"
-#include "api/regions.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
+#include "region/regions.hpp"
+#include "report/result_report.hpp"
 
 using namespace countwise;
 
@@ -55,11 +56,17 @@ void write_at_exit() {
   }
 }
 
+void print_result(Result result) {
+  Report report;
+  report.result = std::move(result);
+  std::fputs(report_text(report, {}).c_str(), stderr);
+}
+
 Process* start_process() {
   auto started = std::make_unique<Process>();
   try {
     read_warning_setting();
-    started->regions = std::make_unique<Regions>(make_runtime());
+    started->regions = std::make_unique<Regions>(make_session(), print_result);
     pthread_key_create(&started->thread_key, end_thread);
     std::atexit(write_at_exit);
   } catch (const std::exception& error) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/reading.hpp"
-#include "plan/plan.hpp"
+#include "plan/rotation.hpp"
 
 namespace countwise {
 
@@ -35,6 +35,9 @@ struct Target {
 // What a backend can do. The backend sets every field.
 struct Capabilities {
   bool follows_threads = false;  // otherwise a count covers all that ran on a core
+  bool software_events = false;  // the system's clocks, page faults and so on
+  bool shares_counters =
+      false;  // others come and go, so only a trial tells what is free; otherwise it reserves some
   bool attach = false;
   bool inherit = false;
   bool overflow = false;
@@ -84,9 +87,9 @@ class Counters {
 };
 
 // Who yields when someone else wants the counters.
-enum class Tenure {
-  keep,  // groups are never rotated out; one that is displaced all the same is lost
-  share  // groups take turns with each other, and with other users
+enum class Scheduling {
+  pinned,      // groups are never rotated out; one that is displaced all the same is lost
+  multiplexed  // groups take turns with each other, and with other users
 };
 
 // Signals for the thread that opens the counters. Only with Capabilities::overflow.
@@ -108,7 +111,7 @@ class Backend {
   // Throws if no choice of group would help: no PMU, no permission, an event that the kernel refuses alone.
   virtual bool runs(const std::vector<Event>& events, const Group& group, const Target& target) = 0;
 
-  virtual std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Tenure tenure,
+  virtual std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Scheduling scheduling,
                                          const Interrupts& interrupts = {}) = 0;
 
   // What the user should know about the counters that were tried or opened, in whole sentences.

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/reading.hpp"
+
 namespace countwise {
 
 // Privilege levels to count in, as a mask. No bit set: the name did not say, and the set's domain decides.
@@ -56,6 +58,11 @@ struct Event {
   std::vector<Encoding> encodings;
   // True occurrences per count: 2 for an event that counts at half rate. Only built-in formulas apply it.
   int factor = 1;
+  // Why its count is suspect, however it was counted.
+  Reason doubt = Reason::none;
+
+  // For what all its encodings share: their type, modes, CPU and period.
+  const Encoding& best() const { return encodings.front(); }
 };
 
 }  // namespace countwise

@@ -9,7 +9,8 @@ libinternal_la_SOURCES += \
   src/core/reading.cpp src/core/reading.hpp \
   src/core/settings.cpp src/core/settings.hpp \
   src/core/tables.cpp src/core/tables.hpp \
-  src/core/text.cpp src/core/text.hpp
+  src/core/text.cpp src/core/text.hpp \
+  src/core/warnings.cpp src/core/warnings.hpp
 
 nodist_libinternal_la_SOURCES = builtin_tables.cpp
 CLEANFILES += builtin_tables.cpp $(GENERATED_TABLES)

@@ -19,6 +19,7 @@ std::string_view name_of(Status status) {
 std::string_view describe(Reason reason) {
   switch (reason) {
     case Reason::none:
+    case Reason::unknown:
       break;
     case Reason::rotated:
       return "it took turns on the counters with other events";
@@ -54,8 +55,27 @@ std::string_view describe(Reason reason) {
       return "this machine cannot count it";
     case Reason::elsewhere:
       return "other ranks, threads or CPUs count it";
+    case Reason::incomplete:
+      return "partial, without";
+    case Reason::spread:
+      return "scaled up from the ranks or threads that counted it";
+    case Reason::passes_differ:
+      return "its operands come from passes that may differ in work";
+    case Reason::not_implemented:
+      return "the PMU says that it does not implement this event";
   }
   return {};
+}
+
+Reason reason_described_as(std::string_view words) {
+  if (words.empty()) return Reason::none;
+  Reason longest = Reason::unknown;
+  for (int code = 0; code < static_cast<int>(Reason::unknown); ++code) {
+    const std::string_view known = describe(static_cast<Reason>(code));
+    if (words.starts_with(known) && known.size() > describe(longest).size())
+      longest = static_cast<Reason>(code);
+  }
+  return longest;
 }
 
 }  // namespace countwise

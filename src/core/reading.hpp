@@ -28,8 +28,14 @@ enum class Reason : std::uint8_t {
   unavailable,
   elsewhere,
   too_large,
+  incomplete,
+  spread,
+  passes_differ,
+  not_implemented,
+  unknown,  // a saved result gave words that no code stands for
 };
 
+// One value, and how it was obtained.
 struct Reading {
   Status status = Status::not_measured;
   Reason reason = Reason::never_scheduled;
@@ -38,9 +44,28 @@ struct Reading {
   std::int64_t count = 0;  // `value` as an integer, with every digit of a plain event's count
 };
 
+inline Reading exact(std::uint64_t count) noexcept {
+  return {.status = Status::exact,
+          .reason = Reason::none,
+          .coverage = 1,
+          .value = static_cast<double>(count),
+          .count = static_cast<std::int64_t>(count)};
+}
+
+inline Reading estimated(double value, double coverage, Reason reason) noexcept {
+  return {
+      .status = Status::estimated, .reason = reason, .coverage = coverage < 1 ? coverage : 1, .value = value};
+}
+
+inline Reading not_measured(Reason reason) noexcept {
+  return {.status = Status::not_measured, .reason = reason};
+}
+
 // As written in reports: "exact", "estimated", "suspect", "not-measured".
 std::string_view name_of(Status status);
 // A clause in lower case, such as "it shared its counter with other events".
 std::string_view describe(Reason reason);
+// The reverse, for saved results, which hold the words. They may go on after those of a code.
+Reason reason_described_as(std::string_view words);
 
 }  // namespace countwise

@@ -1,6 +1,7 @@
 #include "machine/machine.hpp"
 
 #include "core/files.hpp"
+#include "core/format.hpp"
 #include "machine/sysfs.hpp"
 #include "machine/topology.hpp"
 
@@ -48,6 +49,22 @@ PmuFiles files_of(const Machine& machine, const std::string& pmu) {
 
 MachineSize size_of(const Machine& machine) {
   return machine.is_host ? count_topology(machine) : machine.size;
+}
+
+std::vector<std::string> machine_notes(const Machine& machine) {
+  std::vector<std::string> notes;
+  if (machine.core_pmus.empty()) {
+    notes.push_back(
+        formatted("There are no hardware counters on {}, as is usual in a virtual machine.", machine.name));
+  }
+  for (const Pmu& pmu : machine.core_pmus) {
+    if (!pmu.model.empty()) continue;
+    notes.push_back(
+        formatted("The CPU model is unknown ({} on the PMU {}), so what fits together is learned by "
+                  "trial when counting starts.",
+                  pmu.cpu_id, pmu.name));
+  }
+  return notes;
 }
 
 }  // namespace countwise

@@ -79,4 +79,7 @@ std::vector<Pmu> all_pmus(const Machine& machine);
 PmuFiles files_of(const Machine& machine, const std::string& pmu);
 MachineSize size_of(const Machine& machine);
 
+// What limits any result from this machine, in whole sentences: it has no counters, or an unknown CPU.
+std::vector<std::string> machine_notes(const Machine& machine);
+
 }  // namespace countwise

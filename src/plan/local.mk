@@ -5,5 +5,6 @@ LIBRARY_FILES += \
   src/plan/fit.cpp src/plan/fit.hpp \
   src/plan/pack.cpp src/plan/pack.hpp \
   src/plan/plan.cpp src/plan/plan.hpp \
-  src/plan/problem.cpp src/plan/problem.hpp
-LIBRARY_FILES += src/plan/spread.cpp src/plan/spread.hpp
+  src/plan/problem.cpp src/plan/problem.hpp \
+  src/plan/rotation.cpp src/plan/rotation.hpp \
+  src/plan/spread.cpp src/plan/spread.hpp

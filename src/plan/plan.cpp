@@ -1,7 +1,6 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "core/error.hpp"
 #include "plan/pack.hpp"
@@ -55,40 +54,6 @@ void add_rotation(Plan& plan, const Pool& pool, const Fit& fit) {
   plan.lower_bound = std::max(plan.lower_bound, bound);
 }
 
-// The groups that take turns with each other have the same key.
-using RotaKey = std::pair<std::string_view, int>;
-
-RotaKey rota_of(const Group& group) {
-  return {group.pmu, group.members.empty() ? -1 : group.members.front().encoding.cpu};
-}
-
-bool has_event(const Group& group, std::size_t event) {
-  return std::any_of(group.members.begin(), group.members.end(),
-                     [&](const Member& member) { return member.event == event; });
-}
-
-std::map<RotaKey, std::vector<const Group*>> rotas_of(const Plan& plan) {
-  std::map<RotaKey, std::vector<const Group*>> rotas;
-  for (const Group& group : plan.groups) {
-    if (!group.resident) rotas[rota_of(group)].push_back(&group);
-  }
-  return rotas;
-}
-
-// The turns in which all the operands are counted, or if there is none, those of the least counted operand.
-std::size_t turns_of(const std::vector<std::size_t>& operands, const std::vector<const Group*>& rota) {
-  std::vector<const Group*> together = rota;
-  std::size_t least = rota.size();
-  for (const std::size_t event : operands) {
-    const auto lacks_it = [&](const Group* group) { return !has_event(*group, event); };
-    const std::size_t turns = rota.size() - std::count_if(rota.begin(), rota.end(), lacks_it);
-    if (turns == 0) continue;  // it is resident, or on another PMU
-    least = std::min(least, turns);
-    std::erase_if(together, lacks_it);
-  }
-  return together.empty() ? least : together.size();
-}
-
 }  // namespace
 
 Plan make_plan(const Request& request, const Machine& machine, const PlanOptions& options) {
@@ -121,21 +86,6 @@ bool fit_together(const std::vector<Event>& events, const Machine& machine) {
   } catch (const Error&) {
     return false;  // one of them cannot be counted even alone
   }
-}
-
-std::size_t turn_count(const Plan& plan) {
-  std::size_t turns = 1;
-  for (const auto& [key, rota] : rotas_of(plan)) turns = std::max(turns, rota.size());
-  return turns;
-}
-
-double planned_share(const Plan& plan, std::size_t quantity) {
-  double share = 1;
-  for (const auto& [key, rota] : rotas_of(plan)) {
-    const std::size_t turns = turns_of(plan.operands.at(quantity), rota);
-    share = std::min(share, static_cast<double>(turns) / static_cast<double>(rota.size()));
-  }
-  return share;
 }
 
 }  // namespace countwise

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,15 @@ struct Group {
   // It keeps its counters while the PMU's other groups take turns. True of a group that takes no counter,
   // but not of one that has a PMU to itself.
   bool resident = false;
+
+  const Encoding& leader() const { return members.front().encoding; }
+  // Where one of Plan::events is among the members.
+  std::optional<std::size_t> position_of(std::size_t event) const {
+    for (std::size_t member = 0; member < members.size(); ++member) {
+      if (members[member].event == event) return member;
+    }
+    return std::nullopt;
+  }
 };
 
 struct Plan {
@@ -59,11 +69,5 @@ void check_plannable(const Request& request, const Machine& machine, const PlanO
 
 // Whether one group on each PMU holds all the events.
 bool fit_together(const std::vector<Event>& events, const Machine& machine);
-
-// The number of groups that take turns on the PMU that has most; 1 if nothing rotates.
-std::size_t turn_count(const Plan& plan);
-
-// The share of the time, 0 to 1, that the plan measures a quantity of its request.
-double planned_share(const Plan& plan, std::size_t quantity);
 
 }  // namespace countwise

@@ -1,7 +1,6 @@
 #include "plan/spread.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <set>
 
@@ -31,34 +30,30 @@ std::size_t pairs_reached(const Worker& worker, std::size_t turns, std::size_t s
   return static_cast<std::size_t>(std::count(reached.begin(), reached.end(), true));
 }
 
-// The groups of each PMU that take turns, the PMU with most first, and then the one with the narrowest, since
-// its groups are the likeliest to fit on another kind of core.
-std::vector<std::vector<const Group*>> tightest_rotas_first(const Plan& plan) {
-  std::map<std::string, std::vector<const Group*>> by_pmu;
-  for (const Group& group : plan.groups) {
-    if (!group.resident) by_pmu[group.pmu].push_back(&group);
-  }
-  std::vector<std::vector<const Group*>> rotas;
-  rotas.reserve(by_pmu.size());
-  for (auto& [pmu, groups] : by_pmu) rotas.push_back(std::move(groups));
-  const auto tightness = [](const std::vector<const Group*>& rota) {
+// The longest first, and then the one with the narrowest groups, since those are the likeliest to fit on
+// another kind of core.
+std::vector<Rotation> tightest_rotations_first(const Plan& plan) {
+  std::vector<Rotation> rotations = rotations_of(plan);
+  const auto tightness = [&](const Rotation& rotation) {
     std::ptrdiff_t widest = 0;
-    for (const Group* const group : rota) widest = std::max(widest, std::ssize(group->members));
-    return std::pair(rota.size(), -widest);
+    for (const std::size_t group : rotation)
+      widest = std::max(widest, std::ssize(plan.groups[group].members));
+    return std::pair(rotation.size(), -widest);
   };
-  std::stable_sort(rotas.begin(), rotas.end(),
-                   [&](const auto& left, const auto& right) { return tightness(left) > tightness(right); });
-  return rotas;
+  std::stable_sort(rotations.begin(), rotations.end(), [&](const Rotation& left, const Rotation& right) {
+    return tightness(left) > tightness(right);
+  });
+  return rotations;
 }
 
 // An event that several kinds of core have goes by the first of them, and is then counted on all.
 std::vector<Turns> turns_of_events(const Plan& plan) {
-  const std::size_t turns = turns_in(plan);
+  const std::size_t turns = turn_count(plan);
   std::vector<Turns> found(plan.events.size());
-  for (const std::vector<const Group*>& rota : tightest_rotas_first(plan)) {
+  for (const Rotation& rotation : tightest_rotations_first(plan)) {
     const std::vector<Turns> earlier = found;
     for (std::size_t turn = 0; turn < turns; ++turn) {
-      for (const Member& member : rota[turn % rota.size()]->members) {
+      for (const Member& member : plan.groups[rotation[turn % rotation.size()]].members) {
         if (earlier[member.event].empty()) found[member.event].insert(turn);
       }
     }
@@ -113,8 +108,9 @@ std::vector<std::size_t> turns_of(const Worker& worker, std::size_t turns) {
   return {turn_at(worker.index, turns, static_cast<std::size_t>(best - reached.begin()))};
 }
 
-Part part_where(const Request& whole, const std::function<bool(std::size_t, std::size_t)>& takes) {
-  Part part;
+Subrequest subrequest_where(const Request& whole,
+                            const std::function<bool(std::size_t, std::size_t)>& takes) {
+  Subrequest part;
   std::vector<Quantity>& taken = part.request.quantities;
   for (std::size_t position = 0; position < whole.quantities.size(); ++position) {
     const Quantity& quantity = whole.quantities[position];
@@ -123,7 +119,7 @@ Part part_where(const Request& whole, const std::function<bool(std::size_t, std:
     const bool in_full =
         std::erase_if(operands, [&](std::size_t each) { return !takes(position, each); }) == 0;
     if (in_full && !operands.empty()) taken.push_back(quantity);
-    auto& sources = part.sources.emplace_back(quantity.operands.size());
+    auto& sources = part.positions.emplace_back(quantity.operands.size());
     for (const std::size_t operand : operands) {
       if (!in_full) taken.push_back(plain_quantity(quantity.operands[operand]));
       sources[operand] = {taken.size() - 1, in_full ? operand : 0};
@@ -132,7 +128,7 @@ Part part_where(const Request& whole, const std::function<bool(std::size_t, std:
   for (const Bond& bond : whole.bonds) {
     std::set<std::size_t> left;
     for (const std::size_t quantity : bond.quantities) {
-      for (const std::optional<Part::Source>& source : part.sources[quantity]) {
+      for (const std::optional<Subrequest::Position>& source : part.positions[quantity]) {
         if (source) left.insert(source->quantity);
       }
     }
@@ -141,12 +137,8 @@ Part part_where(const Request& whole, const std::function<bool(std::size_t, std:
   return part;
 }
 
-std::size_t turns_in(const Plan& plan) {
-  const std::vector<std::vector<const Group*>> rotas = tightest_rotas_first(plan);
-  return rotas.empty() ? 1 : rotas.front().size();
-}
-
-Part part_in_turns(const Request& whole, const Plan& plan, const std::vector<std::size_t>& turns) {
+Subrequest subrequest_in_turns(const Request& whole, const Plan& plan,
+                               const std::vector<std::size_t>& turns) {
   const std::vector<Turns> of_event = turns_of_events(plan);
   std::vector<std::vector<std::size_t>> companions = plan.operands;
   for (const Bond& bond : whole.bonds) {
@@ -157,7 +149,7 @@ Part part_in_turns(const Request& whole, const Plan& plan, const std::vector<std
     if (turns_with_all(events, of_event).empty()) continue;
     for (const std::size_t quantity : bond.quantities) companions[quantity] = events;
   }
-  return part_where(whole, [&](std::size_t quantity, std::size_t operand) {
+  return subrequest_where(whole, [&](std::size_t quantity, std::size_t operand) {
     Turns home = turns_with_all(companions[quantity], of_event);
     if (home.empty()) home = of_event[plan.operands[quantity][operand]];
     return std::any_of(turns.begin(), turns.end(), [&](std::size_t turn) { return home.contains(turn); });
@@ -193,10 +185,10 @@ Division divide(const Request& request, const std::vector<Event>& anchors, const
   return {whole, anchored};
 }
 
-Part spread_part(const Request& request, const std::vector<Event>& anchors, const Machine& machine,
-                 const Worker& worker) {
+Subrequest spread_subrequest(const Request& request, const std::vector<Event>& anchors,
+                             const Machine& machine, const Worker& worker) {
   const auto [whole, plan] = divide(request, anchors, machine);
-  return part_in_turns(whole, plan, turns_of(worker, turns_in(plan)));
+  return subrequest_in_turns(whole, plan, turns_of(worker, turn_count(plan)));
 }
 
 }  // namespace countwise

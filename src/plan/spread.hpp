@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "plan/plan.hpp"
+#include "plan/rotation.hpp"
 
 // Dividing a plan's turns among ranks, threads or runs, so that each counts its own all the time. Pure.
 namespace countwise {
@@ -22,8 +22,8 @@ struct Worker {
 std::vector<std::size_t> turns_of(const Worker& worker, std::size_t turns);
 
 // Part of a request, as a request of its own.
-struct Part {
-  struct Source {
+struct Subrequest {
+  struct Position {
     std::size_t quantity;  // in the part's request
     std::size_t operand;
   };
@@ -31,19 +31,16 @@ struct Part {
   // The quantities that it has in full, as they were, and single operands of the others as plain events.
   Request request;
   // For each operand of each quantity of the whole: where it is, or nothing if it is left to others.
-  std::vector<std::vector<std::optional<Source>>> sources;
+  std::vector<std::vector<std::optional<Position>>> positions;
 };
 
 // The operands that `takes` accepts. Bonds hold between what is left of their members.
-Part part_where(const Request& whole,
-                const std::function<bool(std::size_t quantity, std::size_t operand)>& takes);
-
-// The number of turns in a plan, with breakpoints too taking turns.
-std::size_t turns_in(const Plan& plan);
+Subrequest subrequest_where(const Request& whole,
+                            const std::function<bool(std::size_t quantity, std::size_t operand)>& takes);
 
 // What is counted in those turns of the request's plan. A quantity that some turn has in full is counted only
 // in such turns, so that its operands describe the same work.
-Part part_in_turns(const Request& whole, const Plan& plan, const std::vector<std::size_t>& turns);
+Subrequest subrequest_in_turns(const Request& whole, const Plan& plan, const std::vector<std::size_t>& turns);
 
 // The request with `anchors`, such as instructions and cycles, as further quantities at its end.
 Request with_anchors(Request request, const std::vector<Event>& anchors);
@@ -56,7 +53,7 @@ struct Division {
 Division divide(const Request& request, const std::vector<Event>& anchors, const Machine& machine);
 
 // What a worker counts of with_anchors(request, anchors): its turns, and the anchors.
-Part spread_part(const Request& request, const std::vector<Event>& anchors, const Machine& machine,
-                 const Worker& worker);
+Subrequest spread_subrequest(const Request& request, const std::vector<Event>& anchors,
+                             const Machine& machine, const Worker& worker);
 
 }  // namespace countwise

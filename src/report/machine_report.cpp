@@ -6,9 +6,9 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "diagnose/free_counters.hpp"
 #include "machine/cpu_list.hpp"
 #include "machine/topology.hpp"
-#include "measure/survey.hpp"
 
 namespace countwise {
 namespace {
@@ -134,22 +134,6 @@ Json text_or_null(const std::string& text) {
 }
 
 }  // namespace
-
-std::vector<std::string> machine_notes(const Machine& machine) {
-  Names notes;
-  if (machine.core_pmus.empty()) {
-    notes.push_back(
-        formatted("There are no hardware counters on {}, as is usual in a virtual machine.", machine.name));
-  }
-  for (const Pmu& pmu : machine.core_pmus) {
-    if (!pmu.model.empty()) continue;
-    notes.push_back(
-        formatted("The CPU model is unknown ({} on the PMU {}), so what fits together is learned by "
-                  "trial when counting starts.",
-                  pmu.cpu_id, pmu.name));
-  }
-  return notes;
-}
 
 std::string notes_text(const std::vector<std::string>& notes, const Screen& screen) {
   std::string text = notes.empty() ? "" : "\n";

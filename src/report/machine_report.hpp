@@ -10,8 +10,6 @@
 // What `countwise topology` shows.
 namespace countwise {
 
-// What to bear in mind of any result for this machine, such as an unknown CPU model. Whole sentences.
-std::vector<std::string> machine_notes(const Machine& machine);
 std::string notes_text(const std::vector<std::string>& notes, const Screen& screen);
 
 std::string topology_text(const Machine& machine, const std::vector<std::string>& notes,

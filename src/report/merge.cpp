@@ -104,7 +104,7 @@ void Merger::widen(Scope& scope) const {
 }
 
 void Merger::add_to(Scope& scope, const std::vector<std::size_t>& columns, const Values& values,
-                    const WorkDone& work) {
+                    const Work& work) {
   widen(scope);
   for (std::size_t index = 0; index < values.size(); ++index) {
     Column& column = scope.columns[columns[index]];
@@ -176,7 +176,7 @@ std::vector<Range> Merger::finish_scope(Scope& scope, const std::vector<std::siz
     column.total.leave_out(silent, "some ranks wrote no result");
     column.total.leave_out(expected - column.present, "some files lack it, or define it otherwise");
     Value& value = scope.region.values.emplace_back(column.total.value());
-    if (value.elsewhere) value = not_measured("no rank or thread counted it");
+    if (value.is_elsewhere()) value = missing_value(Reason::never_scheduled, "no rank or thread counted it");
     column.by_rank.resize(ranks_.size(), NAN);
     std::vector<double> by_rank;
     by_rank.reserve(order.size());

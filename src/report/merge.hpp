@@ -5,7 +5,8 @@
 #include <map>
 #include <tuple>
 
-#include "measure/total.hpp"
+#include "estimate/total.hpp"
+#include "result/result.hpp"
 
 namespace countwise {
 
@@ -28,7 +29,7 @@ struct RankSummary {
   std::optional<int> package;
   double started = 0;
   double seconds = 0;
-  WorkDone work;
+  Work work;
   std::string cut_off;
   bool has_values = true;
 };
@@ -70,14 +71,13 @@ class Merger {
   struct Scope {
     Region region;
     std::vector<Column> columns;
-    std::vector<std::pair<int, WorkDone>> workers;  // of a region that the ranks spread
+    std::vector<std::pair<int, Work>> workers;  // of a region that the ranks spread
   };
 
   std::vector<std::size_t> columns_for(const std::vector<ValueDefinition>& definitions);
   void add_note(const std::string& note, int rank);
   void widen(Scope& scope) const;
-  void add_to(Scope& scope, const std::vector<std::size_t>& columns, const Values& values,
-              const WorkDone& work);
+  void add_to(Scope& scope, const std::vector<std::size_t>& columns, const Values& values, const Work& work);
   std::vector<Range> finish_scope(Scope& scope, const std::vector<std::size_t>& order,
                                   const Report& report) const;
 

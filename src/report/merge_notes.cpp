@@ -33,9 +33,9 @@ std::vector<int> ended_before_the_last_began(const std::vector<RankSummary>& ran
   return early;
 }
 
-std::string imbalance_in(std::string_view noun, const std::vector<std::pair<int, WorkDone>>& workers,
-                         std::optional<double> WorkDone::*measure, std::string_view unit) {
-  const auto amount = [&](const auto& worker) { return (worker.second.*measure).value_or(0); };
+std::string imbalance_in(std::string_view noun, const std::vector<std::pair<int, Work>>& workers,
+                         WorkUnit measure, std::string_view unit) {
+  const auto amount = [&](const auto& worker) { return worker.second.*measure; };
   const auto [least, most] =
       std::minmax_element(workers.begin(), workers.end(),
                           [&](const auto& left, const auto& right) { return amount(left) < amount(right); });
@@ -53,10 +53,10 @@ std::string imbalance_in(std::string_view noun, const std::vector<std::pair<int,
 
 }  // namespace
 
-std::string imbalance_note(std::string_view noun, const std::vector<std::pair<int, WorkDone>>& workers) {
+std::string imbalance_note(std::string_view noun, const std::vector<std::pair<int, Work>>& workers) {
   if (workers.size() < 2) return {};
-  const std::string note = imbalance_in(noun, workers, &WorkDone::instructions, "instructions");
-  return note.empty() ? imbalance_in(noun, workers, &WorkDone::cycles, "cycles") : note;
+  const std::string note = imbalance_in(noun, workers, &Work::instructions, "instructions");
+  return note.empty() ? imbalance_in(noun, workers, &Work::cycles, "cycles") : note;
 }
 
 std::vector<std::string> notes_on_merge(const Report& report,
@@ -67,7 +67,7 @@ std::vector<std::string> notes_on_merge(const Report& report,
   };
   add(report.missing, "missing, with no file that can be read.");
   std::map<std::string, std::vector<int>> cut_off;
-  std::vector<std::pair<int, WorkDone>> workers;
+  std::vector<std::pair<int, Work>> workers;
   for (const RankSummary& rank : report.ranks) {
     if (!rank.cut_off.empty()) cut_off[rank.cut_off].push_back(rank.number);
     if (rank.has_values) workers.emplace_back(rank.number, rank.work);

@@ -11,6 +11,6 @@ std::vector<std::string> notes_on_merge(const Report& report,
 
 // A warning if workers that each counted their own groups differ in work, or if that is unknown; or else "".
 // `noun` is "rank" or "thread".
-std::string imbalance_note(std::string_view noun, const std::vector<std::pair<int, WorkDone>>& workers);
+std::string imbalance_note(std::string_view noun, const std::vector<std::pair<int, Work>>& workers);
 
 }  // namespace countwise

@@ -6,7 +6,8 @@
 #include "core/format.hpp"
 #include "core/reading.hpp"
 #include "core/text.hpp"
-#include "measure/survey.hpp"
+#include "diagnose/free_counters.hpp"
+#include "plan/rotation.hpp"
 #include "report/machine_report.hpp"
 
 namespace countwise {
@@ -28,25 +29,6 @@ std::vector<std::vector<std::string>> event_names(const Request& request, const 
     names.emplace_back(requested[event].begin(), requested[event].end());
   }
   return names;
-}
-
-std::size_t turns_on(const Plan& plan, const std::string& pmu) {
-  return std::count_if(plan.groups.begin(), plan.groups.end(),
-                       [&](const Group& group) { return group.pmu == pmu && !group.resident; });
-}
-
-double share_of(const Plan& plan, const Group& group) {
-  return group.resident ? 1 : 1 / static_cast<double>(turns_on(plan, group.pmu));
-}
-
-// Linux moves on by one group an interval. 0 if nothing rotates.
-std::size_t shortest_run_ms(const Machine& machine, const Plan& plan) {
-  std::size_t longest = 0;
-  for (const Pmu& pmu : all_pmus(machine)) {
-    const std::size_t turns = turns_on(plan, pmu.name);
-    if (turns > 1) longest = std::max(longest, turns * pmu.rotation_interval_ms);
-  }
-  return longest;
 }
 
 std::string percent(double share) {
@@ -76,7 +58,7 @@ class Drawing {
       const Group& group = plan.groups[position];
       if (group.pmu != pmu.name) continue;
       Stack& stack = stacks_.emplace_back();
-      stack.title = formatted("Group {} ({})", position + 1, percent(share_of(plan, group)));
+      stack.title = formatted("Group {} ({})", position + 1, percent(planned_share(plan, group)));
       stack.width = width_of(stack.title);
       for (const Member& member : group.members) place(stack, member.counter, names[member.event].front());
     }
@@ -156,7 +138,7 @@ std::string groups_text(const Machine& machine, const Request& request, const Pl
     events.reserve(group.members.size());
     for (const Member& member : group.members) events.push_back(names[member.event].front());
     others.rows.push_back(
-        {std::to_string(position + 1), group.pmu, percent(share_of(plan, group)), joined(events, ", ")});
+        {std::to_string(position + 1), group.pmu, percent(planned_share(plan, group)), joined(events, ", ")});
   }
   return others.rows.empty() ? text : text + '\n' + table_text(others, screen);
 }
@@ -180,7 +162,8 @@ std::string summary(const Machine& machine, const Plan& plan) {
   const std::size_t turns = turn_count(plan);
   if (turns <= 1) return formatted("On {} everything is counted at once.", machine.name);
   return formatted("On {}, {} take turns; the lower bound is {}. A run of {} ms gives every group a turn.",
-                   machine.name, counted(turns, "group"), plan.lower_bound, shortest_run_ms(machine, plan));
+                   machine.name, counted(turns, "group"), plan.lower_bound,
+                   round_milliseconds(plan, machine));
 }
 
 Json member_json(const Member& member, const std::vector<std::string>& names) {
@@ -199,8 +182,8 @@ Json groups_json(const Plan& plan, const std::vector<std::vector<std::string>>& 
   for (const Group& group : plan.groups) {
     Json::Array events;
     for (const Member& member : group.members) events.push_back(member_json(member, names[member.event]));
-    groups.emplace_back(
-        Json::Object{{"pmu", group.pmu}, {"share", share_of(plan, group)}, {"events", std::move(events)}});
+    groups.emplace_back(Json::Object{
+        {"pmu", group.pmu}, {"share", planned_share(plan, group)}, {"events", std::move(events)}});
   }
   return groups;
 }
@@ -233,7 +216,7 @@ Json plan_json(const Machine& machine, const Request& request, const Plan& plan)
                       {"machine", machine.name},
                       {"lower_bound", plan.lower_bound},
                       {"turns", turn_count(plan)},
-                      {"shortest_run_ms", shortest_run_ms(machine, plan)},
+                      {"shortest_run_ms", round_milliseconds(plan, machine)},
                       {"groups", groups_json(plan, names)},
                       {"values", std::move(values)},
                       {"unavailable", std::move(unavailable)},
@@ -256,7 +239,7 @@ Table plan_table(const Request& request, const Plan& plan) {
   for (std::size_t position = 0; position < plan.groups.size(); ++position) {
     const Group& group = plan.groups[position];
     for (const auto& [event, encoding, counter] : group.members) {
-      table.rows.push_back({"event", names[event].front(), formatted("{:.6g}", share_of(plan, group)),
+      table.rows.push_back({"event", names[event].front(), formatted("{:.6g}", planned_share(plan, group)),
                             std::to_string(position + 1), group.pmu, counter, std::to_string(encoding.type),
                             hexadecimal(encoding.config), hexadecimal(encoding.config1)});
     }

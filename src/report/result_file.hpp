@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "measure/result.hpp"
 #include "report/json.hpp"
+#include "result/result.hpp"
 #include "sample/profile.hpp"
 
 // A result as one JSON file, and where the ranks of a job put theirs.

@@ -93,11 +93,12 @@ ValueDefinition definition_in(const Parsed& reading) {
 Value value_in(const Parsed& reading, const ValueDefinition& definition) {
   Value value;
   value.status = status_in(reading);
-  value.reason = field_or<std::string>(reading, "reason");
+  value.wording = field_or<std::string>(reading, "reason");
+  value.reason =
+      field_or<bool>(reading, "elsewhere") ? Reason::elsewhere : reason_described_as(value.wording);
   value.coverage = share_field(reading, "coverage", value.status == Status::exact ? 1 : 0);
   value.operand_coverage = share_field(reading, "operand_coverage", value.coverage);
   value.error = optional_field<double>(reading, "error");
-  value.elsewhere = field_or<bool>(reading, "elsewhere");
   for (const Parsed& operand : items(reading, "operands")) {
     if (!operand.is_number() && !operand.is_null()) throw bad_field("operands");
     value.operands.push_back(operand.is_null() ? std::nullopt : std::optional(operand.get<double>()));
@@ -126,8 +127,9 @@ Values values_in(const Parsed& holder, std::vector<ValueDefinition>& definitions
   return values;
 }
 
-WorkDone work_in(const Parsed& object) {
-  return {optional_field<double>(object, "instructions"), optional_field<double>(object, "cycles")};
+Work work_in(const Parsed& object) {
+  return {.instructions = field_or<double>(object, "instructions"),
+          .cycles = field_or<double>(object, "cycles")};
 }
 
 std::vector<Subtotal> subtotals_in(const Parsed& holder, std::vector<ValueDefinition>& definitions) {

@@ -121,8 +121,8 @@ void add_rows(Table& table, const Report& report, const Scope& scope, const Valu
                                                                     : formatted("{}", value.value);
     table.rows.push_back({definition.name, number, definition.unit, std::string(name_of(value.status)),
                           formatted("{:.6g}", value.coverage),
-                          value.error ? formatted("{:.6g}", *value.error) : "", value.reason, scope.part,
-                          scope.time, scope.region, scope.thread, scope.calls});
+                          value.error ? formatted("{:.6g}", *value.error) : "", value.explanation(),
+                          scope.part, scope.time, scope.region, scope.thread, scope.calls});
     if (ranges.empty() || ranges[index].measured == 0) continue;
     const Range& range = ranges[index];
     std::vector<Cell>& row = table.rows.back();

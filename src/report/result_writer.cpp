@@ -20,9 +20,9 @@ void put_text(Json::Object& object, const char* key, const std::string& text) {
   if (!text.empty()) object.emplace_back(key, text);
 }
 
-void put_work(Json::Object& object, const WorkDone& work) {
-  if (work.instructions) object.emplace_back("instructions", *work.instructions);
-  if (work.cycles) object.emplace_back("cycles", *work.cycles);
+void put_work(Json::Object& object, const Work& work) {
+  if (work.instructions > 0) object.emplace_back("instructions", work.instructions);
+  if (work.cycles > 0) object.emplace_back("cycles", work.cycles);
 }
 
 void put_operands(Json::Object& object, const ValueDefinition& definition, const Value& value) {
@@ -130,9 +130,9 @@ Json::Object value_json(const ValueDefinition& definition, const Value& value) {
                       {"value", number},
                       {"status", name_of(value.status)},
                       {"coverage", value.coverage}};
-  put_text(object, "reason", value.reason);
+  put_text(object, "reason", value.explanation());
   if (value.error) object.emplace_back("error", *value.error);
-  if (value.elsewhere) object.emplace_back("elsewhere", true);
+  if (value.is_elsewhere()) object.emplace_back("elsewhere", true);
   return object;
 }
 

@@ -35,7 +35,7 @@ std::string coverage_text(double coverage) {
 }
 
 Style style_of(const Value& value) {
-  if (value.elsewhere) return Style::faint;
+  if (value.is_elsewhere()) return Style::faint;
   if (value.status == Status::exact) return Style::good;
   return value.status == Status::estimated ? Style::warning : Style::bad;
 }
@@ -74,7 +74,8 @@ std::vector<std::string> reasons_in(const std::vector<ValueDefinition>& definiti
   std::map<std::pair<Status, std::string_view>, std::vector<std::string>> names;
   for (std::size_t index = 0; index < values.size(); ++index) {
     const Value& value = values[index];
-    if (!value.reason.empty()) names[{value.status, value.reason}].push_back(definitions[index].name);
+    if (value.reason != Reason::none)
+      names[{value.status, value.explanation()}].push_back(definitions[index].name);
   }
   std::vector<std::string> reasons;
   for (const auto& [key, those] : names) {
@@ -91,8 +92,8 @@ std::string region_title(const Region& region, const std::string& threads) {
                    region.seconds);
 }
 
-std::map<std::string_view, std::vector<std::pair<int, WorkDone>>> threads_by_region(const Result& result) {
-  std::map<std::string_view, std::vector<std::pair<int, WorkDone>>> threads;
+std::map<std::string_view, std::vector<std::pair<int, Work>>> threads_by_region(const Result& result) {
+  std::map<std::string_view, std::vector<std::pair<int, Work>>> threads;
   for (const Region& region : result.regions) threads[region.name].emplace_back(region.thread, region.work);
   return threads;
 }

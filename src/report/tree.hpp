@@ -1,6 +1,6 @@
 #pragma once
 
-#include "measure/result.hpp"
+#include "result/result.hpp"
 
 namespace countwise {
 

@@ -8,8 +8,8 @@
 #include "backend/perf/perf_backend.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "count/counter_set.hpp"
 #include "fakes/trace.hpp"
-#include "measure/measurement.hpp"
 
 using namespace countwise;
 using namespace countwise::test;
@@ -72,15 +72,15 @@ Values countwise_values(const Run& run, std::uint64_t period) {
     request.quantities.emplace_back().name = event.name;
     request.quantities.back().operands = {event};
   }
-  MeasureOptions options;
+  CountOptions options;
   options.may_rotate = true;
   options.anchors = {run.events.front(), run.events.back()};
-  Measurement measurement(backend, run.machine, request, options);
+  CounterSet counter_set(backend, run.machine, request, options);
   run.wait_to_start(kernel);
-  measurement.start();
-  replay(kernel, run.trace, run.events, period, [&] { measurement.read(); });
+  counter_set.start();
+  replay(kernel, run.trace, run.events, period, [&] { counter_set.read(); });
   Values values;
-  for (const Reading& reading : measurement.read()) {
+  for (const Reading& reading : counter_set.read()) {
     values.push_back(reading.status == Status::not_measured ? 0 : reading.value);
   }
   return values;

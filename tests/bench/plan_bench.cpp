@@ -7,7 +7,7 @@
 
 #include "core/error.hpp"
 #include "metric/library.hpp"
-#include "plan/plan.hpp"
+#include "plan/rotation.hpp"
 #include "unit/plan/cases.hpp"
 #include "unit/plan/requests.hpp"
 

@@ -162,17 +162,18 @@ bool PerfBackend::allows_user_reads() const {
   return machine_.architecture == "x86";
 }
 
-std::unique_ptr<Counters> PerfBackend::open(const Plan& plan, const Target& target, Tenure tenure,
+std::unique_ptr<Counters> PerfBackend::open(const Plan& plan, const Target& target, Scheduling scheduling,
                                             const Interrupts& interrupts) {
   const bool counts_itself =
       target.thread == Target::calling_thread && target.cpu == Target::any_cpu && !target.inherit;
-  const bool user_reads = tenure == Tenure::keep && counts_itself && allows_user_reads();
+  const bool user_reads = scheduling == Scheduling::pinned && counts_itself && allows_user_reads();
   auto counters = std::make_unique<PerfCounters>(plan);
   for (std::size_t position = 0; position < plan.groups.size(); ++position) {
     const Group& group = plan.groups[position];
     if (is_absent(group, target, machine_)) continue;
     const bool on_core = find_core_pmu(machine_, group.pmu) != nullptr;
-    const bool pinned = on_core && target.may_be_pinned() && (tenure == Tenure::keep || group.resident);
+    const bool pinned =
+        on_core && target.may_be_pinned() && (scheduling == Scheduling::pinned || group.resident);
     const bool mapped = user_reads && suits_user_reads(group, machine_);
     OpenGroup& opened = counters->add(position, kernel_);
     for (const Member& member : group.members) {

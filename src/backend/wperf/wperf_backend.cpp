@@ -38,8 +38,8 @@ bool WperfBackend::runs(const std::vector<Event>& events, const Group& group, co
   return general <= driver_.hardware().free_counters;
 }
 
-std::unique_ptr<Counters> WperfBackend::open(const Plan& plan, const Target& target, Tenure /*tenure*/,
-                                             const Interrupts& interrupts) {
+std::unique_ptr<Counters> WperfBackend::open(const Plan& plan, const Target& target,
+                                             Scheduling /*scheduling*/, const Interrupts& interrupts) {
   check_target(target);
   if (!interrupts.periods.empty()) {
     throw Error(Cause::unsupported,

@@ -16,7 +16,7 @@ class WperfBackend final : public Backend {
   Capabilities capabilities() const override { return abilities; }
   void check_target(const Target& target) override;
   bool runs(const std::vector<Event>& events, const Group& group, const Target& target) override;
-  std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Tenure tenure,
+  std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Scheduling scheduling,
                                  const Interrupts& interrupts) override;
   std::vector<std::string> notes() override;
   int thread_id() noexcept override { return driver_.system().thread_id(); }

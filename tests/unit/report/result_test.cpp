@@ -3,14 +3,15 @@
 
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "count/target_count.hpp"
 #include "fakes/trace.hpp"
-#include "measure/meter.hpp"
-#include "measure/passes.hpp"
 #include "report/result_file.hpp"
 #include "report/result_report.hpp"
 #include "report/tree.hpp"
+#include "run/aggregate.hpp"
+#include "run/passes.hpp"
+#include "unit/count/rig.hpp"
 #include "unit/harness.hpp"
-#include "unit/measure/rig.hpp"
 
 using namespace countwise;
 using namespace countwise::test;
@@ -18,31 +19,26 @@ using namespace countwise::test;
 namespace {
 
 constexpr const char* sample = SOURCE_DIR "/tests/unit/report/samples/counts-1.json";
-constexpr Meter::Span whole_run = Meter::Span::whole_run;
+constexpr TargetCount::Span whole_run = TargetCount::Span::whole_run;
 
-Part all_of(const Request& request) {
-  return part_where(request, [](std::size_t, std::size_t) { return true; });
+Subrequest all_of(const Request& request) {
+  return subrequest_where(request, [](std::size_t, std::size_t) { return true; });
 }
 
-Equipment equipment_of(Rig& rig) {
-  const Catalog& catalog = rig.library.catalog();
-  return {rig.backend, rig.machine, {catalog.resolve("instructions"), catalog.resolve("cycles")}};
-}
-
-Meter run_part(Rig& rig, const Part& part, std::uint64_t nanoseconds) {
-  Meter meter(equipment_of(rig), part, {});
-  meter.start();
+TargetCount run_part(Rig& rig, const Subrequest& part, std::uint64_t nanoseconds) {
+  TargetCount target_count(rig.session(), part, {});
+  target_count.start();
   rig.kernel.run(nanoseconds);
-  meter.lap();
-  meter.finish();
-  return meter;
+  target_count.lap();
+  target_count.finish();
+  return target_count;
 }
 
-Result result_of(const Request& request, const Meter& meter) {
+Result result_of(const Request& request, const TargetCount& target_count) {
   Result result;
   result.definitions = definitions_of(request);
   for (const ValueDefinition& definition : result.definitions) {
-    result.values.push_back(meter.value(result.values.size(), definition, whole_run));
+    result.values.push_back(target_count.value(result.values.size(), definition, whole_run));
   }
   return result;
 }
@@ -84,16 +80,16 @@ struct Tries {
 
 void try_error_bars(const Trace& trace, const Machine& machine, std::size_t shift, Tries& tries) {
   FakeKernel kernel(machine);
-  perf::PerfBackend backend(kernel, machine);
   const std::vector<Event> events = events_for(trace, machine, shift);
   const Request request = with_anchors({}, events);
   const std::vector<ValueDefinition> definitions = definitions_of(request);
-  Panel panel(definitions);
-  panel.add({{backend, machine, {events.front(), events.back()}}, all_of(request), {}});
-  panel.meters()[0].start();
-  replay(kernel, trace, events, panel.lap_nanoseconds(), [&] { panel.lap(); });
-  panel.lap();
-  const Values values = panel.values(whole_run);
+  const Session session(machine, backend_over(kernel), {.anchors = {events.front(), events.back()}});
+  Aggregate aggregate(definitions);
+  aggregate.add({session, all_of(request), {}});
+  aggregate.target_counts()[0].start();
+  replay(kernel, trace, events, aggregate.lap_nanoseconds(), [&] { aggregate.lap(); });
+  aggregate.lap();
+  const Values values = aggregate.values(whole_run);
   for (std::size_t event = 0; event < events.size(); ++event) {
     if (values[event].status != Status::estimated) continue;
     double truth = 0;
@@ -111,7 +107,7 @@ TEST(a_format_1_result_is_still_read) {
   ck_assert_int_eq(result.values[0].count, 9007199254740993);
   ck_assert_double_eq(result.values[1].error.value_or(0), 0.25);
   ck_assert_double_eq(result.definitions[1].formula.evaluate(std::vector{6.0, 4.0}), 1.5);
-  ck_assert(result.values[2].elsewhere && result.definitions[2].shared[1]);
+  ck_assert(result.values[2].is_elsewhere() && result.definitions[2].shared[1]);
   ck_assert_uint_eq(result.regions[0].calls, 20);
   ASSERT_CONTAINS(report_text(report_of(result), {}), "region solve: 1 thread, 20 calls");
 }
@@ -185,7 +181,7 @@ TEST(the_bottleneck_is_the_largest_loss) {
   const Result cycle = result_with({{"a", "b", 1}, {"b", "a", 1}});
   ck_assert_uint_eq(tree_of(cycle.definitions, cycle.values).size(), 2);
   Result gap = result_with({{"cpi", "", 9}, {"small", "cpi", 1}, {"unknown", "cpi", 0}});
-  gap.values[2] = not_measured("no counter");
+  gap.values[2] = missing_value(Reason::unavailable, "no counter");
   ASSERT_TEXT_EQ(bottleneck_of(gap), "");
 }
 
@@ -227,10 +223,10 @@ TEST(spread_ranks_and_passes_measure_the_cpi_stack_with_no_rotation) {
   for (const Quantity& quantity : request.quantities) {
     for (const Event& event : quantity.operands) rig.kernel.alias(event);
   }
-  const Equipment equipment = equipment_of(rig);
-  Passes passes(equipment, request, std::nullopt, {});
+  const Session& session = rig.session();
+  Passes passes(session, request, {});
   for (std::size_t pass = 0; pass < passes.count(); ++pass)
-    passes.record(run_part(rig, passes.next_part(), millisecond));
+    passes.record(run_part(rig, passes.next_subrequest(), millisecond));
   ASSERT_TEXT_EQ(passes.warning(), "");
   const Values truths = passes.values();
 
@@ -239,11 +235,13 @@ TEST(spread_ranks_and_passes_measure_the_cpi_stack_with_no_rotation) {
   for (std::size_t rank = 0; rank < ranks; ++rank) {
     const std::uint64_t time = (rank == 0 ? 2 : 1) * millisecond;
     Result result = result_of(
-        request, run_part(rig, spread_part(request, equipment.anchors, rig.machine, {rank, ranks}), time));
-    for (const Value& value : result.values) ck_assert(value.status == Status::exact || value.elsewhere);
+        request,
+        run_part(rig, spread_subrequest(request, session.anchors(), rig.machine, {rank, ranks}), time));
+    for (const Value& value : result.values) ck_assert(value.status == Status::exact || value.is_elsewhere());
     result.spread = true;
     result.rank = Rank{static_cast<int>(rank), static_cast<int>(ranks), 0, "job", "", {}};
-    result.work = {2.0 * static_cast<double>(time), 3.0 * static_cast<double>(time)};
+    result.work = {.instructions = 2.0 * static_cast<double>(time),
+                   .cycles = 3.0 * static_cast<double>(time)};
     merger.add(through_a_file(result), "file");
   }
   const Result merged = std::move(merger).finish().result;
@@ -262,20 +260,20 @@ TEST(an_event_with_no_free_counter_spares_the_rest) {
   rig.kernel.hold_counters(0b1000);
   const Request request = rig.library.parse_request({"PM_1FLOP_CMPL,PM_CYC"}, {});
   const Result result = result_of(request, run_part(rig, all_of(request), millisecond));
-  ASSERT_CONTAINS(result.values[0].reason, "others hold");
+  ASSERT_CONTAINS(result.values[0].explanation(), "others hold");
   ck_assert(result.values[1].status == Status::exact && result.values[1].count == 3'000'000);
 }
 
 TEST(scenario_7_stat_adds_up_both_kinds_of_core_and_marks_what_is_partial) {
   Rig rig(builtin_machine("alderlake"));
   const Request request = rig.library.parse_request({"instructions,cpu_core/cycles/"}, {});
-  Meter meter(equipment_of(rig), all_of(request), {});
-  meter.start();
+  TargetCount target_count(rig.session(), all_of(request), {});
+  target_count.start();
   rig.kernel.run(350);
   rig.kernel.move_to_cpu(rig.machine.core_pmus[1].cpus[0]);
   rig.kernel.run(150);
-  meter.lap();
-  const Result result = through_a_file(result_of(request, meter));
+  target_count.lap();
+  const Result result = through_a_file(result_of(request, target_count));
   ck_assert(result.values[0].status == Status::exact && result.values[0].count == 1000);
   ck_assert(result.values[1].status == Status::estimated && result.values[1].count == 1050);
   ASSERT_CONTAINS(report_text(report_of(result), {}), "cpu_core/cycles/: estimated: partial");

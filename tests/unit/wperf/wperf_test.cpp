@@ -3,7 +3,7 @@
 
 #include "backend/wperf/wperf_backend.hpp"
 #include "core/text.hpp"
-#include "measure/measurement.hpp"
+#include "count/counter_set.hpp"
 #include "metric/library.hpp"
 #include "unit/wperf/fake_windows.hpp"
 
@@ -22,19 +22,19 @@ struct Bench {
     windows.settings().free_counters = free;
   }
 
-  std::unique_ptr<Measurement> prepare(const std::string& events, bool may_rotate = false,
-                                       Target target = {}) {
-    MeasureOptions options;
+  std::unique_ptr<CounterSet> prepare(const std::string& events, bool may_rotate = false,
+                                      Target target = {}) {
+    CountOptions options;
     options.target = target;
     options.laps = options.may_rotate = may_rotate;
     if (may_rotate)
       options.anchors = {library.catalog().resolve("instructions"), library.catalog().resolve("cycles")};
-    return std::make_unique<Measurement>(backend, machine, library.parse_request({events}, {}), options);
+    return std::make_unique<CounterSet>(backend, machine, library.parse_request({events}, {}), options);
   }
 
   std::vector<Reading> count(const std::string& events, std::uint64_t microseconds, bool may_rotate = false,
                              Target target = {}) {
-    const std::unique_ptr<Measurement> set = prepare(events, may_rotate, target);
+    const std::unique_ptr<CounterSet> set = prepare(events, may_rotate, target);
     set->start();
     windows.work(microseconds);
     const std::span<const Reading> readings = set->read();

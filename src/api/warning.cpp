@@ -1,0 +1,88 @@
+#include "api/warning.hpp"
+
+#include <algorithm>
+
+namespace countwise {
+namespace {
+
+constexpr std::size_t max_names = 4;
+
+std::string_view remedy_for(Reason reason) {
+  switch (reason) {
+    case Reason::rotated:
+    case Reason::never_scheduled:
+      return "Measure a longer region, or fewer events at a time: \"countwise plan\" gives the shortest run.";
+    case Reason::counters_taken:
+    case Reason::counters_lost:
+      return "Stop other profilers. \"countwise doctor\" shows which counters are held.";
+    case Reason::never_ran:
+    case Reason::partial:
+      return "Bind the thread to CPUs that count it. \"countwise topology\" shows them.";
+    case Reason::shorter_than_tick:
+    case Reason::overrun:
+      return "Measure a longer region, or one event fewer, so that each has a general counter all the time.";
+    case Reason::paused:
+      return "Read less often.";
+    case Reason::division_by_zero:
+      return "Measure a region in which its divisor occurs.";
+    case Reason::too_large:
+      return "Add :fp64 to its name, to get a double.";
+    case Reason::negative:
+      return "Measure a longer region, and run \"countwise doctor\" to check the counters.";
+    default:
+      return "Run \"countwise doctor\" to look for the cause.";
+  }
+}
+
+bool falls_short(const CounterSet& counter_set, std::span<const Reading> readings, std::size_t quantity) {
+  const Reading& reading = readings[quantity];
+  return reading.status != Status::exact &&
+         (reading.status != Status::estimated || reading.reason == Reason::partial ||
+          reading.reason == Reason::overrun || reading.coverage < counter_set.planned_share(quantity) / 2);
+}
+
+// One sentence for all the values that fall short as the one at `first` does.
+void describe_kind(const CounterSet& counter_set, std::span<const Reading> readings, std::size_t first,
+                   FixedMessage& message) {
+  const Reading& example = readings[first];
+  std::size_t count = 0;
+  message.next_line();
+  for (std::size_t quantity = first; quantity < readings.size(); ++quantity) {
+    if (readings[quantity].reason != example.reason || !falls_short(counter_set, readings, quantity))
+      continue;
+    if (++count <= max_names)
+      message << (count > 1 ? ", " : "") << counter_set.request().quantities[quantity].name;
+  }
+  if (count > max_names) message << " and others";
+  if (example.status == Status::not_measured) {
+    message << (count > 1 ? " were not measured, and read" : " was not measured, and reads") << " as -1";
+  } else if (example.status == Status::suspect) {
+    message << (count > 1 ? " are" : " is") << " suspect";
+  } else if (example.reason == Reason::overrun) {
+    message << " may be too high";
+  } else {
+    message << (count > 1 ? " were" : " was") << " counted for only ";
+    message.percentage(example.coverage) << " of the time, where the plan was ";
+    message.percentage(counter_set.planned_share(first));
+  }
+  message << ": " << describe(example.reason) << ".";
+  message.next_line() << remedy_for(example.reason);
+}
+
+}  // namespace
+
+void describe_warnings(const CounterSet& counter_set, std::span<const Reading> readings,
+                       FixedMessage& message) noexcept {
+  unsigned described = 0;
+  for (std::size_t quantity = 0; quantity < readings.size(); ++quantity) {
+    const unsigned bit = 1U << static_cast<unsigned>(readings[quantity].reason);
+    if ((described & bit) != 0 || !falls_short(counter_set, readings, quantity)) continue;
+    described |= bit;
+    describe_kind(counter_set, readings, quantity, message);
+  }
+  const auto is_missing = [](const Reading& reading) { return reading.status == Status::not_measured; };
+  if (std::any_of(readings.begin(), readings.end(), is_missing))
+    message.next_line() << "PAPI_accum and the high-level API take -1 for a count, so distrust their sums.";
+}
+
+}  // namespace countwise

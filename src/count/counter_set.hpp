@@ -1,0 +1,118 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "backend/plain_counts.hpp"
+#include "core/reading.hpp"
+#include "count/armed_slot.hpp"
+#include "estimate/estimator.hpp"
+
+namespace countwise {
+
+struct CountOptions {
+  Target target;
+  // Otherwise the events must fit together, and a value is exact or not measured.
+  bool may_rotate = false;
+  // A stopped set of the calling thread keeps counting unseen, so that the next start is one read.
+  bool keep_armed = false;
+  // Added to the rotating groups that have room, to scale by: instructions, then cycles.
+  std::vector<Event> anchors;
+  // Position in the request -> counts between signals. Such a quantity has one operand, and never rotates.
+  std::map<std::size_t, std::uint64_t> periods{};
+  int signal = 0;
+  bool laps = false;  // CounterSet::lap() will be called
+};
+
+// One request, counted on one target. One thread at a time may use it.
+class CounterSet final : private Armed {
+ public:
+  // Opens nothing yet. The backend and the machine must outlive it.
+  CounterSet(Backend& backend, const Machine& machine, Request request, CountOptions options);
+  CounterSet(const CounterSet&) = delete;
+  CounterSet& operator=(const CounterSet&) = delete;
+  ~CounterSet();
+
+  const Request& request() const noexcept { return request_; }
+  // Found, and tried on the counters, on first use. Throws if there is none.
+  const Plan& plan();
+  // The share of the time that the plan gives a quantity. Only once it has been started.
+  double planned_share(std::size_t quantity) const noexcept { return estimator_->planned_share(quantity); }
+
+  // Throws now what start() would, for a stopped set.
+  void try_opening();
+
+  // Counts from zero. If the counters have changed hands since it was planned, it is planned again.
+  void start();
+  // Counts from zero again, while running.
+  void reset() noexcept;
+  // One reading for each quantity, from the start or the last reset until now. Neither allocates nor locks,
+  // so a signal handler may call it. Only while running: read before stopping.
+  std::span<const Reading> read() noexcept;
+  // A cheaper read, for where every quantity is a plain exact count. If false, call read().
+  bool read_plainly(long long* counts) noexcept {
+    return shortcut_.read != nullptr && shortcut_.read(shortcut_.group, plain_counts_, counts);
+  }
+  // Takes one of the last read's readings back.
+  void discard(std::size_t quantity, Reason reason) noexcept { readings_[quantity] = not_measured(reason); }
+  // As in Counters. Only while running, and before a read.
+  void freeze() noexcept { counters_->freeze(); }
+  void stop() noexcept;
+  // Stops, and closes the descriptors. The plan is kept for the next start.
+  void release() noexcept {
+    armed_slot_.leave();
+    close();
+  }
+  // As of the last read().
+  Reading operand(std::size_t quantity, std::size_t index) const noexcept {
+    return estimator_->operand(quantity, index);
+  }
+
+  // A reading for each operand of each quantity, so that metrics can be added up over targets.
+  struct Lap {
+    std::vector<std::vector<Reading>> so_far;  // from the start or the last reset
+    std::vector<std::vector<Reading>> latest;  // from the lap before
+    double busy_time = 0;                      // nanoseconds for which the target ran in the latest
+  };
+  // Only while running, and with CountOptions::laps. Unlike read(), it allocates.
+  Lap lap();
+
+  // As in Counters, but the first gives the quantity.
+  std::optional<std::size_t> pause(int source) noexcept;
+  void resume(int source) noexcept;
+
+ private:
+  void give_way() noexcept override;
+  void open();
+  void close() noexcept;
+  void forget_plan() noexcept;
+  bool is_ours() const noexcept;
+  bool begin_interval() noexcept;
+  std::span<const Reading> estimate(std::span<const Tally> tallies, Estimator::Moment moment) noexcept;
+  using Read = std::span<const Tally> (Counters::*)() noexcept;
+  std::span<const Tally> read_tallies(Read how, Estimator::Moment& moment) noexcept;
+
+  Backend& backend_;
+  const Machine& machine_;
+  const Request request_;
+  const CountOptions options_;
+  std::optional<Plan> plan_;
+  std::unique_ptr<Counters> counters_;
+  std::optional<Estimator> estimator_;
+  PlainCounts plain_counts_;
+  Shortcut shortcut_;
+  std::optional<Estimator> lap_estimator_;
+  std::vector<Reading> readings_;
+  ArmedSlot armed_slot_;
+  int opening_thread_ = 0;
+  std::uint64_t opening_process_ = 0;
+  bool enabled_ = false;
+  bool stays_armed_ = false;
+  bool has_breakpoints_ = false;
+  bool covers_whole_core_ = false;
+};
+
+}  // namespace countwise

@@ -1,0 +1,52 @@
+#include "count/session.hpp"
+
+#include "backend/host_backend.hpp"
+#include "core/error.hpp"
+#include "core/settings.hpp"
+#include "core/warnings.hpp"
+
+namespace countwise {
+
+SessionOptions SessionOptions::from_environment() {
+  return {.library = LibraryOptions::from_environment(),
+          .rotates_by_default = flag_setting("COUNTWISE_MULTIPLEX", false),
+          .keeps_armed = flag_setting("COUNTWISE_KEEP_ARMED", true),
+          .places_threads = flag_setting("COUNTWISE_PLACE", false)};
+}
+
+Session::Session(SessionOptions options) : Session(host_machine(), host_backend, std::move(options)) {}
+
+Session::Session(Machine machine, const BackendMaker& make_backend, SessionOptions options)
+    : machine_(std::move(machine)),
+      options_(std::move(options)),
+      library_(machine_, options_.library),
+      backend_(make_backend(machine_)),
+      placer_(options_.places_threads ? std::make_unique<Placer>(*backend_, machine_, options_.affinity)
+                                      : nullptr),
+      anchors_(options_.anchors) {}
+
+Placement Session::place_thread(const Request& request) const {
+  if (!placer_) return {};
+  Placement placement = placer_->place(request);
+  if (!placement.failure.empty() && warning_mode() != WarningMode::off) {
+    std::call_once(saying_that_binding_failed_, [&] { print_message(placement.note()); });
+  }
+  return placement;
+}
+
+const std::vector<Event>& Session::anchors() const {
+  std::call_once(finding_anchors_, [this] {
+    if (machine_.core_pmus.empty() || !anchors_.empty()) return;
+    anchors_ = {library_.catalog().resolve("instructions"), library_.catalog().resolve("cycles")};
+  });
+  return anchors_;
+}
+
+void Session::print_notes_once() const {
+  if (has_printed_notes_ || has_printed_notes_.exchange(true) || warning_mode() == WarningMode::off) return;
+  for (const std::string& note : backend_->notes()) print_message(note);
+}
+
+SessionMaker make_session = [] { return std::make_shared<Session>(SessionOptions::from_environment()); };
+
+}  // namespace countwise

@@ -1,0 +1,12 @@
+LIBRARY_FILES += \
+  src/diagnose/doctor.cpp src/diagnose/doctor.hpp \
+  src/diagnose/doctor_counts.cpp \
+  src/diagnose/free_counters.cpp src/diagnose/free_counters.hpp \
+  src/diagnose/inventory.cpp src/diagnose/inventory.hpp
+TABLES += data/known-counts.tsv
+
+if WINDOWS
+LIBRARY_FILES += src/diagnose/doctor_windows.cpp
+else
+LIBRARY_FILES += src/diagnose/doctor_linux.cpp
+endif

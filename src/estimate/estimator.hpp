@@ -1,0 +1,126 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "core/reading.hpp"
+#include "estimate/trend.hpp"
+
+namespace countwise {
+
+// Turns the groups' tallies into readings.
+class Estimator {
+ public:
+  // The request and the plan must outlive it.
+  Estimator(const Request& request, const Plan& plan, const Machine& machine, const Target& target,
+            Scheduling scheduling);
+
+  Estimator(const Estimator&) = delete;
+  Estimator& operator=(const Estimator&) = delete;
+
+  // When the tallies were read. Groups are read one after another, so their times disagree by up to `skew`.
+  struct Moment {
+    std::uint64_t nanoseconds = 0;
+    std::uint64_t skew = 0;
+  };
+
+  // Neither allocates nor locks.
+  void begin_interval(std::span<const Tally> tallies, Moment moment) noexcept;
+  void estimate(std::span<const Tally> tallies, Moment moment, std::span<Reading> readings) noexcept;
+
+  // Of the last estimate(): one operand of a quantity, and the nanoseconds for which the target ran.
+  Reading operand(std::size_t quantity, std::size_t index) const noexcept {
+    return read_operand(operands_[quantity][index]);
+  }
+  double busy_time() const noexcept;
+
+  double planned_share(std::size_t quantity) const noexcept { return planned_shares_[quantity]; }
+
+  // Whether a Moment is needed at all: reading the clock is not free.
+  bool needs_clock() const noexcept { return needs_clock_; }
+
+ private:
+  // Groups that compete for the same counters, and so between them see all the time on one kind of core.
+  struct Pool {
+    Rotation groups;
+    bool on_core = false;
+    bool one_cpu = false;
+    bool confined = false;          // the target's time is not all spent where these groups can count
+    bool kept = false;              // one group, which is on the counters until it is lost
+    bool has_instructions = false;  // in every group
+    bool has_cycles = false;
+    Work work;  // done where it counts, as far as its groups show
+
+    // Cycles are a better measure than time, which also passes in modes that are not counted.
+    WorkUnit unit() const noexcept { return has_cycles ? &Work::cycles : &Work::nanoseconds; }
+  };
+
+  // What a group did in the interval.
+  struct Slice {
+    GroupState state = GroupState::counting;
+    double enabled = 0;
+    std::uint64_t waited = 0;
+    const std::uint64_t* counts = nullptr;
+    const Reason* flaws = nullptr;
+    Work work;  // while it was running
+    // The anchors' positions among its members.
+    std::optional<std::size_t> instructions;
+    std::optional<std::size_t> cycles;
+    // Its tally at the start of the interval.
+    GroupState first_state = GroupState::counting;
+    std::uint64_t first_enabled = 0;
+    std::uint64_t first_running = 0;
+    std::vector<std::uint64_t> first_counts;
+  };
+
+  struct Slot {
+    std::size_t group;
+    std::size_t member;
+  };
+
+  // Where one operand is counted on one kind of core.
+  struct Addend {
+    std::size_t pool;
+    std::vector<Slot> slots;
+    bool anchored = false;  // it takes turns, and counts in the anchors' modes
+    Trend trend{};
+  };
+
+  struct Operand {
+    std::vector<Addend> addends;  // none for duration_time
+    bool on_every_kind = false;
+  };
+
+  void form_pools(const Machine& machine, const Target& target, Scheduling scheduling);
+  void find_anchors();
+  Operand locate(std::size_t event, const std::vector<std::size_t>& siblings, const Machine& machine) const;
+  void take_slices(std::span<const Tally> tallies) noexcept;
+  std::uint64_t count_of(Slot slot) const noexcept;
+  void follow_trends() noexcept;
+  double scaled(const Addend& addend, double count, const Work& work) const noexcept;
+  bool fills_interval(const Pool& pool, double running) const noexcept;
+  Reading scale_addend(const Addend& addend) const noexcept;
+  Reading read_addend(const Addend& addend) const noexcept;
+  Reading read_operand(const Operand& operand) const noexcept;
+  Reading read_quantity(std::size_t quantity) noexcept;
+
+  const Request& request_;
+  const Plan& plan_;
+  std::vector<Pool> pools_;
+  std::vector<std::size_t> pool_of_group_;
+  std::vector<Slice> slices_;
+  std::vector<std::vector<Operand>> operands_;  // for each quantity
+  std::vector<double> planned_shares_;
+  std::vector<double> operand_values_;
+  std::vector<double> highest_;
+  std::vector<Addend*> trending_;
+  bool may_rotate_;
+  bool needs_clock_ = false;
+  Moment start_;
+  std::uint64_t elapsed_ = 0;
+  double tolerance_ = 0;
+};
+
+}  // namespace countwise

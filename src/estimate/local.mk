@@ -1,0 +1,9 @@
+LIBRARY_FILES += \
+  src/estimate/error_bar.cpp src/estimate/error_bar.hpp \
+  src/estimate/estimator.cpp src/estimate/estimator.hpp \
+  src/estimate/scale.hpp \
+  src/estimate/status.hpp \
+  src/estimate/total.cpp src/estimate/total.hpp \
+  src/estimate/trend.hpp \
+  src/estimate/value.cpp src/estimate/value.hpp \
+  src/estimate/work.hpp

@@ -1,0 +1,121 @@
+#include "estimate/total.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/format.hpp"
+#include "estimate/status.hpp"
+
+namespace countwise {
+namespace {
+
+bool has_every_operand(const Value& value, std::size_t operands) {
+  return value.operands.size() == operands &&
+         std::find(value.operands.begin(), value.operands.end(), std::nullopt) == value.operands.end();
+}
+
+}  // namespace
+
+Total::Total(const ValueDefinition& definition, bool spread)
+    : definition_(&definition), spread_(spread), operands_(definition.shared.size()) {
+  static_cast<Reading&>(worst_) = exact(0);
+}
+
+void Total::add(const Value& value, Work work) {
+  work.pieces = 1;
+  all_.add(work);
+  knows_work_ = knows_work_ && work.instructions > 0;
+  // Some of a ratio's operands without the others would bias it.
+  if (!value.is_elsewhere() && !has_every_operand(value, operands_.size())) {
+    if (failures_++ == 0) failure_ = missing_value(value.reason, value.wording);
+    return;
+  }
+  bool contributes = false;
+  for (std::size_t index = 0; index < std::min(operands_.size(), value.operands.size()); ++index) {
+    const std::optional<double>& count = value.operands[index];
+    if (!count) continue;
+    PartialSum& sum = operands_[index];
+    sum.add(definition_->shared[index] ? std::max(*count - sum.count, 0.0) : *count, value.operand_coverage,
+            work);
+    contributes = true;
+  }
+  if (!contributes) return;
+  count_ += static_cast<std::uint64_t>(value.count);
+  variance_ += std::pow(value.error.value_or(0), 2);
+  knows_error_ = knows_error_ && (value.status == Status::exact || value.error);
+  // A value that was not measured may have operands that were.
+  const bool has_status = value.status != Status::not_measured;
+  const Reading own = has_status                   ? Reading(value)
+                      : value.operand_coverage < 1 ? estimated(0, 0, Reason::rotated)
+                                                   : exact(0);
+  if (own.status < worst_.status || (own.status == worst_.status && worst_.reason != Reason::none)) return;
+  worst_.status = own.status;
+  worst_.reason = own.reason;
+  worst_.wording = has_status ? value.wording : "";
+}
+
+void Total::leave_out(std::size_t workers, const std::string& why) {
+  if (failures_ == 0 && workers > 0) failure_ = missing_value(Reason::incomplete, why);
+  failures_ += workers;
+  left_out_ += workers;
+}
+
+Value Total::value() const {
+  Value total = worst_;
+  total.operand_coverage = 1;
+  const WorkUnit unit = knows_work_ ? &Work::instructions : &Work::pieces;
+  const double workers = all_.pieces + static_cast<double>(left_out_);
+  const double measured = 1 - static_cast<double>(failures_) / std::max(workers, 1.0);
+  bool is_scaled = false;
+  for (std::size_t index = 0; index < operands_.size(); ++index) {
+    const PartialSum& operand = operands_[index];
+    std::optional<double>& sum = total.operands.emplace_back();
+    if (operand.counted.pieces == 0) continue;
+    const bool scales = spread_ && !definition_->shared[index] && operand.counted.pieces < all_.pieces;
+    sum = scales ? scale_up(operand.count, operand.counted, all_, unit) : operand.count;
+    const double coverage = scales ? share_of(operand.covered, all_, unit) * all_.pieces / workers
+                                   : measured * share_of(operand.covered, operand.counted, &Work::pieces);
+    total.operand_coverage = std::min(total.operand_coverage, coverage);
+    is_scaled = is_scaled || scales;
+  }
+  if (!has_every_operand(total, operands_.size()) || all_.pieces == 0) {
+    static_cast<Reading&>(total) = not_measured(failures_ == 0 ? Reason::elsewhere : failure_.reason);
+    total.wording = failure_.wording;
+    return total;
+  }
+  total.coverage = total.operand_coverage;
+  total.count = !operands_.empty() && definition_->shared[0] ? rounded_count(operands_[0].count)
+                                                             : static_cast<std::int64_t>(count_);
+  if ((is_scaled || failures_ > 0) && total.status != Status::suspect) {
+    total.status = Status::estimated;
+    total.reason = is_scaled ? Reason::spread : Reason::incomplete;
+    total.wording = is_scaled ? formatted("{}, by their {}", describe(total.reason),
+                                          knows_work_ ? "instructions" : "number")
+                              : formatted("{} {} of its {} parts: {}", describe(total.reason), failures_,
+                                          workers, failure_.explanation());
+  }
+  apply_formula(*definition_, total);
+  if (total.status == Status::estimated && definition_->is_count && knows_error_ && !is_scaled &&
+      failures_ == 0) {
+    total.error = std::sqrt(variance_);
+  }
+  return total;
+}
+
+Totals::Totals(const std::vector<ValueDefinition>& definitions, bool spread) {
+  totals_.reserve(definitions.size());
+  for (const ValueDefinition& definition : definitions) totals_.emplace_back(definition, spread);
+}
+
+void Totals::add(const Values& values, const Work& work) {
+  for (std::size_t index = 0; index < totals_.size(); ++index) totals_[index].add(values.at(index), work);
+}
+
+Values Totals::values() const {
+  Values values;
+  values.reserve(totals_.size());
+  for (const Total& total : totals_) values.push_back(total.value());
+  return values;
+}
+
+}  // namespace countwise

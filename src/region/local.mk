@@ -1,0 +1,5 @@
+LIBRARY_FILES += \
+  src/region/region_sums.cpp src/region/region_sums.hpp \
+  src/region/region_thread.cpp src/region/region_thread.hpp \
+  src/region/region_turns.cpp src/region/region_turns.hpp \
+  src/region/regions.cpp src/region/regions.hpp

@@ -1,0 +1,143 @@
+#include "region/region_thread.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/format.hpp"
+#include "core/text.hpp"
+
+namespace countwise {
+
+RegionThread::RegionThread(const Session& session, const Request& request,
+                           const std::optional<Worker>& worker)
+    : session_(session), request_(request), worker_(worker), definitions_(definitions_of(request)) {
+  definitions_.resize(request.quantities.size());
+  prepare();
+}
+
+void RegionThread::prepare() {
+  turns_ = std::make_unique<RegionTurns>(session_, request_, worker_);
+  share_ = turns_->share();
+  distorts_time_ = turns_->distorts_time();
+  refusals_.clear();
+  while (refusals_.size() < definitions_.size()) refusals_.push_back(turns_->refusal(refusals_.size()));
+}
+
+RegionThread::Entry* RegionThread::find(std::string_view name) const {
+  const auto found = entry_named_.find(name);
+  return found == entry_named_.end() ? nullptr : found->second;
+}
+
+// With no count, or if it fails to start, the stretch is timed and not counted.
+void RegionThread::start_stretch(TargetCount* target_count) {
+  try {
+    if (target_count != nullptr) turns_->start(*target_count);
+  } catch (...) {
+    stretch_began_ = session_.backend().nanoseconds();
+    throw;
+  }
+  stretch_began_ = session_.backend().nanoseconds();
+}
+
+// Gives the count that was counting, which still is.
+TargetCount* RegionThread::end_stretch() noexcept {
+  if (open_.empty()) return nullptr;
+  Work work{.pieces = 1,
+            .nanoseconds = static_cast<double>(session_.backend().nanoseconds() - stretch_began_)};
+  TargetCount* const target_count = turns_->running();
+  if (target_count != nullptr && target_count->counter_set() != nullptr) target_count->counter_set()->read();
+  if (const std::optional<std::size_t> anchors = turns_->anchors(); anchors && target_count != nullptr) {
+    const Reading instructions = target_count->operand(*anchors, 0);
+    const Reading cycles = target_count->operand(*anchors + 1, 0);
+    if (instructions.status != Status::not_measured && cycles.status != Status::not_measured)
+      work.add({.instructions = instructions.value, .cycles = cycles.value, .anchored = work.nanoseconds});
+  }
+  for (Entry* const entry : open_) entry->sums.add(target_count, work);
+  return target_count;
+}
+
+void RegionThread::begin(std::string_view name) {
+  Entry* entry = find(name);
+  if (entry != nullptr && entry->depth > 0) {
+    ++entry->depth;
+    return;
+  }
+  if (entry == nullptr && entries_.size() == max_regions) {
+    throw Error(
+        Cause::bad_request,
+        formatted("A thread may have {} regions, and \"{}\" is one more.", max_regions, printable(name)),
+        "Use the same name for the same code, with no step number in it.");
+  }
+  if (!turns_) prepare();
+  end_stretch();
+  if (entry == nullptr) {
+    entry = &entries_.emplace_back(Entry{std::string(name), RegionSums(definitions_)});
+    entry_named_.emplace(entry->name, entry);
+  }
+  open_.push_back(entry);
+  entry->depth = 1;
+  start_stretch(&turns_->count_for(entry->calls++, entry->sums.work().nanoseconds));
+}
+
+void RegionThread::end(std::string_view name) {
+  Entry* const entry = find(name);
+  if (entry == nullptr || entry->depth == 0) {
+    throw Error(Cause::bad_request,
+                formatted("The region \"{}\" is not open in this thread.", printable(name)),
+                "End a region in the thread that began it, under the same name.");
+  }
+  if (--entry->depth > 0) return;
+  TargetCount* const target_count = end_stretch();
+  std::erase(open_, entry);
+  open_.empty() ? turns_->stop() : start_stretch(target_count);
+}
+
+void RegionThread::catch_up() {
+  start_stretch(end_stretch());
+}
+
+void RegionThread::finish() {
+  end_stretch();
+  for (Entry* const entry : open_) entry->depth = 0;
+  open_.clear();
+  turns_.reset();
+}
+
+Region RegionThread::result_of(const Entry& entry) const {
+  Region region{.name = entry.name,
+                .calls = entry.calls,
+                .seconds = entry.sums.work().nanoseconds / 1e9,
+                .work = entry.sums.work(),
+                .values = {}};
+  for (const std::string& refusal : refusals_) {
+    region.values.push_back(
+        entry.sums.work().pieces == 0
+            ? missing_value(Reason::never_scheduled, "the region's first call had not ended")
+        : refusal.empty() ? entry.sums.value(region.values.size(), share_, distorts_time_)
+                          : missing_value(Reason::unavailable, refusal));
+  }
+  add_unavailable(request_, region.values);
+  return region;
+}
+
+std::vector<Region> RegionThread::regions() const {
+  std::vector<Region> regions;
+  regions.reserve(entries_.size());
+  for (const Entry& entry : entries_) regions.push_back(result_of(entry));
+  return regions;
+}
+
+Region RegionThread::region(std::string_view name) const {
+  if (const Entry* const entry = find(name)) return result_of(*entry);
+  throw Error(Cause::bad_request, formatted("This thread has not begun a region \"{}\".", printable(name)),
+              "Read a region in the thread that ran it, under the same name.");
+}
+
+std::vector<std::string> RegionThread::open_regions() const {
+  std::vector<std::string> names;
+  names.reserve(open_.size());
+  for (const Entry* const entry : open_) names.push_back(entry->name);
+  return names;
+}
+
+}  // namespace countwise

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string_view>
+
+#include "region/region_sums.hpp"
+#include "region/region_turns.hpp"
+#include "result/result.hpp"
+
+namespace countwise {
+
+inline constexpr std::size_t max_regions = 4096;
+
+// The regions of one thread. Each begin may change the group that is counting, and whatever is counted
+// goes to every region that is open.
+class RegionThread {
+ public:
+  // The session and the request must outlive it.
+  RegionThread(const Session& session, const Request& request, const std::optional<Worker>& worker);
+  RegionThread(const RegionThread&) = delete;
+  RegionThread& operator=(const RegionThread&) = delete;
+
+  // If this throws for want of counters, the region is open all the same, and its values say what they
+  // missed.
+  void begin(std::string_view name);
+  void end(std::string_view name);
+  // Ends the regions that are open, and gives the counters back.
+  void finish();
+  // Adds what has been counted since the last begin or end.
+  void catch_up();
+
+  // Any thread may call these while the owner is in none of the above.
+  std::vector<Region> regions() const;
+  Region region(std::string_view name) const;
+  std::vector<std::string> open_regions() const;
+
+ private:
+  struct Entry {
+    std::string name;
+    RegionSums sums;
+    std::uint64_t calls = 0;
+    std::uint64_t depth = 0;  // a call inside itself is part of the outer call
+  };
+
+  Entry* find(std::string_view name) const;
+  void start_stretch(TargetCount* target_count);
+  TargetCount* end_stretch() noexcept;
+  void prepare();
+  Region result_of(const Entry& entry) const;
+
+  const Session& session_;
+  const Request& request_;
+  const std::optional<Worker> worker_;
+  std::vector<ValueDefinition> definitions_;
+  std::unique_ptr<RegionTurns> turns_;
+  // From the turns, which finish() destroys.
+  Subrequest share_;
+  std::vector<std::string> refusals_;
+  bool distorts_time_ = false;
+
+  std::deque<Entry> entries_;
+  std::map<std::string_view, Entry*> entry_named_;
+  std::vector<Entry*> open_;
+  std::uint64_t stretch_began_ = 0;
+};
+
+}  // namespace countwise

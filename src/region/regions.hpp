@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "count/session.hpp"
+#include "region/region_thread.hpp"
+#include "report/result_file.hpp"
+
+namespace countwise {
+
+// The regions of a process: its settings, its threads and its result. Safe to share between threads.
+class Regions {
+ public:
+  struct Thread {
+    // Its owner waits for this only while the results are being written. It is recursive because a signal
+    // handler may call exit().
+    std::recursive_mutex mutex;
+    std::unique_ptr<RegionThread> counts;
+    bool has_ended = false;
+  };
+
+  // Takes a result that has no file to go to.
+  using Show = std::function<void(Result)>;
+
+  // So that an earlier run's file does not pass for that of a run that could count nothing.
+  static void mark_failure();
+
+  // Reads the environment, and throws for a bad setting.
+  Regions(std::shared_ptr<Session> session, Show show);
+
+  // For the calling thread, once.
+  Thread& enrol();
+  void retire(Thread& thread);
+
+  Value value(Thread& thread, std::string_view region, std::string_view name) const;
+  Result result();
+  // All or nothing. Until the final one, the result says that the run was cut off.
+  void write(bool is_final);
+
+ private:
+  std::optional<Worker> next_worker();
+  void add_note(const std::string& note);
+
+  const std::shared_ptr<Session> session_;
+  const Show show_;
+  const Request request_;
+  const std::uint64_t began_;
+  std::string path_;  // "" for text on standard error
+
+  std::recursive_mutex mutex_;
+  RivalGuard guard_;
+  Result result_;  // all but the regions
+  std::deque<Thread> threads_;
+  std::vector<std::size_t> takers_;  // when spreading: for each of the rank's positions, its threads
+};
+
+}  // namespace countwise

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "count/target_count.hpp"
+#include "result/result.hpp"
+
+namespace countwise {
+
+// Counts of the same request on several targets, and their sums.
+class Aggregate {
+ public:
+  // The definitions must outlive it.
+  explicit Aggregate(const std::vector<ValueDefinition>& definitions) : definitions_(definitions) {}
+
+  // Counts with the same `subtotal` name are added up under it, unless it is "".
+  void add(TargetCount target_count, const Subtotal& subtotal = {});
+  std::vector<TargetCount>& target_counts() { return target_counts_; }
+
+  // How often to call lap() for the sake of error bars; 0 if there is no need.
+  std::uint64_t lap_nanoseconds() const;
+  void lap();
+
+  Values values(TargetCount::Span span) const;
+  std::vector<Subtotal> subtotals(TargetCount::Span span) const;
+
+ private:
+  Values sum(const std::vector<std::size_t>& members, TargetCount::Span span) const;
+
+  const std::vector<ValueDefinition>& definitions_;
+  std::vector<TargetCount> target_counts_;
+  std::vector<Subtotal> subtotals_;
+  std::vector<std::vector<std::size_t>> members_;  // of each subtotal
+};
+
+}  // namespace countwise

@@ -1,0 +1,15 @@
+# Only the command links these.
+libsample_la_SOURCES += \
+  src/run/aggregate.cpp src/run/aggregate.hpp \
+  src/run/counting.cpp src/run/counting.hpp \
+  src/run/passes.cpp src/run/passes.hpp \
+  src/run/process.hpp \
+  src/run/run_options.hpp \
+  src/run/stat.cpp src/run/stat.hpp \
+  src/run/targets.cpp src/run/targets.hpp
+
+if WINDOWS
+libsample_la_SOURCES += src/run/process_windows.cpp
+else
+libsample_la_SOURCES += src/run/process_linux.cpp
+endif

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+// All that stat needs of processes and signals. Each system has its own stat_process_SYSTEM.cpp.
+namespace countwise {
+
+struct Ending {
+  int status = 0;            // as a shell gives it: 128 + N for signal N
+  std::string cut_off;       // as in Result
+  bool interrupted = false;  // the user or the launcher asked stat to stop
+};
+
+// What a set lasts for. From its making on, Ctrl-C and its like do not end stat: they go to the
+// command, or if there is none they end the wait.
+class Run {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  // Ends a command that is still there.
+  virtual ~Run() = default;
+
+  // The command's first thread, for Target::thread.
+  virtual int thread() const = 0;
+  // Where counters follow no thread, keeps the command on the CPUs that are counted. Before release().
+  virtual void keep_on(const std::vector<int>& /*cpus*/) {}
+  // Lets the command start. If it cannot, gives status 127 or 126 and the cause in `cut_off`.
+  virtual std::optional<Ending> release() = 0;
+  // Nothing if the deadline comes first.
+  virtual std::optional<Ending> wait_until(Time deadline) = 0;
+  // Ends the command, at first politely.
+  virtual Ending end() = 0;
+};
+
+// Held until release(), so that its counters can be opened first.
+std::unique_ptr<Run> run_of_command(const std::vector<std::string>& command);
+// Throws if the system would take the counters off the program when it starts.
+void check_followable(const std::string& program);
+// Lasts until all these processes have ended; with none, until an interruption.
+std::unique_ptr<Run> run_beside(std::vector<int> processes);
+
+struct ThreadName {
+  int thread;
+  std::string name;
+};
+// Throws if there is no such process.
+std::vector<ThreadName> threads_of(int process);
+
+// Where standard input stands now, so that each pass reads the same. A pipe cannot go back.
+class InputPosition {
+ public:
+  InputPosition();
+  void restore() const;
+  bool is_pipe() const;
+
+ private:
+  std::int64_t offset_;
+};
+
+// Each event on each CPU or thread takes a descriptor. Commands keep the limit that stat was given.
+void allow_many_descriptors();
+
+}  // namespace countwise

@@ -1,0 +1,104 @@
+#include "run/stat.hpp"
+
+#include "core/error.hpp"
+#include "core/format.hpp"
+#include "count/trial.hpp"
+#include "run/targets.hpp"
+
+namespace countwise {
+namespace {
+
+constexpr const char* software_events = "task-clock,context-switches,cpu-migrations,page-faults";
+constexpr const char* hardware_events = "cycles,instructions,branches,branch-misses";
+
+bool has_software_events(const Session& session) {
+  return session.backend().capabilities().software_events;
+}
+
+Request default_request(const Session& session) {
+  const Library& library = session.library();
+  if (!has_software_events(session)) return library.parse_request({hardware_events}, {"ipc"});
+  if (session.machine().core_pmus.empty()) return library.parse_request({software_events}, {});
+  return library.parse_request({software_events, hardware_events}, {"ipc"});
+}
+
+void check_spreading(const Result& result) {
+  if (result.rank && result.rank->size > 0) return;
+  throw Error(Cause::bad_request,
+              "--spread needs a rank and the number of ranks, and no launcher gives both.",
+              "Start it with mpirun or srun, or set COUNTWISE_RANK and COUNTWISE_RANKS.");
+}
+
+// Of values that are right, but easily misread.
+void add_cautions(const StatJob& job, Result& result) {
+  if (job.options.counts_cpus() && result.rank && result.rank->local_size > 1)
+    result.notes.emplace_back(
+        "Each rank counted whole CPUs, so a sum over a node's ranks may count a CPU many times.");
+  for (const Quantity& quantity : job.request.quantities) {
+    if (quantity.kind != QuantityKind::event) continue;
+    const Encoding& encoding = quantity.operands.front().best();
+    if (is_clock(encoding) && (encoding.modes == user_mode || encoding.modes == kernel_mode))
+      result.notes.push_back(
+          formatted("{} covers both modes: Linux does not divide its clocks.", quantity.name));
+  }
+}
+
+// The command inherits stat's own binding, and the plan's trials then run where the command will.
+Placement place(const StatJob& job) {
+  const Session& session = job.session;
+  return Placer(session.backend(), session.machine(), session.affinity())
+      .place(job.worker
+                 ? spread_subrequest(job.request, session.anchors(), session.machine(), *job.worker).request
+                 : job.request);
+}
+
+// Linux will not rotate breakpoints, and a group that was asked for may be too large.
+Outcome count_run(const StatJob& job, const Progress& progress, Result& result) {
+  try {
+    return job.options.passes ? count_in_passes(job, progress, result) : count_once(job, progress, result);
+  } catch (const Error& error) {
+    const bool passes_help =
+        error.cause() == Cause::conflict && job.request.bonds.empty() && !job.options.passes;
+    if (!passes_help || job.options.command.empty()) throw;
+    throw Error(error.cause(), error.problem(),
+                error.remedy() + " Or add --passes, to count them in several runs.");
+  }
+}
+
+}  // namespace
+
+StatJob prepare_stat(const Session& session, const RunOptions& options, std::optional<Request> request,
+                     Result& result) {
+  if (!options.command.empty() && !options.counts_cpus() && options.processes.empty())
+    check_followable(options.command.front());
+  const Machine& machine = session.machine();
+  StatJob job{.session = session, .options = options};
+  result = begin_result();
+  result.subject = subject_of(options);
+  result.spread = options.spread;
+  if (!session.backend().capabilities().follows_threads) count_by_core(job.options, machine, result.notes);
+  if (!machine.core_pmus.empty()) {
+    for (const std::string& note : machine_notes(machine)) result.notes.push_back(note);
+  } else if (!request) {
+    result.notes.push_back(machine_notes(machine).front() + " Only software events were counted.");
+  }
+  job.request = request ? std::move(*request) : default_request(session);
+  // With no software events to fall back on, the command would run for nothing.
+  if (!has_software_events(session)) check_opens(session.backend(), machine, session.anchors().front(), {});
+  add_cautions(job, result);
+  if (options.spread) check_spreading(result);
+  if (options.spread && result.rank) job.worker = worker_of(*result.rank, machine);
+  if (options.place) result.notes.push_back(place(job).note());
+  if (result.rank) locate_rank(*result.rank, machine);
+  return job;
+}
+
+Outcome run_stat(const StatJob& job, const Progress& progress, Result& result) {
+  result.definitions = definitions_of(job.request);
+  Outcome outcome = count_run(job, progress, result);
+  if (!job.options.command.empty()) result.exit_status = outcome.ending.status;
+  result.cut_off = outcome.ending.cut_off;
+  return outcome;
+}
+
+}  // namespace countwise

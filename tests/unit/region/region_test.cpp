@@ -1,0 +1,301 @@
+// Regions on the fake kernel. Their C and Fortran calls are tested in tests/scripts/regions*.sh.
+#include <cmath>
+#include <cstdlib>
+#include <set>
+
+#include "core/format.hpp"
+#include "estimate/total.hpp"
+#include "region/regions.hpp"
+#include "report/merge.hpp"
+#include "report/result_file.hpp"
+#include "report/result_report.hpp"
+#include "unit/allocations.hpp"
+#include "unit/count/bound_kernel.hpp"
+// clang-format off
+#include "unit/harness.hpp"
+// clang-format on
+
+using namespace countwise;
+using namespace countwise::test;
+
+namespace {
+
+constexpr std::uint64_t kernel_time = 50'000;
+// Each needs PMC4.
+constexpr const char* four_groups = "PM_1FLOP_CMPL,PM_2FLOP_CMPL,PM_4FLOP_CMPL,PM_8FLOP_CMPL";
+
+struct Program {
+  Program(const char* machine, const char* events, const char* metrics = "")
+      : kernel(builtin_machine(machine)), session(kernel.session()), file(scratch_file("regions.json", "")) {
+    setenv("COUNTWISE_EVENTS", events, 1);
+    setenv("COUNTWISE_METRICS", metrics, 1);
+    setenv("COUNTWISE_OUTPUT", file.c_str(), 1);
+    regions = std::make_unique<Regions>(session, [](const Result&) {});
+    request = session->library().parse_request(
+        *events != 0 ? std::vector<std::string>{events} : std::vector<std::string>(),
+        *metrics != 0 ? std::vector<std::string>{metrics} : std::vector<std::string>());
+    for (const Quantity& quantity : request.quantities) {
+      for (const Event& event : quantity.operands) kernel.alias(event);
+    }
+  }
+
+  RegionThread& thread() {
+    Regions::Thread*& own = threads[kernel.thread_id()];
+    if (own == nullptr) own = &regions->enrol();
+    return *own->counts;
+  }
+
+  void call(const char* region, std::uint64_t nanoseconds = kernel_time) {
+    thread().begin(region);
+    kernel.run(nanoseconds);
+    thread().end(region);
+  }
+
+  void set_rates(double rate) {
+    for (const Quantity& quantity : request.quantities) kernel.set_rate(quantity.operands[0], rate);
+  }
+
+  // For a program that has run nothing outside its regions.
+  double truth(std::size_t quantity) {
+    std::vector<double> operands;
+    for (const Event& event : request.quantities[quantity].operands)
+      operands.push_back(static_cast<double>(kernel.truth(event)));
+    return request.quantities[quantity].formula.evaluate(operands);
+  }
+
+  BoundKernel kernel;
+  std::shared_ptr<Session> session;
+  std::string file;
+  std::unique_ptr<Regions> regions;
+  Request request;
+  std::map<int, Regions::Thread*> threads;
+};
+
+void expect_all(const Values& values, Status status, double number, double tolerance = 1) {
+  for (const Value& value : values) {
+    ck_assert_msg(value.status == status, "%s: %s", name_of(value.status).data(),
+                  value.explanation().c_str());
+    ck_assert_double_eq_tol(value.value, number, tolerance);
+  }
+}
+
+}  // namespace
+
+TEST(a_50_microsecond_kernel_gets_its_whole_cpi_stack) {
+  Program program("power10", "", "cpi_stack");
+  for (int step = 0; step < 40; ++step) program.call("kernel");
+  program.regions->write(true);
+  const Report report = report_of_files({program.file});
+  const Region& region = report.result.regions.at(0);
+  ck_assert(region.calls == 40 && !is_incomplete(report));
+  ck_assert_double_eq_tol(region.seconds, 40 * 50e-6, 1e-9);
+  ck_assert_uint_gt(region.values.size(), 50);
+  for (std::size_t index = 0; index < region.values.size(); ++index) {
+    ck_assert_double_eq_tol(region.values[index].value, program.truth(index), 1e-2);
+  }
+  ck_assert(region.values[0].status == Status::exact && region.values[1].status == Status::estimated);
+  ASSERT_CONTAINS(report_text(report, {}), "<- bottleneck");
+}
+
+TEST(events_that_fit_are_exact_and_cost_two_reads_a_call) {
+  Program program("neoverse-n1", "r1,r2,r3,r4,r5,r6");
+  program.set_rates(0.5);
+  program.call("kernel");
+  const std::uint64_t before = program.kernel.system_calls();
+  program.kernel.run(12'345);
+  program.call("kernel");
+  ck_assert_uint_eq(program.kernel.system_calls() - before, 2);
+  expect_all(program.thread().region("kernel").values, Status::exact, kernel_time);
+}
+
+TEST(calls_allocate_nothing_once_each_group_has_had_a_turn) {
+  Program program("power10", "", "cpi_stack");
+  for (int step = 0; step < 17; ++step) program.call("kernel");
+  const std::uint64_t before = allocations;
+  for (int step = 0; step < 32; ++step) program.call("kernel");
+  ck_assert_uint_eq(allocations, before);
+}
+
+TEST(too_few_short_calls_leave_values_unmeasured) {
+  Program program("power10", four_groups);
+  program.call("kernel");
+  const Values values = program.thread().region("kernel").values;
+  const auto lacks_turn = [](const Value& value) {
+    return value.explanation().find("too few") != std::string::npos;
+  };
+  ck_assert_int_eq(std::count_if(values.begin(), values.end(), lacks_turn), 3);
+  for (const Value& value : values)
+    ck_assert(value.status == (lacks_turn(value) ? Status::not_measured : Status::exact));
+}
+
+TEST(long_calls_are_rotated_by_the_kernel) {
+  Program program("power10", four_groups);
+  program.set_rates(0.001);
+  for (int calls = 1; calls <= 2; ++calls) {
+    program.call("solve", 160'000'000);
+    const Values values = program.thread().region("solve").values;
+    expect_all(values, Status::estimated, calls * 160'000, 100);
+    ck_assert_double_eq_tol(values[0].coverage, 0.25, 0.01);
+  }
+}
+
+TEST(a_kernel_inside_a_long_region_still_takes_turns) {
+  Program program("power10", four_groups);
+  program.set_rates(0.01);
+  program.thread().begin("main");
+  for (int step = 0; step < 9; ++step) {
+    program.call("kernel");
+    program.kernel.run(kernel_time);
+  }
+  program.thread().end("main");
+  expect_all(program.thread().region("kernel").values, Status::estimated, 9 * 500);
+  expect_all(program.thread().region("main").values, Status::estimated, 18 * 500);
+}
+
+TEST(calls_of_different_lengths_are_scaled_by_their_instructions) {
+  Program program("power10", four_groups);
+  program.set_rates(0.01);
+  for (std::uint64_t step = 1; step <= 10; ++step) program.call("kernel", step * 10'000);
+  expect_all(program.thread().region("kernel").values, Status::estimated, 5500);
+}
+
+TEST(turns_do_not_keep_in_step_with_alternating_calls) {
+  Program program("power10", four_groups);
+  for (int step = 0; step < 2000; ++step) {
+    program.set_rates(step % 2 == 0 ? 0.02 : 0);
+    program.call("sweep");
+  }
+  expect_all(program.thread().region("sweep").values, Status::estimated, 1e6, 1e5);
+}
+
+TEST(regions_may_overlap_and_recurse) {
+  Program program("zen4", "instructions");
+  RegionThread& thread = program.thread();
+  thread.begin("a");
+  program.call("a", 100);
+  thread.begin("b");
+  program.kernel.run(20);
+  thread.end("a");
+  program.kernel.run(3);
+  thread.end("b");
+  expect_all(thread.region("a").values, Status::exact, 240);
+  expect_all(thread.region("b").values, Status::exact, 46);
+  ck_assert_uint_eq(thread.region("a").calls, 1);
+  ASSERT_CONTAINS(error_of([&] { thread.end("a"); }).problem(), "\"a\" is not open");
+}
+
+TEST(the_number_of_regions_is_limited) {
+  Program program("zen4", "instructions");
+  for (std::size_t index = 0; index < max_regions; ++index) program.call(std::to_string(index).c_str(), 1);
+  ASSERT_CONTAINS(error_of([&] { program.call("another"); }).problem(), "4096 regions");
+  program.call("0", 1);
+  expect_all(program.thread().region("0").values, Status::exact, 4);
+}
+
+TEST(turns_are_planned_for_the_free_counters) {
+  Program program("neoverse-n1", "r1,r2,r3,r4,r5,r6");
+  program.kernel.hold_counters(0b111);
+  program.set_rates(0.01);
+  for (int step = 0; step < 10; ++step) program.call("kernel");
+  expect_all(program.thread().region("kernel").values, Status::estimated, 5000);
+}
+
+TEST(calls_without_counters_make_an_estimate_and_counting_recovers) {
+  Program program("power10", "PM_1FLOP_CMPL");
+  program.set_rates(0.01);
+  program.call("kernel");
+  program.kernel.hold_every_counter();
+  program.call("kernel");
+  ck_assert(error_of([&] { program.call("kernel"); }).cause() == Cause::counters_taken);
+  program.kernel.run(kernel_time);
+  program.thread().end("kernel");
+  program.kernel.release_all();
+  program.call("kernel");
+  const Values values = program.thread().region("kernel").values;
+  expect_all(values, Status::estimated, 2000);
+  ck_assert_double_eq_tol(values[0].coverage, 0.5, 1e-9);
+}
+
+TEST(an_event_that_cannot_be_counted_spares_the_rest) {
+  Program program("power10", "PM_1FLOP_CMPL,PM_CYC");
+  program.kernel.hold_counters(0b1000);
+  program.call("kernel");
+  const Values values = program.thread().region("kernel").values;
+  ASSERT_CONTAINS(values[0].explanation(), "others hold");
+  expect_all({values[1]}, Status::exact, 3 * kernel_time);
+}
+
+TEST(scenario_7_a_region_sums_the_kinds_and_does_not_scale_what_is_partial) {
+  Program program("alderlake", "instructions,cpu_core/cycles/");
+  program.call("kernel", 350);
+  program.kernel.move_to_cpu(program.kernel.machine().core_pmus[1].cpus[0]);
+  program.call("kernel", 150);
+  const Values values = program.thread().region("kernel").values;
+  expect_all({values[0]}, Status::exact, 1000);
+  expect_all({values[1]}, Status::estimated, 1050);
+  ASSERT_CONTAINS(values[1].explanation(), "partial");
+  ck_assert_double_eq_tol(values[1].coverage, 0.7, 1e-9);
+}
+
+TEST(many_threads_leave_the_program_its_descriptors) {
+  Program program("power10", "", "cpi_stack");
+  for (int index = 0; index < 12; ++index) {
+    program.kernel.switch_to_thread(program.kernel.spawn_thread());
+    for (int step = 0; step < 20; ++step) program.call("kernel");
+    ck_assert(!lacks_a_value(program.thread().region("kernel").values));
+  }
+  ck_assert_int_le(program.kernel.open_descriptors(), 256);
+  for (const auto& [id, thread] : program.threads) program.regions->retire(*thread);
+  ck_assert_int_eq(program.kernel.open_descriptors() + program.kernel.misuses(), 0);
+}
+
+TEST(threads_and_ranks_spread_the_groups) {
+  setenv("COUNTWISE_SPREAD", "1", 1);
+  setenv("OMP_NUM_THREADS", "2,1", 1);
+  setenv("COUNTWISE_RANKS", "2", 1);
+  Merger merger;
+  for (const char* const rank : {"0", "1"}) {
+    setenv("COUNTWISE_RANK", rank, 1);
+    Program program("power10", four_groups);
+    program.set_rates(0.01);
+    for (const std::uint64_t time : {kernel_time, 2 * kernel_time}) {
+      program.kernel.switch_to_thread(program.kernel.spawn_thread());
+      program.call("kernel", *rank == '0' ? time : 3 * time);
+      const Values values = program.thread().region("kernel").values;
+      for (const Value& value : values) ck_assert(value.is_elsewhere() || value.status == Status::exact);
+    }
+    program.regions->write(true);
+    const Report own = report_of_files({result_path(program.file, program.regions->result().rank)});
+    ASSERT_CONTAINS(report_text(own, {}), "Imbalance: thread 1 ran 100% more instructions");
+    merger.add(own.result, rank);
+  }
+  const Result merged = std::move(merger).finish().result;
+  expect_all(merged.regions.at(0).values, Status::estimated, 6000);
+  ck_assert_double_eq_tol(merged.regions[0].values[0].coverage, 1.0 / 12, 1e-9);
+  ASSERT_CONTAINS(merged.notes.at(0), "Region kernel: Imbalance: rank 1 ran 200% more instructions");
+}
+
+TEST(spreading_gives_each_kind_of_core_every_group_whatever_the_order_of_arrival) {
+  setenv("COUNTWISE_SPREAD", "1", 1);
+  setenv("COUNTWISE_THREADS", "4", 1);
+  Program program("alderlake", "r11,r12,r13,r14,r15,r16,r17,r18");
+  std::set<std::pair<std::size_t, bool>> pairs;
+  for (const std::size_t kind : {1, 0, 1, 0}) {
+    program.kernel.switch_to_thread(program.kernel.spawn_thread());
+    program.kernel.bind({program.kernel.machine().core_pmus[kind].cpus[0]});
+    program.call("kernel");
+    const Values values = program.thread().region("kernel").values;
+    ck_assert(!lacks_a_value(values));
+    pairs.emplace(kind, values[0].is_elsewhere());
+  }
+  ck_assert_uint_eq(pairs.size(), 4);
+}
+
+TEST(a_run_that_never_wrote_is_cut_off_and_the_earlier_result_is_kept) {
+  Program first("zen4", "instructions");
+  first.call("kernel");
+  first.regions->write(true);
+  const Regions second(first.session, [](const Result&) {});
+  ASSERT_CONTAINS(report_of_files({first.file}).result.cut_off, "wrote no result");
+  ck_assert_uint_eq(load_saved_file(first.file).result.regions.size(), 1);
+}
