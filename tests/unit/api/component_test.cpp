@@ -5,7 +5,7 @@
 
 #include "api/countwise_component.h"
 #include "core/files.hpp"
-#include "count/client.hpp"
+#include "count/session.hpp"
 #include "unit/count/rig.hpp"
 // clang-format off
 #include "unit/harness.hpp"
