@@ -25,7 +25,7 @@ void check_countable(const Request& request) {
   if (request.quantities.empty()) throw nothing_to_plan(request);
   for (const Quantity& quantity : request.quantities) {
     for (const Event& event : quantity.operands) {
-      if (!event.encodings.empty() && event.encodings[0].pmu.empty()) {
+      if (event.best().pmu.empty()) {
         throw Error(Cause::no_pmu, formatted("{} needs a hardware counter.", quantity.name));
       }
     }

@@ -118,8 +118,7 @@ Sampling open_sampling(Backend& backend, const Machine& machine, Choice choice, 
                   buffer_bytes(options, rank)};
   for (const EventProfile& event : choice.sampled) {
     const std::size_t position = job.plan.operands[job.events.size()].front();
-    job.events.push_back(
-        {position, {job.plan.events[position].encodings.front().period, event.rate.frequency}});
+    job.events.push_back({position, {job.plan.events[position].best().period, event.rate.frequency}});
   }
   Sampling sampling{std::move(choice), run_of_command(options.run.command), {}};
   job.command = sampling.run->thread();

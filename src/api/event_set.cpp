@@ -28,7 +28,7 @@ Target target_of(const countwise_set_options& options) {
 bool has_breakpoint(const Request& request) {
   return std::any_of(request.quantities.begin(), request.quantities.end(), [](const Quantity& quantity) {
     return std::any_of(quantity.operands.begin(), quantity.operands.end(),
-                       [](const Event& event) { return event.encodings.front().type == breakpoint_type; });
+                       [](const Event& event) { return event.best().type == breakpoint_type; });
   });
 }
 

@@ -38,7 +38,7 @@ PapiEvent resolve_papi_event(const Library& library, std::string_view name) {
 bool are_alike(const Quantity& one, const Quantity& other) {
   if (equal_ignoring_case(one.name, other.name)) return true;
   return one.formula.is_identity() && other.formula.is_identity() &&
-         one.operands.front().encodings == other.operands.front().encodings;
+         one.operands.front().parts == other.operands.front().parts;
 }
 
 bool needs_rotation(const Quantity& quantity, const Machine& machine) {

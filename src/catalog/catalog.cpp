@@ -53,8 +53,8 @@ Encodings with_power_alternatives(const Encodings& own, Encodings native) {
 
 }  // namespace
 
-struct Catalog::Sources {
-  Sources(const Machine& machine, const CatalogOptions& options)
+struct Catalog::Providers {
+  Providers(const Machine& machine, const CatalogOptions& options)
       : pmus(machine),
         user(user_table(pmus, options.event_files)),
         preferred(preferred_codes(pmus)),
@@ -67,8 +67,8 @@ struct Catalog::Sources {
         libpfm(native.prefixes().size() == pmus.cores().size() ? nullptr : libpfm_events(pmus)) {}
 
   // Cheap ones first, so that a table is loaded only if it is needed.
-  std::vector<Source*> in_order(Prefer prefer) {
-    std::vector<Source*> order{&user, kernel.get(), &preferred};
+  std::vector<EventProvider*> in_order(Prefer prefer) {
+    std::vector<EventProvider*> order{&user, kernel.get(), &preferred};
     if (prefer == Prefer::pmu_events) order.push_back(&pmu_events);
     order.insert(order.end(), {&native, libpfm.get(), &architectural, &sysfs, traces.get()});
     if (prefer == Prefer::libpfm) order.push_back(&pmu_events);
@@ -80,30 +80,30 @@ struct Catalog::Sources {
     const std::string_view text = trimmed(typed);
     check_length(text);
     if (printable(text) != text) return std::nullopt;
-    std::optional<Event> event;
+    std::optional<Codes> codes;
     Modifiers modifiers;
     if (has_terms(text)) {
-      event = find_with_terms(text, prefer, modifiers);
+      codes = find_with_terms(text, prefer, modifiers);
     } else {
       const EventName name(text);
-      event = find_plain(name, prefer);
+      codes = find_plain(name, prefer);
       modifiers = name.modifiers;
     }
-    if (!event) return std::nullopt;
-    event->name = typed;
-    event->encodings = in_one_order(event->encodings);
-    for (Encoding& encoding : event->encodings) modifiers.apply(encoding, text);
+    if (!codes) return std::nullopt;
+    Event event{.name = std::string(typed), .parts = {}, .factor = codes->factor, .label = modifiers.label()};
+    for (const Encoding& encoding : in_one_order(codes->encodings)) event.add(encoding);
+    event.change_encodings([&](Encoding& encoding) { modifiers.apply(encoding, text); });
     return event;
   }
 
-  std::optional<Event> find_plain(const EventName& name, Prefer prefer) {
-    if (std::optional<Event> breakpoint = find_breakpoint(name, pmus.machine())) return breakpoint;
+  std::optional<Codes> find_plain(const EventName& name, Prefer prefer) {
+    if (std::optional<Codes> breakpoint = find_breakpoint(name, pmus.machine())) return breakpoint;
     std::exception_ptr refusal;
-    for (Source* const source : in_order(prefer)) {
+    for (EventProvider* const provider : in_order(prefer)) {
       try {
-        std::optional<Event> event = source->find(name);
+        std::optional<Codes> event = provider->find(name);
         if (!event) continue;
-        if (source == &pmu_events || source == &native) complete(*event, *source, name);
+        if (provider == &pmu_events || provider == &native) complete(*event, *provider, name);
         return event;
       } catch (const Error& error) {
         // A later table may have the unit mask that this one lacks.
@@ -116,22 +116,30 @@ struct Catalog::Sources {
   }
 
   // Adds what another table knows of the same event.
-  void complete(Event& event, const Source& source, const EventName& name) {
-    if (&source == &pmu_events && pmus.machine().architecture == "powerpc") {
+  void complete(Codes& event, const EventProvider& provider, const EventName& name) {
+    if (&provider == &pmu_events && pmus.machine().architecture == "powerpc") {
       if (const auto same = native.find(name))
         event.encodings = with_power_alternatives(event.encodings, same->encodings);
-    } else if (&source == &native && libpfm && name.prefix.empty()) {
+    } else if (&provider == &native && libpfm && name.prefix.empty()) {
       // Only some of this machine's kinds of core have a table.
-      std::optional<Event> rest = libpfm->find(name);
+      std::optional<Codes> rest = libpfm->find(name);
       if (!rest) rest = architectural.find(name);
       if (rest) event.encodings.insert(event.encodings.end(), rest->encodings.begin(), rest->encodings.end());
     }
   }
 
-  std::optional<Event> find_with_terms(std::string_view text, Prefer prefer, Modifiers& modifiers) {
+  std::optional<Codes> find_with_terms(std::string_view text, Prefer prefer, Modifiers& modifiers) {
     const std::vector<std::string_view> pieces = split(text, '/');
-    const std::vector<Pmu> owners = pmus.named(trimmed(pieces[0]));
-    if (owners.empty()) return std::nullopt;
+    std::vector<Pmu> owners = pmus.named(trimmed(pieces[0]));
+    std::optional<Codes> event;
+    if (owners.empty() && pieces.size() == 3) {
+      // perf's "EVENT/terms/", which names no PMU.
+      const EventName name(pieces[0]);
+      event = find_plain(name, prefer);
+      modifiers = name.modifiers;
+    }
+    if (owners.empty() && !event) return std::nullopt;
+    const std::string pmu = event ? event->encodings.front().pmu : owners[0].name;
     if (pieces.size() != 3 || trimmed(pieces[1]).empty()) {
       throw Error(Cause::bad_qualifier, formatted("\"{}\" does not have terms between two slashes.", text),
                   "Write it as in cpu/event=0xd3,umask=0x1/u.");
@@ -140,10 +148,9 @@ struct Catalog::Sources {
       if (!trimmed(modifier).empty() && !modifiers.take(modifier)) throw bad_qualifier(text, modifier);
     }
     std::vector<Term> fields;
-    std::optional<Event> event;
     for (const std::string_view piece : split(pieces[1], ',')) {
       const Term term(piece);
-      const bool is_field = pmus.has_field(owners[0].name, term.key);
+      const bool is_field = pmus.has_field(pmu, term.key);
       if (!is_field && !term.value && !term.text.empty() && !event) {
         event = find_on(owners, term.text, prefer);
         if (!event) return std::nullopt;
@@ -153,7 +160,7 @@ struct Catalog::Sources {
     }
     if (!event) {
       event.emplace();
-      for (const Pmu& pmu : owners) event->encodings.push_back(encoding_on(pmu, 0));
+      for (const Pmu& owner : owners) event->encodings.push_back(encoding_on(owner, 0));
     }
     for (Encoding& encoding : event->encodings) {
       for (const Term& field : fields) pmus.set_field(encoding, field, text);
@@ -169,16 +176,20 @@ struct Catalog::Sources {
           formatted("\"{}\" asks for a count on one kind of core only, which that PMU cannot give.", text),
           "Leave out the cpu term, and bind the program to those cores.");
     }
-    return term.text.empty() || term.key == "name" || (term.value && modifiers.take(term.text));
+    if (term.key == "name") {
+      modifiers.set_label(term, text);
+      return true;
+    }
+    return term.text.empty() || (term.value && modifiers.take(term.text));
   }
 
   // The event called `text`, with only its encodings on `owners`.
-  std::optional<Event> find_on(const std::vector<Pmu>& owners, std::string_view text, Prefer prefer) {
+  std::optional<Codes> find_on(const std::vector<Pmu>& owners, std::string_view text, Prefer prefer) {
     if (!pmus.is_core(owners[0].name)) {
       for (const auto& [name, terms] : pmus.files(owners[0].name).events) {
-        if (equal_ignoring_case(name, text)) return Event{{}, {pmus.encode(owners[0], terms, text)}};
+        if (equal_ignoring_case(name, text)) return Codes{{pmus.encode(owners[0], terms, text)}};
       }
-      return raw_code(text) ? std::optional(Event{{}, {pmus.encode(owners[0], text, text)}}) : std::nullopt;
+      return raw_code(text) ? std::optional(Codes{{pmus.encode(owners[0], text, text)}}) : std::nullopt;
     }
     const EventName name(text);
     if (name.modifiers != Modifiers()) {
@@ -189,7 +200,7 @@ struct Catalog::Sources {
       return std::none_of(owners.begin(), owners.end(),
                           [&](const Pmu& pmu) { return pmu.name == encoding.pmu; });
     };
-    std::optional<Event> event = find_plain(name, prefer);
+    std::optional<Codes> event = find_plain(name, prefer);
     if (event) std::erase_if(event->encodings, elsewhere);
     return event && !event->encodings.empty() ? event : std::nullopt;
   }
@@ -210,11 +221,11 @@ struct Catalog::Sources {
   }
 
   // The first table that describes the event, and its description.
-  std::pair<Source*, std::string> describe(const EventName& name) {
-    for (Source* const source : in_order(Prefer::libpfm)) {
-      if (source == &preferred) continue;
-      if (std::optional<std::string> description = source->description_of(name))
-        return {source, std::move(*description)};
+  std::pair<EventProvider*, std::string> describe(const EventName& name) {
+    for (EventProvider* const provider : in_order(Prefer::libpfm)) {
+      if (provider == &preferred) continue;
+      if (std::optional<std::string> description = provider->description_of(name))
+        return {provider, std::move(*description)};
     }
     return {nullptr, {}};
   }
@@ -228,6 +239,7 @@ struct Catalog::Sources {
       const auto event = events.find(std::string(first_term));
       if (event != events.end()) return sysfs_description(pmu.name, event->second);
     }
+    if (pmus.named(trimmed(pieces[0])).empty()) return describe(EventName(pieces[0])).second;
     return Term(first_term).value ? "" : describe(EventName(first_term)).second;
   }
 
@@ -250,14 +262,14 @@ struct Catalog::Sources {
   }
 
   // Each name in `tables` once, unless one of `earlier` has it.
-  static std::vector<EventListing> list_once(std::initializer_list<Source*> tables,
-                                             std::initializer_list<Source*> earlier) {
+  static std::vector<EventListing> list_once(std::initializer_list<EventProvider*> tables,
+                                             std::initializer_list<EventProvider*> earlier) {
     std::unordered_set<std::string> seen;
-    for (Source* const table : earlier) {
+    for (EventProvider* const table : earlier) {
       for (const EventListing& event : table->list()) seen.insert(upper_case(event.name));
     }
     std::vector<EventListing> listing;
-    for (Source* const table : tables) {
+    for (EventProvider* const table : tables) {
       if (table == nullptr) continue;
       for (EventListing& event : table->list()) {
         if (seen.insert(upper_case(event.name)).second) listing.push_back(std::move(event));
@@ -269,11 +281,11 @@ struct Catalog::Sources {
   std::string remedy_for_unknown(std::string_view text) {
     const EventName name(has_terms(text) ? text.substr(text.find('/') + 1) : text);
     std::vector<std::string> candidates;
-    for (Source* const source : in_order(Prefer::libpfm)) {
-      if (source == traces.get() && name.parts.size() < 2) continue;
-      for (const EventListing& event : source->list()) {
-        candidates.push_back(source == kernel.get() ? lower_case(EventName(event.name).parts[0])
-                                                    : event.name);
+    for (EventProvider* const provider : in_order(Prefer::libpfm)) {
+      if (provider == traces.get() && name.parts.size() < 2) continue;
+      for (const EventListing& event : provider->list()) {
+        candidates.push_back(provider == kernel.get() ? lower_case(EventName(event.name).parts[0])
+                                                      : event.name);
       }
     }
     std::optional<std::string> closest = closest_name(text, candidates);
@@ -295,7 +307,7 @@ struct Catalog::Sources {
   std::mutex mutex;
   Pmus pmus;
   EventTable user, preferred, native, architectural, sysfs, pmu_events;
-  std::unique_ptr<Source> kernel, traces, libpfm;
+  std::unique_ptr<EventProvider> kernel, traces, libpfm;
 };
 
 CatalogOptions CatalogOptions::from_environment() {
@@ -306,13 +318,13 @@ CatalogOptions CatalogOptions::from_environment() {
 }
 
 Catalog::Catalog(const Machine& machine, const CatalogOptions& options)
-    : sources_(std::make_unique<Sources>(machine, options)) {}
+    : providers_(std::make_unique<Providers>(machine, options)) {}
 
 Catalog::~Catalog() = default;
 
 std::optional<Event> Catalog::find(std::string_view name) const {
-  const std::lock_guard lock(sources_->mutex);
-  return sources_->find(name, Prefer::libpfm);
+  const std::lock_guard lock(providers_->mutex);
+  return providers_->find(name, Prefer::libpfm);
 }
 
 Event Catalog::resolve(std::string_view name) const {
@@ -320,23 +332,23 @@ Event Catalog::resolve(std::string_view name) const {
   const std::string_view text = trimmed(name);
   if (text.empty())
     throw Error(Cause::unknown_name, "An event's name is blank.", "Run countwise list to see the events.");
-  const std::lock_guard lock(sources_->mutex);
+  const std::lock_guard lock(providers_->mutex);
   throw Error(Cause::unknown_name,
               formatted("There is no event called \"{}\" on {}.", printable(text),
-                        printable(sources_->pmus.machine().name)),
-              sources_->remedy_for_unknown(text));
+                        printable(providers_->pmus.machine().name)),
+              providers_->remedy_for_unknown(text));
 }
 
 std::optional<Event> Catalog::find_operand(std::string_view name) const {
-  const std::lock_guard lock(sources_->mutex);
-  std::optional<Event> event = sources_->find(name, Prefer::pmu_events);
+  const std::lock_guard lock(providers_->mutex);
+  std::optional<Event> event = providers_->find(name, Prefer::pmu_events);
   if (event) event->factor = 1;
   return event;
 }
 
 std::vector<EventListing> Catalog::list(EventSource source) const {
-  const std::lock_guard lock(sources_->mutex);
-  std::vector<EventListing> listing = sources_->list(source);
+  const std::lock_guard lock(providers_->mutex);
+  std::vector<EventListing> listing = providers_->list(source);
   for (EventListing& event : listing) event.source = source;
   return listing;
 }
@@ -346,15 +358,15 @@ std::vector<EventListing> Catalog::list_for_papi() const {
   for (const EventSource source : {EventSource::native, EventSource::user, EventSource::kernel}) {
     for (EventListing& event : list(source)) listing.push_back(std::move(event));
   }
-  const std::lock_guard lock(sources_->mutex);
-  for (EventListing& event : list_sysfs_events(sources_->pmus, sources_->pmus.machine().core_pmus))
+  const std::lock_guard lock(providers_->mutex);
+  for (EventListing& event : list_sysfs_events(providers_->pmus, providers_->pmus.machine().core_pmus))
     listing.push_back(std::move(event));
   return listing;
 }
 
 std::size_t Catalog::most_for_papi() const {
-  const std::lock_guard lock(sources_->mutex);
-  Sources& all = *sources_;
+  const std::lock_guard lock(providers_->mutex);
+  Providers& all = *providers_;
   return all.native.most_listed() + (all.libpfm ? all.libpfm->most_listed() : 0) +
          all.architectural.most_listed() + all.user.most_listed() + all.kernel->most_listed() +
          list_sysfs_events(all.pmus, all.pmus.machine().core_pmus).size();
@@ -362,26 +374,26 @@ std::size_t Catalog::most_for_papi() const {
 
 std::string Catalog::description_of(std::string_view name) const {
   check_length(trimmed(name));
-  const std::lock_guard lock(sources_->mutex);
-  return sources_->description_of(trimmed(name));
+  const std::lock_guard lock(providers_->mutex);
+  return providers_->description_of(trimmed(name));
 }
 
 std::vector<Qualifier> Catalog::qualifiers_of(std::string_view name) const {
   check_length(trimmed(name));
-  const std::lock_guard lock(sources_->mutex);
+  const std::lock_guard lock(providers_->mutex);
   if (has_terms(name)) return {};
   const EventName parsed(name);
-  Source* const source = sources_->describe(parsed).first;
-  return source != nullptr ? source->qualifiers_of(parsed) : std::vector<Qualifier>();
+  EventProvider* const provider = providers_->describe(parsed).first;
+  return provider != nullptr ? provider->qualifiers_of(parsed) : std::vector<Qualifier>();
 }
 
 std::vector<std::string> Catalog::libpfm_pmu_names() const {
-  const std::lock_guard lock(sources_->mutex);
+  const std::lock_guard lock(providers_->mutex);
   std::vector<std::string> names;
-  for (Source* const source :
-       {static_cast<Source*>(&sources_->native), sources_->libpfm.get(), sources_->kernel.get()}) {
-    if (source == nullptr) continue;
-    for (std::string& name : source->prefixes()) {
+  for (EventProvider* const provider : {static_cast<EventProvider*>(&providers_->native),
+                                        providers_->libpfm.get(), providers_->kernel.get()}) {
+    if (provider == nullptr) continue;
+    for (std::string& name : provider->prefixes()) {
       if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(std::move(name));
     }
   }

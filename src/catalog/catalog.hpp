@@ -64,8 +64,8 @@ class Catalog {
   std::vector<std::string> libpfm_pmu_names() const;
 
  private:
-  struct Sources;
-  std::unique_ptr<Sources> sources_;
+  struct Providers;
+  std::unique_ptr<Providers> providers_;
 };
 
 // Lets catalogs use libpfm4's tables for x86 CPUs other than this one. libpfm4 takes that choice from the

@@ -95,6 +95,17 @@ bool Modifiers::take_number(const Term& term) {
   return true;
 }
 
+void Modifiers::set_label(const Term& term, std::string_view event) {
+  std::string_view label = term.value.value_or("");
+  if (label.size() >= 2 && label.front() == '\'' && label.back() == '\'')
+    label = label.substr(1, label.size() - 2);
+  if (trimmed(label).empty()) {
+    throw Error(Cause::bad_qualifier, formatted("In \"{}\", the name is blank.", printable(event)),
+                "Write it as in page-faults/name=my_faults/.");
+  }
+  label_ = label;
+}
+
 void Modifiers::apply(Encoding& encoding, std::string_view event) const {
   Modes modes = wanted_;
   if (user_unless_refused_) modes |= user_mode & ~refused_;

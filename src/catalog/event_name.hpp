@@ -30,6 +30,9 @@ class Modifiers {
  public:
   // False if the qualifier is not one of them, or its value is out of range.
   bool take(std::string_view qualifier);
+  // perf's "name=LABEL", which may be in single quotes.
+  void set_label(const Term& term, std::string_view event);
+  const std::string& label() const { return label_; }
   void apply(Encoding& encoding, std::string_view event) const;
   bool operator==(const Modifiers&) const = default;
 
@@ -46,6 +49,7 @@ class Modifiers {
   std::uint8_t precise_ = 0;
   int cpu_ = -1;
   std::uint64_t period_ = 0;
+  std::string label_;
 };
 
 // As stock PAPI lists them.

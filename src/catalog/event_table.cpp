@@ -15,11 +15,11 @@ constexpr std::array<std::string_view, 4> alternative_suffixes{"_ALT", "_ALT2", 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 6> libpfm_field_names{
     {{"c", "cmask"}, {"e", "edge"}, {"i", "inv"}, {"t", "any"}, {"intx", "in_tx"}, {"intxcp", "in_tx_cp"}}};
 
-std::string full_description(const Definition& definition) {
-  std::string text(definition.description);
-  if (definition.factor == 1) return text;
+std::string full_description(const EventRow& row) {
+  std::string text(row.description);
+  if (row.factor == 1) return text;
   // First, because PAPI cuts long descriptions short.
-  return formatted("[Factor {0}: each count stands for {0} occurrences] {1}", definition.factor, text);
+  return formatted("[Factor {0}: each count stands for {0} occurrences] {1}", row.factor, text);
 }
 
 // Where the prefix is libpfm4's name for one kind of core, drops the other kinds.
@@ -50,7 +50,7 @@ EventTable::EventTable(Pmus& pmus, Loader loader, std::vector<std::string> prefi
 void EventTable::load() {
   if (loaded_) return;
   // An earlier try may have stopped at an error, which must then be given again.
-  definitions_.clear();
+  rows_.clear();
   index_.clear();
   texts_.clear();
   other_pmus_.clear();
@@ -58,20 +58,18 @@ void EventTable::load() {
   loaded_ = true;
 }
 
-bool EventTable::add(const Definition& definition) {
-  const auto [first, end] = index_.equal_range(definition.name);
-  const auto on_same_pmu = [&](const auto& entry) {
-    return definitions_[entry.second].pmu == definition.pmu;
-  };
+bool EventTable::add(const EventRow& row) {
+  const auto [first, end] = index_.equal_range(row.name);
+  const auto on_same_pmu = [&](const auto& entry) { return rows_[entry.second].pmu == row.pmu; };
   if (std::any_of(first, end, on_same_pmu)) return false;
-  index_.emplace(definition.name, definitions_.size());
-  definitions_.push_back(definition);
+  index_.emplace(row.name, rows_.size());
+  rows_.push_back(row);
   return true;
 }
 
 void EventTable::set_factor(std::string_view name, int factor) {
   for (auto [entry, end] = index_.equal_range(name); entry != end; ++entry)
-    definitions_[entry->second].factor = factor;
+    rows_[entry->second].factor = factor;
 }
 
 std::string_view EventTable::keep(std::string text) {
@@ -97,7 +95,7 @@ std::optional<EventTable::Match> EventTable::match(const EventName& name) {
   for (std::size_t used = 0; used < name.parts.size(); dotted += '.') {
     dotted += name.parts[used++];
     if (const auto entry = index_.find(dotted); entry != index_.end()) {
-      longest = Match{&definitions_[entry->second], std::span(name.parts).subspan(used)};
+      longest = Match{&rows_[entry->second], std::span(name.parts).subspan(used)};
     }
   }
   return longest;
@@ -107,22 +105,22 @@ Encodings EventTable::encodings_of(std::string_view name) {
   load();
   Encodings encodings;
   for (auto [entry, end] = index_.equal_range(name); entry != end; ++entry) {
-    const Definition& definition = definitions_[entry->second];
-    for (const std::string_view code : split(definition.codes, ' ')) {
-      encodings.push_back(pmus_.encode(*definition.pmu, code, name));
+    const EventRow& row = rows_[entry->second];
+    for (const std::string_view code : split(row.codes, ' ')) {
+      encodings.push_back(pmus_.encode(*row.pmu, code, name));
     }
   }
   return encodings;
 }
 
-std::optional<Event> EventTable::find(const EventName& name) {
+std::optional<Codes> EventTable::find(const EventName& name) {
   const std::optional<Match> found = match(name);
   if (!found) return std::nullopt;
-  const Definition& definition = *found->definition;
-  Event event{{}, encodings_of(definition.name), definition.factor};
+  const EventRow& row = *found->row;
+  Codes event{encodings_of(row.name), row.factor};
   if (pmus_.machine().architecture == "powerpc") {
     for (const std::string_view suffix : alternative_suffixes) {
-      const Encodings others = encodings_of(std::string(definition.name).append(suffix));
+      const Encodings others = encodings_of(std::string(row.name).append(suffix));
       event.encodings.insert(event.encodings.end(), others.begin(), others.end());
     }
   }
@@ -134,24 +132,24 @@ std::optional<Event> EventTable::find(const EventName& name) {
 
 std::optional<std::string> EventTable::description_of(const EventName& name) {
   const std::optional<Match> found = match(name);
-  return found ? std::optional(full_description(*found->definition)) : std::nullopt;
+  return found ? std::optional(full_description(*found->row)) : std::nullopt;
 }
 
 std::vector<EventListing> EventTable::list() {
   load();
   std::vector<EventListing> listing;
-  listing.reserve(definitions_.size());
-  for (const Definition& definition : definitions_) {
+  listing.reserve(rows_.size());
+  for (const EventRow& row : rows_) {
     // Once, however many kinds of core have it.
-    if (&definitions_[index_.find(definition.name)->second] != &definition) continue;
-    listing.push_back({std::string(definition.name), full_description(definition)});
+    if (&rows_[index_.find(row.name)->second] != &row) continue;
+    listing.push_back({std::string(row.name), full_description(row)});
   }
   return listing;
 }
 
 std::size_t EventTable::most_listed() {
   load();
-  return definitions_.size();
+  return rows_.size();
 }
 
 void set_qualifier_fields(Pmus& pmus, Encodings& encodings, std::span<const std::string_view> qualifiers,

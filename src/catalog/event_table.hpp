@@ -5,12 +5,12 @@
 #include <span>
 #include <unordered_map>
 
-#include "catalog/source.hpp"
+#include "catalog/provider.hpp"
 
 namespace countwise::catalog {
 
 // The views point into a built-in table, or into text that the EventTable keeps.
-struct Definition {
+struct EventRow {
   std::string_view name;
   std::string_view codes;  // alternatives separated by spaces, each as Pmus::encode() takes it
   std::string_view description;
@@ -19,13 +19,13 @@ struct Definition {
 };
 
 // Events by name, in any letter case. It is filled on first use, and an event is encoded only when asked for.
-class EventTable : public Source {
+class EventTable : public EventProvider {
  public:
   using Loader = std::function<void(EventTable&)>;
 
   EventTable(Pmus& pmus, Loader loader, std::vector<std::string> prefixes = {});
 
-  std::optional<Event> find(const EventName& name) override;
+  std::optional<Codes> find(const EventName& name) override;
   std::optional<std::string> description_of(const EventName& name) override;
   std::vector<EventListing> list() override;
   std::size_t most_listed() override;
@@ -35,7 +35,7 @@ class EventTable : public Source {
   Encodings encodings_of(std::string_view name);
 
   // For loaders. add() is false, and changes nothing, if that PMU already has the name.
-  bool add(const Definition& definition);
+  bool add(const EventRow& row);
   void set_factor(std::string_view name, int factor);
   std::string_view keep(std::string text);
   const Pmu* keep(const Pmu& pmu);
@@ -46,7 +46,7 @@ class EventTable : public Source {
     bool operator()(std::string_view left, std::string_view right) const;
   };
   struct Match {
-    const Definition* definition;
+    const EventRow* row;
     std::span<const std::string_view> qualifiers;
   };
 
@@ -57,7 +57,7 @@ class EventTable : public Source {
   Loader loader_;
   bool loaded_ = false;
   std::vector<std::string> prefixes_;
-  std::vector<Definition> definitions_;
+  std::vector<EventRow> rows_;
   std::unordered_multimap<std::string_view, std::size_t, AnyCase, AnyCase> index_;
   std::deque<std::string> texts_;
   std::deque<Pmu> other_pmus_;

@@ -52,7 +52,7 @@ std::uint64_t cache_config(std::uint64_t config, std::span<const std::string_vie
   return config;
 }
 
-class KernelEvents : public Source {
+class KernelEvents : public EventProvider {
  public:
   KernelEvents(Pmus& pmus, EventTable& preferred_codes) : pmus_(pmus), preferred_codes_(preferred_codes) {
     for (const TableRow& row : table_rows(builtin_table("kernel-events.tsv"))) {
@@ -61,9 +61,9 @@ class KernelEvents : public Source {
     }
   }
 
-  std::optional<Event> find(const EventName& name) override {
+  std::optional<Codes> find(const EventName& name) override {
     std::span<const std::string_view> qualifiers = std::span(name.parts).subspan(1);
-    Event event;
+    Codes event;
     if (const std::optional<std::uint64_t> code = raw_code_of(name)) {
       for (const Pmu& core : pmus_.cores()) event.encodings.push_back(encoding_on(core, *code));
     } else if (const Row* const row = row_of(name)) {
@@ -153,7 +153,8 @@ class KernelEvents : public Source {
       const auto on_core = [&](const Encoding& encoding) { return encoding.pmu == core.name; };
       if (std::any_of(encodings.begin(), encodings.end(), on_core)) continue;
       // With several kinds of core, the kernel reads the PMU from the upper half.
-      const std::uint64_t kind_of_core = pmus_.cores().size() > 1 ? std::uint64_t{core.type} << 32 : 0;
+      const bool is_hybrid = pmus_.cores().size() > 1 || core.name == "cpu_atom";
+      const std::uint64_t kind_of_core = is_hybrid ? std::uint64_t{core.type} << 32 : 0;
       encodings.push_back(
           encoding_of(core.name.c_str(), generic ? generic_type : cache_type, config | kind_of_core));
     }
@@ -165,17 +166,17 @@ class KernelEvents : public Source {
   std::vector<Row> rows_;
 };
 
-class Tracepoints : public Source {
+class Tracepoints : public EventProvider {
  public:
   explicit Tracepoints(const Machine& machine) : on_host_(machine.is_host && machine.has_linux) {}
 
-  std::optional<Event> find(const EventName& name) override {
+  std::optional<Codes> find(const EventName& name) override {
     const std::optional<std::uint64_t> id = id_of(name);
     if (!id) return std::nullopt;
     if (name.parts.size() > 2) throw bad_qualifier(name.text, name.parts[2]);
     // The kernel charges a system call's tracepoint to the caller. Every other one fires in kernel mode.
     const Modes modes = equal_ignoring_case(name.parts[0], "syscalls") ? 0 : user_mode | kernel_mode;
-    return Event{{}, {encoding_of("tracepoint", tracepoint_type, *id, modes)}};
+    return Codes{{encoding_of("tracepoint", tracepoint_type, *id, modes)}};
   }
 
   std::optional<std::string> description_of(const EventName& name) override {
@@ -228,15 +229,15 @@ std::uint32_t breakpoint_access(std::string_view letters) {
 
 }  // namespace
 
-std::unique_ptr<Source> kernel_events(Pmus& pmus, EventTable& preferred_codes) {
+std::unique_ptr<EventProvider> kernel_events(Pmus& pmus, EventTable& preferred_codes) {
   return std::make_unique<KernelEvents>(pmus, preferred_codes);
 }
 
-std::unique_ptr<Source> tracepoints(const Machine& machine) {
+std::unique_ptr<EventProvider> tracepoints(const Machine& machine) {
   return std::make_unique<Tracepoints>(machine);
 }
 
-std::optional<Event> find_breakpoint(const EventName& name, const Machine& machine) {
+std::optional<Codes> find_breakpoint(const EventName& name, const Machine& machine) {
   if (!name.prefix.empty() || name.parts.size() < 2 || !equal_ignoring_case(name.parts[0], "mem"))
     return std::nullopt;
   Encoding encoding = encoding_of("breakpoint", breakpoint_type, 0);
@@ -253,7 +254,7 @@ std::optional<Event> find_breakpoint(const EventName& name, const Machine& machi
         "Write mem:ADDRESS[/LENGTH][:ACCESS], where ACCESS is r, w, rw or x, as in mem:0x601040/8:w.");
   }
   encoding.config1 = *address;
-  return Event{{}, {encoding}};
+  return Codes{{encoding}};
 }
 
 }  // namespace countwise::catalog

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "catalog/source.hpp"
+#include "catalog/provider.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
 
@@ -90,13 +90,13 @@ Error encoding_error(const EventName& name, int event, int status) {
           remedy};
 }
 
-class LibpfmEvents : public Source {
+class LibpfmEvents : public EventProvider {
  public:
   explicit LibpfmEvents(Pmus& pmus) : pmus_(pmus) {}
 
-  std::optional<Event> find(const EventName& name) override {
+  std::optional<Codes> find(const EventName& name) override {
     const auto lock = lock_libpfm();
-    Event event;
+    Codes event;
     std::optional<Error> refusal;
     for (const auto& [table, index] : matches(name)) {
       const Code code = code_of(*table, name);
@@ -228,7 +228,7 @@ class LibpfmEvents : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> libpfm_events(Pmus& pmus) {
+std::unique_ptr<EventProvider> libpfm_events(Pmus& pmus) {
   return std::make_unique<LibpfmEvents>(pmus);
 }
 

@@ -1,9 +1,9 @@
 // Windows has no libpfm4. Its Arm events are in the built-in tables.
-#include "catalog/source.hpp"
+#include "catalog/provider.hpp"
 
 namespace countwise::catalog {
 
-std::unique_ptr<Source> libpfm_events(Pmus& /*pmus*/) {
+std::unique_ptr<EventProvider> libpfm_events(Pmus& /*pmus*/) {
   return nullptr;
 }
 

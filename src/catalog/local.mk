@@ -7,7 +7,7 @@ LIBRARY_FILES += \
   src/catalog/outside_tables.cpp \
   src/catalog/pmu_events.cpp src/catalog/pmu_events.hpp \
   src/catalog/pmus.cpp src/catalog/pmus.hpp \
-  src/catalog/source.hpp
+  src/catalog/provider.hpp
 
 if WINDOWS
 LIBRARY_FILES += src/catalog/libpfm_windows.cpp

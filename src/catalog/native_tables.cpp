@@ -39,12 +39,12 @@ void for_each_event(const std::string& table_name, const Pmu& core, Action actio
     if (line.empty() || line.front() == '#') continue;
     const std::string_view name = take_until(line, '\t');
     const std::string_view code = take_until(line, '\t');
-    action(Definition{name, code, line, &core});
+    action(EventRow{name, code, line, &core});
   }
 }
 
 void add_native_events(EventTable& table, const std::string& table_name, const Pmu& core) {
-  const auto add = [&](const Definition& definition) { table.add(definition); };
+  const auto add = [&](const EventRow& row) { table.add(row); };
   for_each_event(table_name, core, add);
   for_each_event(core.model + "-events", core, add);
   for (const TableRow& row : table_rows(builtin_table("event-factors.tsv"))) {
@@ -103,8 +103,8 @@ EventTable architectural_table(Pmus& pmus) {
       if (!table_name_of(pmus.machine(), core).empty()) continue;
       // An event that the core lacks would read 0. Where the system says which it has, keep only those.
       const auto& implemented = pmus.files(core.name).events;
-      for_each_event("arm_architectural", core, [&](const Definition& definition) {
-        if (implemented.empty() || implemented.contains(lower_case(definition.name))) table.add(definition);
+      for_each_event("arm_architectural", core, [&](const EventRow& row) {
+        if (implemented.empty() || implemented.contains(lower_case(row.name))) table.add(row);
       });
     }
   };

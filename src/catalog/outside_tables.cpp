@@ -69,11 +69,11 @@ void add_pmu_events(EventTable& table, Pmus& pmus, const std::string& folder) {
   for (const PmuEventsEntry& entry : load_pmu_events(folder, pmus.machine())) {
     if (entry.field("EventName").empty()) continue;
     try {
-      Definition definition{table.keep(printable(entry.field("EventName"))),
-                            table.keep(code_of(entry, pmus.machine())), table.keep(description_in(entry))};
+      EventRow row{table.keep(printable(entry.field("EventName"))),
+                   table.keep(code_of(entry, pmus.machine())), table.keep(description_in(entry))};
       for (const Pmu& pmu : pmus_of(entry, pmus)) {
-        definition.pmu = table.keep(pmu);
-        table.add(definition);
+        row.pmu = table.keep(pmu);
+        table.add(row);
       }
     } catch (const Error& error) {
       throw located(error, entry.file);
@@ -206,22 +206,21 @@ class UserEvents {
     }
   }
 
-  void add(Definition definition, const std::vector<Pmu>& owners, std::string_view pmu_name) {
+  void add(EventRow row, const std::vector<Pmu>& owners, std::string_view pmu_name) {
     if (++count_ > max_user_events) {
       refuse(formatted("There are more than {} events.", max_user_events),
              "Keep only the events that you use.");
     }
-    check_name(definition.name);
+    check_name(row.name);
     if (owners.empty()) {
       refuse(formatted("This machine has no PMU called \"{}\".", printable(pmu_name)),
              "Run countwise topology to see its PMUs.");
     }
     for (const Pmu& pmu : owners) {
-      for (const std::string_view code : split(definition.codes, ' '))
-        pmus_.encode(pmu, code, definition.name);
-      definition.pmu = table_.keep(pmu);
-      if (!table_.add(definition))
-        refuse(formatted("{} is defined twice.", definition.name), "Remove or rename one of them.");
+      for (const std::string_view code : split(row.codes, ' ')) pmus_.encode(pmu, code, row.name);
+      row.pmu = table_.keep(pmu);
+      if (!table_.add(row))
+        refuse(formatted("{} is defined twice.", row.name), "Remove or rename one of them.");
     }
   }
 

@@ -15,7 +15,8 @@ constexpr std::uint64_t word_bits = 64;
 std::uint64_t* word_named(Encoding& encoding, std::string_view name) {
   if (name == "config") return &encoding.config;
   if (name == "config1") return &encoding.config1;
-  return name == "config2" ? &encoding.config2 : nullptr;
+  if (name == "config2") return &encoding.config2;
+  return name == "config3" ? &encoding.config3 : nullptr;
 }
 
 // Spreads `value` over the bits that a format such as "config:0-7,32-35" names. False if it does not fit.
@@ -47,11 +48,11 @@ PmuFiles usual_files(const Machine& machine) {
 }
 
 bool is_whole_word(std::string_view key) {
-  return key == "config" || key == "config1" || key == "config2";
+  return key == "config" || key == "config1" || key == "config2" || key == "config3";
 }
 
 Error unknown_field(const PmuFiles& files, const Term& term, std::string_view event) {
-  std::vector<std::string> keys{"config", "config1", "config2"};
+  std::vector<std::string> keys{"config", "config1", "config2", "config3"};
   for (const auto& [key, format] : files.formats) keys.push_back(printable(key));
   return {Cause::bad_qualifier,
           formatted("In \"{}\", \"{}\" is not a field of that PMU.", printable(event), printable(term.text)),
@@ -78,6 +79,7 @@ std::vector<Pmu> Pmus::named(std::string_view name) const {
   if (lower == "cpu" || (lower == "cpu_core" && cores_.size() == 1 && cores_[0].model == "alderlake-p"))
     return cores_;
   if (name.empty()) return {};
+  if (lower == "software" && machine_.has_linux) return {{.name = lower, .type = software_type}};
   std::optional<Pmu> pmu = find_pmu(machine_, lower);
   if (!pmu && lower != name) pmu = find_pmu(machine_, name);
   return pmu ? std::vector{*pmu} : std::vector<Pmu>();
@@ -130,6 +132,7 @@ Encoding encoding_on(const Pmu& pmu, std::uint64_t config) {
   Encoding encoding;
   encoding.pmu = pmu.name;
   encoding.type = pmu.type;
+  encoding.scope = pmu.scope;
   encoding.config = config;
   return encoding;
 }

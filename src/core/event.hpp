@@ -3,6 +3,8 @@
 #include <compare>
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/reading.hpp"
@@ -24,6 +26,10 @@ inline constexpr std::uint32_t raw_type = 4;
 inline constexpr std::uint32_t breakpoint_type = 5;
 inline constexpr std::uint32_t duration_type = 0xffffffff;  // perf's duration_time: wall-clock nanoseconds
 
+// Whose events one counter sees. Only a thread's can follow a thread or tell modes apart. Any other is opened
+// for a whole CPU, once on each of Pmu::cpus that serves the cores or packages wanted.
+enum class Scope : std::uint8_t { thread, core, package, node };
+
 // One way to program an event. The catalog sets every field; those named as in perf_event_attr mean the same.
 struct Encoding {
   // Pmu::name of the PMU that counts it. Generic, cache and raw events name a core PMU, or have "" on a
@@ -33,7 +39,9 @@ struct Encoding {
   std::uint64_t config = 0;
   std::uint64_t config1 = 0;  // a breakpoint's address
   std::uint64_t config2 = 0;  // a breakpoint's length
+  std::uint64_t config3 = 0;
   std::uint32_t bp_type = 0;
+  Scope scope = Scope::thread;  // its PMU's
   Modes modes = 0;
   std::uint8_t precise_ip = 0;
   bool exclude_host = false;
@@ -51,18 +59,55 @@ inline bool is_clock(const Encoding& encoding) {
   return encoding.type == software_type && encoding.config <= 1;
 }
 
-// Something that one counter can count. Events with equal encodings are the same event, whatever their names.
+// What one PMU counts of an event.
+struct EventPart {
+  // Implicit, so that an event with one encoding is written {name, {encoding}}.
+  EventPart(Encoding only) : alternatives{std::move(only)} {}
+
+  std::vector<Encoding> alternatives;  // best first, and never empty: any one of them will do
+
+  const std::string& pmu() const { return alternatives.front().pmu; }
+
+  bool operator==(const EventPart&) const = default;
+  std::strong_ordering operator<=>(const EventPart&) const = default;
+};
+
+// Something that one counter can count. Events with equal parts are the same event, whatever their names.
 struct Event {
   std::string name;  // as typed
-  // Those on one PMU are alternatives, best first. Those on different kinds of core are parts of a sum.
-  std::vector<Encoding> encodings;
+  // One for each kind of core that has the event, or just one for another PMU's. Their counts are added up.
+  std::vector<EventPart> parts;
   // True occurrences per count: 2 for an event that counts at half rate. Only built-in formulas apply it.
   int factor = 1;
   // Why its count is suspect, however it was counted.
   Reason doubt = Reason::none;
+  std::string label{};  // from the term "name=": what to call its value
 
-  // For what all its encodings share: their type, modes, CPU and period.
-  const Encoding& best() const { return encodings.front(); }
+  // For what all its encodings share: their type, scope, modes, CPU and period.
+  const Encoding& best() const { return parts.front().alternatives.front(); }
+
+  // Null if that PMU has no part in it.
+  const EventPart* part_on(std::string_view pmu) const {
+    for (const EventPart& part : parts) {
+      if (part.pmu() == pmu) return &part;
+    }
+    return nullptr;
+  }
+
+  // As the last alternative on its PMU.
+  void add(const Encoding& encoding) {
+    for (EventPart& part : parts) {
+      if (part.pmu() == encoding.pmu) return part.alternatives.push_back(encoding);
+    }
+    parts.emplace_back(encoding);
+  }
+
+  template <typename Change>
+  void change_encodings(Change change) {
+    for (EventPart& part : parts) {
+      for (Encoding& encoding : part.alternatives) change(encoding);
+    }
+  }
 };
 
 }  // namespace countwise

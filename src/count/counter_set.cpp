@@ -14,7 +14,7 @@ namespace {
 
 bool has_type(const Plan& plan, std::uint32_t type) {
   return std::any_of(plan.events.begin(), plan.events.end(),
-                     [&](const Event& event) { return event.encodings.front().type == type; });
+                     [&](const Event& event) { return event.best().type == type; });
 }
 
 Request fitted_to(const Target& target, const Machine& machine, Request request) {

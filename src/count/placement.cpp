@@ -24,10 +24,10 @@ struct CpuClass {
 // False if the kind of core lacks an operand.
 bool narrow_to(const std::string& pmu, const Machine& machine, Quantity& quantity) {
   for (Event& operand : quantity.operands) {
-    std::erase_if(operand.encodings, [&](const Encoding& encoding) {
-      return encoding.pmu != pmu && find_core_pmu(machine, encoding.pmu) != nullptr;
+    std::erase_if(operand.parts, [&](const EventPart& part) {
+      return part.pmu() != pmu && find_core_pmu(machine, part.pmu()) != nullptr;
     });
-    if (operand.encodings.empty()) return false;
+    if (operand.parts.empty()) return false;
   }
   return true;
 }

@@ -84,16 +84,16 @@ class LoopCounter {
   }
 
   std::vector<Encoding> encodings_of(const KnownCount& known) const {
-    std::vector<Encoding> encodings = catalog_.resolve(known.event).encodings;
-    std::erase_if(encodings, [&](const Encoding& encoding) { return encoding.pmu != pmu_.name; });
-    if (encodings.empty())
-      throw Error(Cause::unsupported, formatted("{} has no {}.", pmu_.name, known.event));
-    return encodings;
+    const Event event = catalog_.resolve(known.event);
+    const EventPart* const part = event.part_on(pmu_.name);
+    if (part == nullptr) throw Error(Cause::unsupported, formatted("{} has no {}.", pmu_.name, known.event));
+    return part->alternatives;
   }
 
   Plan plan_for(const KnownCount& known, const std::vector<Encoding>& encodings) const {
     Plan plan;
-    plan.events.push_back({known.event, encodings});
+    plan.events.push_back({known.event, {}});
+    for (const Encoding& encoding : encodings) plan.events.back().add(encoding);
     Group& group = plan.groups.emplace_back(Group{pmu_.name, {}});
     for (const Encoding& encoding : encodings) group.members.push_back({0, encoding, ""});
     return plan;

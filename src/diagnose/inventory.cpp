@@ -125,8 +125,8 @@ class Judge {
  private:
   // Metrics share most of their events.
   void check_once(const Event& event) {
-    if (passed_.contains(event.encodings)) return;
-    if (!event.encodings.empty() && event.encodings[0].pmu.empty() && backend_ == nullptr) {
+    if (passed_.contains(event.parts)) return;
+    if (event.best().pmu.empty() && backend_ == nullptr) {
       throw Error(Cause::no_pmu,
                   formatted("{} needs a hardware counter, and {} has none.", event.name, machine_.name));
     }
@@ -138,13 +138,13 @@ class Judge {
       alone.quantities.back().operands = {event};
       check_plannable(alone, machine_);
     }
-    passed_.insert(event.encodings);
+    passed_.insert(event.parts);
   }
 
   const Library& library_;
   const Machine& machine_;
   Backend* backend_;
-  std::set<std::vector<Encoding>> passed_;
+  std::set<std::vector<EventPart>> passed_;
 };
 
 }  // namespace

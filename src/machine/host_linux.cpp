@@ -79,11 +79,6 @@ int general_counters_of(const Pmu& /*pmu*/) {
 }
 #endif
 
-// By name alone, so that a server's hundreds of uncore PMUs are not opened at start-up.
-bool is_core_pmu(const std::string& name) {
-  return name == "cpu" || name.starts_with("cpu_") || name.starts_with("armv") || name.starts_with("apple_");
-}
-
 }  // namespace
 
 Machine host_machine() {

@@ -1,5 +1,7 @@
 #include "machine/machine.hpp"
 
+#include <array>
+
 #include "core/files.hpp"
 #include "core/format.hpp"
 #include "machine/sysfs.hpp"
@@ -12,7 +14,30 @@ bool has_sysfs(const Machine& machine) {
   return machine.is_host && machine.has_linux;
 }
 
+std::optional<Pmu> read_host_pmu(const Machine& machine, const std::string& name) {
+  std::optional<Pmu> pmu = read_pmu(name);
+  if (!pmu || is_core_pmu(name)) return std::nullopt;  // a core PMU that the machine lacks has no CPUs
+  pmu->scope = scope_of(machine, *pmu);
+  return pmu;
+}
+
 }  // namespace
+
+Scope scope_of(const Machine& machine, const Pmu& pmu) {
+  // Arm's sampling unit has a cpumask only to say which cores have one.
+  if (pmu.cpus.empty() || pmu.name.starts_with("arm_spe")) return Scope::thread;
+  // These say the same on a machine of any size, even where one core is a whole package.
+  if (pmu.name.starts_with("hv_")) return Scope::node;
+  if (pmu.name == "core_imc" || pmu.name.ends_with("_core")) return Scope::core;
+  const MachineSize size = size_of(machine);
+  if (std::ssize(pmu.cpus) < size.packages) return Scope::node;
+  return std::ssize(pmu.cpus) >= size.cores && size.cores > size.packages ? Scope::core : Scope::package;
+}
+
+std::string_view name_of(Scope scope) {
+  constexpr std::array names{"thread", "core", "package", "node"};
+  return names.at(static_cast<std::size_t>(scope));
+}
 
 const Pmu* find_core_pmu(const Machine& machine, std::string_view name) {
   for (const Pmu& pmu : machine.core_pmus) {
@@ -23,7 +48,7 @@ const Pmu* find_core_pmu(const Machine& machine, std::string_view name) {
 
 std::optional<Pmu> find_pmu(const Machine& machine, std::string_view name) {
   if (const Pmu* const pmu = find_core_pmu(machine, name)) return *pmu;
-  if (has_sysfs(machine)) return read_pmu(std::string(name));
+  if (has_sysfs(machine)) return read_host_pmu(machine, std::string(name));
   for (const Pmu& pmu : machine.other_pmus) {
     if (pmu.name == name) return pmu;
   }
@@ -35,8 +60,7 @@ std::vector<Pmu> all_pmus(const Machine& machine) {
   pmus.insert(pmus.end(), machine.other_pmus.begin(), machine.other_pmus.end());
   if (!has_sysfs(machine)) return pmus;
   for (const std::string& name : list_folder(pmu_folder)) {
-    if (find_core_pmu(machine, name) != nullptr) continue;
-    if (std::optional<Pmu> pmu = read_pmu(name)) pmus.push_back(std::move(*pmu));
+    if (std::optional<Pmu> pmu = read_host_pmu(machine, name)) pmus.push_back(std::move(*pmu));
   }
   return pmus;
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/event.hpp"
+
 namespace countwise {
 
 // A set of one PMU's counters. Bit i is Rules::counters()[i]; the general counters come first.
@@ -16,11 +18,14 @@ using CounterMask = std::uint64_t;
 struct Pmu {
   std::string name;  // "cpu", "cpu_atom", "armv8_pmuv3_0", "msr"
   std::uint32_t type = 0;
-  std::vector<int> cpus;  // where it counts; empty for everywhere
+  Scope scope = Scope::thread;
+  // Where it counts, or empty for everywhere. With a wider scope than a thread: the CPU that reads each
+  // instance.
+  std::vector<int> cpus{};
 
   // Core PMUs only.
-  std::string model;         // the key of the CPU tables under data/, or "" for a CPU that none knows
-  std::string cpu_id;        // as matched by the mapfile.csv of Linux's pmu-events
+  std::string model{};       // the key of the CPU tables under data/, or "" for a CPU that none knows
+  std::string cpu_id{};      // as matched by the mapfile.csv of Linux's pmu-events
   int general_counters = 0;  // per thread; 0 if the system does not say, and the model's table decides
   CounterMask held = 0;      // the counters that others hold, apart from the watchdog's
   int rotation_interval_ms = 4;
@@ -78,6 +83,12 @@ std::optional<Pmu> find_pmu(const Machine& machine, std::string_view name);
 std::vector<Pmu> all_pmus(const Machine& machine);
 PmuFiles files_of(const Machine& machine, const std::string& pmu);
 MachineSize size_of(const Machine& machine);
+
+// For a PMU other than the cores', whose Pmu::cpus are set. Linux gives the CPUs, but not what each one
+// serves.
+Scope scope_of(const Machine& machine, const Pmu& pmu);
+// "thread", "core", "package" or "node".
+std::string_view name_of(Scope scope);
 
 // What limits any result from this machine, in whole sentences: it has no counters, or an unknown CPU.
 std::vector<std::string> machine_notes(const Machine& machine);

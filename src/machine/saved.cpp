@@ -35,6 +35,8 @@ Json pmu_json(const Machine& machine, const Pmu& pmu) {
     object["cpu_id"] = pmu.cpu_id;
     object["general_counters"] = pmu.general_counters;
     object["rotation_interval_ms"] = pmu.rotation_interval_ms;
+  } else {
+    object["scope"] = name_of(pmu.scope);
   }
   return object;
 }
@@ -60,6 +62,8 @@ class Field {
   Error wrong(const std::string& complaint) const {
     return {Cause::bad_request, formatted("In {}, \"{}\" {}.", *file_, path_, complaint), save_again};
   }
+
+  bool has(const std::string& key) const { return value_->contains(key); }
 
   Field operator[](const std::string& key) const {
     if (!value_->is_object()) throw wrong("must be an object");
@@ -177,6 +181,17 @@ Pmu read_core_pmu(const Field& field, Machine& machine) {
   return pmu;
 }
 
+Pmu read_other_pmu(const Field& field, Machine& machine) {
+  Pmu pmu = read_saved_pmu(field, machine);
+  pmu.scope = scope_of(machine, pmu);
+  if (!field.has("scope")) return pmu;
+  for (const Scope scope : {Scope::thread, Scope::core, Scope::package, Scope::node}) {
+    pmu.scope = scope;
+    if (field["scope"].text() == name_of(scope)) return pmu;
+  }
+  throw field["scope"].wrong("must be thread, core, package or node");
+}
+
 void read_cpus(const Field& root, Machine& machine) {
   for (const Field& line : root["topology"].items(most_values)) machine.topology_xml += line.text() + '\n';
   if (machine.topology_xml.empty()) throw root["topology"].wrong("must hold hwloc's XML");
@@ -267,10 +282,13 @@ Machine load_machine(const std::string& path) {
   for (const Field& field : root["core_pmus"].items(most_kinds_of_core)) {
     machine.core_pmus.push_back(read_core_pmu(field, machine));
   }
-  for (const Field& field : root["other_pmus"].items(most_pmus)) {
-    machine.other_pmus.push_back(read_saved_pmu(field, machine));
-  }
+  // Earlier versions saved a kind of core of which the machine had none.
+  if (machine.core_pmus.size() > 1)
+    std::erase_if(machine.core_pmus, [](const Pmu& pmu) { return pmu.cpus.empty(); });
   read_cpus(root, machine);
+  for (const Field& field : root["other_pmus"].items(most_pmus)) {
+    machine.other_pmus.push_back(read_other_pmu(field, machine));
+  }
   return machine;
 }
 

@@ -16,6 +16,10 @@ std::map<std::string, std::string> read_folder(const std::string& folder) {
 
 }  // namespace
 
+bool is_core_pmu(std::string_view name) {
+  return name == "cpu" || name.starts_with("cpu_") || name.starts_with("armv") || name.starts_with("apple_");
+}
+
 std::optional<Pmu> read_pmu(const std::string& name) {
   if (name.find('/') != std::string::npos) return std::nullopt;
   const std::string folder = pmu_folder + name;
@@ -26,6 +30,8 @@ std::optional<Pmu> read_pmu(const std::string& name) {
   pmu.type = static_cast<std::uint32_t>(*type);
   // Core PMUs have "cpus"; those that count for a whole package have "cpumask".
   auto cpus = read_system_file(folder + "/cpus");
+  // Linux registers a hybrid's PMU even if the CPU has no core of that kind, or all are offline.
+  if (cpus && cpus->empty()) return std::nullopt;
   if (!cpus) cpus = read_system_file(folder + "/cpumask");
   pmu.cpus = parse_cpu_list(cpus.value_or(""));
   return pmu;

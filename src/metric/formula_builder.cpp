@@ -47,10 +47,10 @@ FormulaBuilder::Term FormulaBuilder::constant(double value) {
 }
 
 FormulaBuilder::Term FormulaBuilder::operand(const Event& event) {
-  const auto position = static_cast<std::size_t>(
-      std::find_if(events_.begin(), events_.end(),
-                   [&](const Event& known) { return known.encodings == event.encodings; }) -
-      events_.begin());
+  const auto position =
+      static_cast<std::size_t>(std::find_if(events_.begin(), events_.end(),
+                                            [&](const Event& known) { return known.parts == event.parts; }) -
+                               events_.begin());
   if (position == events_.size()) events_.push_back(event);
   return intern({.operation = Operation::operand, .event = position, .shape = {true, true, false}});
 }

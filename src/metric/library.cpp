@@ -6,7 +6,7 @@
 #include "core/format.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
-#include "metric/binder.hpp"
+#include "metric/formula_binder.hpp"
 #include "metric/lookup.hpp"
 #include "metric/name_list.hpp"
 #include "metric/request_builder.hpp"
@@ -42,10 +42,10 @@ LibraryOptions LibraryOptions::from_environment() {
 }
 
 struct Library::Definitions {
-  Definitions(const Machine& machine, LibraryOptions options) : sources(machine, std::move(options)) {}
+  Definitions(const Machine& machine, LibraryOptions options) : dictionary(machine, std::move(options)) {}
 
   std::mutex mutex;
-  Sources sources;
+  Dictionary dictionary;
 };
 
 Library::Library(const Machine& machine, LibraryOptions options)
@@ -54,21 +54,21 @@ Library::Library(const Machine& machine, LibraryOptions options)
 Library::~Library() = default;
 
 const Catalog& Library::catalog() const {
-  return definitions_->sources.catalog();
+  return definitions_->dictionary.catalog();
 }
 
 Quantity Library::resolve(std::string_view name) const {
   const std::lock_guard lock(definitions_->mutex);
-  Sources& sources = definitions_->sources;
+  Dictionary& dictionary = definitions_->dictionary;
   name = trimmed(name);
   check_name_length(name);
-  Lookup found = look_up(sources, name);
-  if (!found.meaning.is_known()) refuse_unknown_name(sources, name);
+  Lookup found = look_up(dictionary, name);
+  if (!found.meaning.is_known()) refuse_unknown_name(dictionary, name);
   if (found.meaning.event) return event_quantity(name, std::move(*found.meaning.event));
 
   const Modes modes = parse_modes(found.modifiers, found.base);
   if (found.meaning.is_preset)
-    return formula_quantity(sources, countable_preset(sources, found.base), name, modes);
+    return formula_quantity(dictionary, countable_preset(dictionary, found.base), name, modes);
   if (found.meaning.definitions.size() > 1) {
     std::vector<std::string> kinds;
     for (const Definition* kind : found.meaning.definitions)
@@ -76,24 +76,24 @@ Quantity Library::resolve(std::string_view name) const {
     throw Error(Cause::unsupported, formatted("{} has a value for each kind of core.", printable(name)),
                 formatted("Request {}.", listed(kinds)));
   }
-  return formula_quantity(sources, *found.meaning.definitions.front(), name, modes);
+  return formula_quantity(dictionary, *found.meaning.definitions.front(), name, modes);
 }
 
 Request Library::parse_request(const std::vector<std::string>& event_lists,
                                const std::vector<std::string>& metric_lists) const {
   const std::lock_guard lock(definitions_->mutex);
-  return build_request(definitions_->sources, event_lists, metric_lists);
+  return build_request(definitions_->dictionary, event_lists, metric_lists);
 }
 
 std::vector<MetricListing> Library::presets() const {
   const std::lock_guard lock(definitions_->mutex);
-  Sources& sources = definitions_->sources;
+  Dictionary& dictionary = definitions_->dictionary;
   std::vector<MetricListing> listings;
-  if (sources.machine().core_pmus.empty()) return listings;
-  for (const std::string& name : sources.presets().names()) {
-    if (sources.presets().candidates(name).empty()) continue;
+  if (dictionary.machine().core_pmus.empty()) return listings;
+  for (const std::string& name : dictionary.presets().names()) {
+    if (dictionary.presets().candidates(name).empty()) continue;
     try {
-      const Definition& preset = countable_preset(sources, name);
+      const Definition& preset = countable_preset(dictionary, name);
       listings.push_back({name, preset.description, preset.formula, {}});
     } catch (const Error&) {
       // As in PAPI, one bad preset spoils no other. resolve() gives the reason to whoever asks for it.
@@ -109,7 +109,7 @@ std::vector<MetricListing> Library::metrics(bool with_linux) const {
   std::map<std::string, std::size_t> positions;
   for (const Origin origin : metric_origins) {
     if (origin == Origin::pmu_events && !with_linux) continue;
-    for (const Definition& metric : definitions_->sources.metrics(origin).all()) {
+    for (const Definition& metric : definitions_->dictionary.metrics(origin).all()) {
       const std::string name = metric.qualified(metric.name);
       const auto [entry, is_new] = positions.try_emplace(lower_case(name), listings.size());
       if (is_new) listings.push_back({name, metric.description, metric.formula, {}});
@@ -125,10 +125,10 @@ std::vector<MetricListing> Library::metrics(bool with_linux) const {
 
 std::size_t Library::most_own_metrics() const {
   const std::lock_guard lock(definitions_->mutex);
-  Sources& sources = definitions_->sources;
-  return sources.metrics(Origin::user).all().size() +
-         builtin_metric_count(sources.machine().architecture) *
-             std::max<std::size_t>(1, sources.machine().core_pmus.size());
+  Dictionary& dictionary = definitions_->dictionary;
+  return dictionary.metrics(Origin::user).all().size() +
+         builtin_metric_count(dictionary.machine().architecture) *
+             std::max<std::size_t>(1, dictionary.machine().core_pmus.size());
 }
 
 }  // namespace countwise

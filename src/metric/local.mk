@@ -1,5 +1,5 @@
 LIBRARY_FILES += \
-  src/metric/binder.cpp src/metric/binder.hpp \
+  src/metric/formula_binder.cpp src/metric/formula_binder.hpp \
   src/metric/definition.hpp \
   src/metric/expression.cpp src/metric/expression.hpp \
   src/metric/formula.cpp src/metric/formula.hpp \
@@ -14,7 +14,7 @@ LIBRARY_FILES += \
   src/metric/preset_table.cpp src/metric/preset_table.hpp \
   src/metric/request.hpp \
   src/metric/request_builder.cpp src/metric/request_builder.hpp \
-  src/metric/sources.cpp src/metric/sources.hpp
+  src/metric/dictionary.cpp src/metric/dictionary.hpp
 
 TABLES += data/presets.tsv data/metrics.json \
   data/metrics-arm64.json data/metrics-powerpc.json data/metrics-x86.json

@@ -4,7 +4,7 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
-#include "metric/binder.hpp"
+#include "metric/formula_binder.hpp"
 #include "metric/name_list.hpp"
 
 namespace countwise {
@@ -33,10 +33,11 @@ void refuse_if_for_other_cpus(const Machine& machine, std::string_view name) {
               "Run \"countwise list\" to see the metrics that it has.");
 }
 
-std::optional<std::string> closest_formula_name(Sources& sources, std::string_view typed, bool with_groups) {
-  std::vector<std::string> names = sources.presets().names();
+std::optional<std::string> closest_formula_name(Dictionary& dictionary, std::string_view typed,
+                                                bool with_groups) {
+  std::vector<std::string> names = dictionary.presets().names();
   for (const Origin origin : metric_origins) {
-    for (const Definition& definition : sources.metrics(origin).all()) {
+    for (const Definition& definition : dictionary.metrics(origin).all()) {
       names.push_back(definition.name);
       if (with_groups) names.insert(names.end(), definition.groups.begin(), definition.groups.end());
     }
@@ -46,51 +47,51 @@ std::optional<std::string> closest_formula_name(Sources& sources, std::string_vi
 
 }  // namespace
 
-void refuse_unknown_name(Sources& sources, std::string_view name) {
+void refuse_unknown_name(Dictionary& dictionary, std::string_view name) {
   const std::string_view base = split_modifiers(name).first;
   const std::string shown = printable(name);
   if (base.find_first_of("*?") == std::string_view::npos) {
-    if (!sources.select(base).empty()) {
+    if (!dictionary.select(base).empty()) {
       throw Error(Cause::unknown_name, formatted("\"{}\" is a group of metrics, not one value.", shown),
                   "Request it with -M, or name one of its metrics.");
     }
-    refuse_if_for_other_cpus(sources.machine(), base);
+    refuse_if_for_other_cpus(dictionary.machine(), base);
   }
   std::string remedy;
   try {
-    sources.catalog().resolve(name);
+    dictionary.catalog().resolve(name);
   } catch (const Error& error) {
     remedy = error.remedy();
   }
-  if (const std::optional<std::string> closest = closest_formula_name(sources, base, false)) {
+  if (const std::optional<std::string> closest = closest_formula_name(dictionary, base, false)) {
     const bool names_an_event = remedy.ends_with('?');
     remedy = formatted("{} {}?", names_an_event ? remedy + " Or" : "Did you mean", printable(*closest));
   }
   throw Error(Cause::unknown_name,
               formatted("There is no event, preset or metric called \"{}\" on {}.", shown,
-                        printable(sources.machine().name)),
+                        printable(dictionary.machine().name)),
               remedy);
 }
 
-void refuse_unknown_selector(Sources& sources, std::string_view selector) {
-  refuse_if_for_other_cpus(sources.machine(), selector);
+void refuse_unknown_selector(Dictionary& dictionary, std::string_view selector) {
+  refuse_if_for_other_cpus(dictionary.machine(), selector);
   std::string remedy = "Run \"countwise list\" to see the metrics. Events go after -e.";
-  if (const std::optional<std::string> closest = closest_formula_name(sources, selector, true)) {
+  if (const std::optional<std::string> closest = closest_formula_name(dictionary, selector, true)) {
     remedy = formatted("Did you mean {}?", printable(*closest));
-  } else if (sources.metrics(Origin::pmu_events).all().empty()) {
+  } else if (dictionary.metrics(Origin::pmu_events).all().empty()) {
     remedy += " Linux's metrics need its pmu-events folder, from --events-dir or COUNTWISE_EVENTS_DIR.";
   }
   throw Error(Cause::unknown_name,
-              formatted("No metric or group of metrics on {} matches \"{}\".", sources.machine().name,
+              formatted("No metric or group of metrics on {} matches \"{}\".", dictionary.machine().name,
                         printable(selector)),
               remedy);
 }
 
-Lookup look_up(Sources& sources, std::string_view name) {
+Lookup look_up(Dictionary& dictionary, std::string_view name) {
   const auto [base, modifiers] = split_modifiers(name);
-  Meaning meaning = sources.find_builtin(base);
-  if (!meaning.is_known()) meaning.event = sources.catalog().find(name);
-  if (!meaning.is_known()) meaning = sources.find_loaded(base);
+  Meaning meaning = dictionary.find_builtin(base);
+  if (!meaning.is_known()) meaning.event = dictionary.catalog().find(name);
+  if (!meaning.is_known()) meaning = dictionary.find_loaded(base);
   return {std::move(meaning), base, modifiers};
 }
 
@@ -101,9 +102,9 @@ Quantity event_quantity(std::string_view name, Event event) {
   return quantity;
 }
 
-Quantity formula_quantity(Sources& sources, const Definition& definition, std::string_view name,
+Quantity formula_quantity(Dictionary& dictionary, const Definition& definition, std::string_view name,
                           Modes modes) {
-  Quantity quantity = bind_definition(sources, definition, modes);
+  Quantity quantity = bind_definition(dictionary, definition, modes);
   quantity.name = name;
   if (!definition.parent.empty()) quantity.parent = definition.qualified(definition.parent);
   return quantity;

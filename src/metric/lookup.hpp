@@ -1,6 +1,6 @@
 #pragma once
 
-#include "metric/sources.hpp"
+#include "metric/dictionary.hpp"
 
 // From a name as the user typed it to a quantity, or to a message.
 namespace countwise {
@@ -12,14 +12,15 @@ struct Lookup {
   std::string_view modifiers;
 };
 
-Lookup look_up(Sources& sources, std::string_view name);
+Lookup look_up(Dictionary& dictionary, std::string_view name);
 
 // For a name that look_up() does not know, and an item of -M that selects nothing. The error is one of
 // unavailability if that is a built-in metric of other CPUs.
-[[noreturn]] void refuse_unknown_name(Sources& sources, std::string_view name);
-[[noreturn]] void refuse_unknown_selector(Sources& sources, std::string_view selector);
+[[noreturn]] void refuse_unknown_name(Dictionary& dictionary, std::string_view name);
+[[noreturn]] void refuse_unknown_selector(Dictionary& dictionary, std::string_view selector);
 
 Quantity event_quantity(std::string_view name, Event event);
-Quantity formula_quantity(Sources& sources, const Definition& definition, std::string_view name, Modes modes);
+Quantity formula_quantity(Dictionary& dictionary, const Definition& definition, std::string_view name,
+                          Modes modes);
 
 }  // namespace countwise

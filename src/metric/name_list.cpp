@@ -140,8 +140,8 @@ class ListParser {
 }  // namespace
 
 void GroupModifiers::apply_to(Event& event) const {
-  for (Encoding& encoding : event.encodings) {
-    if (encoding.type == duration_type) continue;
+  if (event.best().type == duration_type) return;
+  event.change_encodings([&](Encoding& encoding) {
     encoding.modes |= modes;
     encoding.precise_ip = std::max(encoding.precise_ip, static_cast<std::uint8_t>(precision));
     encoding.exclusive = encoding.exclusive || exclusive;
@@ -149,7 +149,7 @@ void GroupModifiers::apply_to(Event& event) const {
       encoding.exclude_host = !host;
       encoding.exclude_guest = !guest;
     }
-  }
+  });
 }
 
 std::vector<ListItem> parse_name_list(std::string_view list) {

@@ -4,7 +4,7 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
-#include "metric/binder.hpp"
+#include "metric/formula_binder.hpp"
 #include "metric/lookup.hpp"
 #include "metric/name_list.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 
 class RequestBuilder {
  public:
-  explicit RequestBuilder(Sources& sources) : sources_(sources) {}
+  explicit RequestBuilder(Dictionary& dictionary) : dictionary_(dictionary) {}
 
   void add_event_list(std::string_view list) {
     for (const ListItem& item : parse_name_list(list)) {
@@ -39,7 +39,7 @@ class RequestBuilder {
       const auto& [definition, modes] = metric;
       if (definition->parent.empty()) continue;
       for (const Definition* parent :
-           sources_.metrics(definition->origin).named(definition->parent, definition->pmu)) {
+           dictionary_.metrics(definition->origin).named(definition->parent, definition->pmu)) {
         const auto requested = metrics_.find({parent, modes});
         if (requested == metrics_.end()) continue;
         request_.quantities[position].parent = request_.quantities[requested->second].name;
@@ -63,34 +63,35 @@ class RequestBuilder {
   }
 
   void add_name(std::string_view name) {
-    Lookup found = look_up(sources_, name);
-    if (found.meaning.event) return add(event_quantity(name, std::move(*found.meaning.event)));
+    Lookup found = look_up(dictionary_, name);
+    if (const std::optional<Event>& event = found.meaning.event)
+      return add(event_quantity(event->label.empty() ? name : event->label, *event));
     unless_unavailable(name, [&] { add_named_formula(name, found); });
   }
 
   void add_named_formula(std::string_view name, const Lookup& found) {
-    if (!found.meaning.is_known()) refuse_unknown_name(sources_, name);
+    if (!found.meaning.is_known()) refuse_unknown_name(dictionary_, name);
     const Modes modes = parse_modes(found.modifiers, found.base);
-    if (found.meaning.is_preset) return add_formula(countable_preset(sources_, found.base), name, modes);
+    if (found.meaning.is_preset) return add_formula(countable_preset(dictionary_, found.base), name, modes);
     for (const Definition* definition : found.meaning.definitions) {
       const std::string shown =
           found.meaning.definitions.size() == 1
               ? std::string(name)
-              : definition->qualified(std::string(sources_.bare_name(found.base))).append(found.modifiers);
+              : definition->qualified(std::string(dictionary_.bare_name(found.base))).append(found.modifiers);
       unless_unavailable(shown, [&] { add_formula(*definition, shown, modes); });
     }
   }
 
   void add_selection(std::string_view selector) {
     const auto [base, modifiers] = split_modifiers(selector);
-    const Meaning builtin = sources_.find_builtin(base);
+    const Meaning builtin = dictionary_.find_builtin(base);
     const DefinitionList selected =
-        builtin.is_preset ? DefinitionList{&countable_preset(sources_, base)} : sources_.select(base);
-    if (selected.empty()) refuse_unknown_selector(sources_, base);
+        builtin.is_preset ? DefinitionList{&countable_preset(dictionary_, base)} : dictionary_.select(base);
+    if (selected.empty()) refuse_unknown_selector(dictionary_, base);
     const Modes modes = parse_modes(modifiers, base);
     for (const Definition* definition : selected) {
       if (metrics_.contains({definition, modes})) continue;
-      const std::string_view typed = sources_.bare_name(base);
+      const std::string_view typed = dictionary_.bare_name(base);
       const bool was_named = equal_ignoring_case(definition->name, typed);
       const std::string shown =
           was_named && selected.size() == 1
@@ -101,7 +102,7 @@ class RequestBuilder {
   }
 
   void add_formula(const Definition& definition, std::string_view name, Modes modes) {
-    add(formula_quantity(sources_, definition, name, modes));
+    add(formula_quantity(dictionary_, definition, name, modes));
     metrics_.try_emplace({&definition, modes}, request_.quantities.size() - 1);
   }
 
@@ -122,7 +123,7 @@ class RequestBuilder {
     if (!bond.quantities.empty()) request_.bonds.push_back(std::move(bond));
   }
 
-  Sources& sources_;
+  Dictionary& dictionary_;
   Request request_;
   std::map<std::pair<const Definition*, Modes>, std::size_t> metrics_;  // positions in the request
   std::set<std::string> reported_;
@@ -130,9 +131,9 @@ class RequestBuilder {
 
 }  // namespace
 
-Request build_request(Sources& sources, const std::vector<std::string>& event_lists,
+Request build_request(Dictionary& dictionary, const std::vector<std::string>& event_lists,
                       const std::vector<std::string>& metric_lists) {
-  RequestBuilder builder(sources);
+  RequestBuilder builder(dictionary);
   for (const std::string& list : event_lists) builder.add_event_list(list);
   for (const std::string& list : metric_lists) builder.add_metric_list(list);
   return builder.finish();

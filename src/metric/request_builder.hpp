@@ -1,11 +1,11 @@
 #pragma once
 
-#include "metric/sources.hpp"
+#include "metric/dictionary.hpp"
 
 namespace countwise {
 
 // See Library::parse_request.
-Request build_request(Sources& sources, const std::vector<std::string>& event_lists,
+Request build_request(Dictionary& dictionary, const std::vector<std::string>& event_lists,
                       const std::vector<std::string>& metric_lists);
 
 }  // namespace countwise

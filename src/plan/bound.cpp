@@ -14,10 +14,10 @@ std::size_t divide_up(std::size_t need, std::size_t room) {
 }
 
 // The sets of free counters to which some events are confined, and their unions.
-std::set<CounterMask> counter_classes(const Fit& fit, const EventSet& events) {
+std::set<CounterMask> counter_classes(const GroupFitter& fitter, const EventIndices& events) {
   constexpr std::size_t max_classes = 64;
   std::set<CounterMask> own;
-  for (const std::size_t event : events) own.insert(fit.reach(event) & fit.free_counters());
+  for (const std::size_t event : events) own.insert(fitter.reach(event) & fitter.free_counters());
   std::set<CounterMask> classes = own;
   CounterMask all = 0;
   for (const CounterMask mask : own) {
@@ -32,12 +32,12 @@ std::set<CounterMask> counter_classes(const Fit& fit, const EventSet& events) {
 
 class Bound {
  public:
-  Bound(const Fit& fit, const std::vector<EventSet>& bundles)
-      : fit_(fit), bundles_(bundles), by_event_(sets_by_event(bundles)) {
+  Bound(const GroupFitter& fitter, const std::vector<EventIndices>& bundles)
+      : fitter_(fitter), bundles_(bundles), by_event_(sets_by_event(bundles)) {
     for (std::size_t event = 0; event < by_event_.size(); ++event) {
       if (!by_event_[event].empty()) events_.push_back(event);
     }
-    classes_ = counter_classes(fit, events_);
+    classes_ = counter_classes(fitter, events_);
   }
 
   std::size_t value() const {
@@ -61,8 +61,8 @@ class Bound {
   // How many of `counters` the event is sure to take.
   std::size_t taken_from(CounterMask counters, std::size_t event) const {
     std::size_t taken = 2;
-    for (const Option& option : fit_.options(event)) {
-      const CounterMask usable = option.demand.counters & fit_.free_counters();
+    for (const Option& option : fitter_.options(event)) {
+      const CounterMask usable = option.demand.counters & fitter_.free_counters();
       if ((usable & ~counters) != 0) return 0;
       if (!option.demand.paired || (usable & ~general_) != 0) taken = 1;
     }
@@ -77,7 +77,7 @@ class Bound {
     std::vector<std::size_t> clique;
     for (const std::size_t bundle : candidates) {
       const auto fits_with = [&](std::size_t other) {
-        return fit_.fits(union_of(bundles_[bundle], bundles_[other]));
+        return fitter_.fits(union_of(bundles_[bundle], bundles_[other]));
       };
       if (clique.size() < max_size && std::none_of(clique.rbegin(), clique.rend(), fits_with)) {
         clique.push_back(bundle);
@@ -107,7 +107,7 @@ class Bound {
   std::size_t register_bound() const {
     std::map<const Register*, std::set<std::uint64_t>> values;
     for (const std::size_t event : events_) {
-      const std::span<const Option> options = fit_.options(event);
+      const std::span<const Option> options = fitter_.options(event);
       for (const RegisterValue& wanted : options.front().demand.values) {
         const auto needs_it = [&](const Option& option) {
           const std::vector<RegisterValue>& own = option.demand.values;
@@ -122,18 +122,18 @@ class Bound {
     return bound;
   }
 
-  const Fit& fit_;
-  const std::vector<EventSet>& bundles_;
+  const GroupFitter& fitter_;
+  const std::vector<EventIndices>& bundles_;
   std::vector<std::vector<std::size_t>> by_event_;
-  CounterMask general_ = fit_.rules().general();
-  EventSet events_;
+  CounterMask general_ = fitter_.rules().general();
+  EventIndices events_;
   std::set<CounterMask> classes_;
 };
 
 }  // namespace
 
-std::size_t least_groups(const Fit& fit, const std::vector<EventSet>& bundles) {
-  return Bound(fit, bundles).value();
+std::size_t least_groups(const GroupFitter& fitter, const std::vector<EventIndices>& bundles) {
+  return Bound(fitter, bundles).value();
 }
 
 }  // namespace countwise

@@ -9,8 +9,8 @@ namespace countwise {
 namespace {
 
 // How many of `sets` include `part`.
-std::size_t count_including(const std::vector<EventSet>& sets,
-                            const std::vector<std::vector<std::size_t>>& by_event, const EventSet& part) {
+std::size_t count_including(const std::vector<EventIndices>& sets,
+                            const std::vector<std::vector<std::size_t>>& by_event, const EventIndices& part) {
   const std::size_t rarest = *std::min_element(part.begin(), part.end(), [&](std::size_t a, std::size_t b) {
     return by_event[a].size() < by_event[b].size();
   });
@@ -18,16 +18,16 @@ std::size_t count_including(const std::vector<EventSet>& sets,
                        [&](std::size_t set) { return includes(sets[set], part); });
 }
 
-bool try_to_add(const Fit& fit, const EventSet& events, EventSet& group) {
-  EventSet both = union_of(group, events);
-  if (both.size() == group.size() || !fit.fits(both)) return false;
+bool try_to_add(const GroupFitter& fitter, const EventIndices& events, EventIndices& group) {
+  EventIndices both = union_of(group, events);
+  if (both.size() == group.size() || !fitter.fits(both)) return false;
   group = std::move(both);
   return true;
 }
 
 }  // namespace
 
-std::vector<std::vector<std::size_t>> sets_by_event(const std::vector<EventSet>& sets) {
+std::vector<std::vector<std::size_t>> sets_by_event(const std::vector<EventIndices>& sets) {
   std::vector<std::vector<std::size_t>> by_event;
   for (std::size_t i = 0; i < sets.size(); ++i) {
     for (const std::size_t event : sets[i]) {
@@ -38,19 +38,19 @@ std::vector<std::vector<std::size_t>> sets_by_event(const std::vector<EventSet>&
   return by_event;
 }
 
-std::vector<EventSet> maximal_bundles(const std::vector<EventSet>& bundles) {
+std::vector<EventIndices> maximal_bundles(const std::vector<EventIndices>& bundles) {
   const std::vector<std::vector<std::size_t>> by_event = sets_by_event(bundles);
-  std::vector<EventSet> maximal;
-  for (const EventSet& bundle : bundles) {
+  std::vector<EventIndices> maximal;
+  for (const EventIndices& bundle : bundles) {
     if (count_including(bundles, by_event, bundle) == 1) maximal.push_back(bundle);
   }
   return maximal;
 }
 
-void use_spare_counters(const Fit& fit, const std::vector<EventSet>& bundles, const EventSet& anchors,
-                        std::vector<EventSet>& groups) {
+void use_spare_counters(const GroupFitter& fitter, const std::vector<EventIndices>& bundles,
+                        const EventIndices& anchors, std::vector<EventIndices>& groups) {
   for (const std::size_t anchor : anchors) {
-    for (EventSet& group : groups) try_to_add(fit, {anchor}, group);
+    for (EventIndices& group : groups) try_to_add(fitter, {anchor}, group);
   }
   // Groups only fill up, so a bundle tries each once; and only so many, to keep the work linear.
   constexpr std::size_t max_groups_tried = 128;
@@ -64,8 +64,8 @@ void use_spare_counters(const Fit& fit, const std::vector<EventSet>& bundles, co
     std::size_t coverage = count_including(groups, by_event, bundles[bundle]);
     while (coverage == believed && tried[bundle] < std::min(groups.size(), max_groups_tried)) {
       const std::size_t group = (bundle + tried[bundle]++) % groups.size();
-      const EventSet before = groups[group];
-      if (!try_to_add(fit, bundles[bundle], groups[group])) continue;
+      const EventIndices before = groups[group];
+      if (!try_to_add(fitter, bundles[bundle], groups[group])) continue;
       for (const std::size_t event : bundles[bundle]) {
         if (!std::binary_search(before.begin(), before.end(), event)) by_event[event].push_back(group);
       }

@@ -2,7 +2,7 @@ LIBRARY_FILES += \
   src/plan/bound.cpp \
   src/plan/bundles.cpp \
   src/plan/conflict.cpp src/plan/conflict.hpp \
-  src/plan/fit.cpp src/plan/fit.hpp \
+  src/plan/group_fitter.cpp src/plan/group_fitter.hpp \
   src/plan/pack.cpp src/plan/pack.hpp \
   src/plan/plan.cpp src/plan/plan.hpp \
   src/plan/problem.cpp src/plan/problem.hpp \

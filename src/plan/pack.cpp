@@ -33,33 +33,33 @@ class Random {
 
 struct Bin {
   std::vector<std::size_t> bundles;  // the heaviest first
-  EventSet events;
+  EventIndices events;
 };
 
 class Packer {
  public:
-  Packer(const Fit& fit, const std::vector<EventSet>& bundles)
-      : fit_(fit),
+  Packer(const GroupFitter& fitter, const std::vector<EventIndices>& bundles)
+      : fitter_(fitter),
         bundles_(bundles),
         by_event_(sets_by_event(bundles)),
         bin_of_(bundles.size(), nowhere),
         weight_(bundles.size(), 1) {}
 
-  std::vector<EventSet> pack(std::size_t enough) {
+  std::vector<EventIndices> pack(std::size_t enough) {
     pack_greedily();
-    std::vector<EventSet> best = groups();
-    const std::size_t last_trial = fit_.trials() + trials_per_bundle * bundles_.size();
-    while (bins_.size() > std::max<std::size_t>(enough, 1) && fit_.trials() < last_trial) {
+    std::vector<EventIndices> best = groups();
+    const std::size_t last_trial = fitter_.trials() + trials_per_bundle * bundles_.size();
+    while (bins_.size() > std::max<std::size_t>(enough, 1) && fitter_.trials() < last_trial) {
       dissolve_smallest();
-      while (!homeless_.empty() && fit_.trials() < last_trial) house_next();
+      while (!homeless_.empty() && fitter_.trials() < last_trial) house_next();
       if (homeless_.empty()) best = groups();
     }
     return best;
   }
 
  private:
-  std::vector<EventSet> groups() const {
-    std::vector<EventSet> groups;
+  std::vector<EventIndices> groups() const {
+    std::vector<EventIndices> groups;
     groups.reserve(bins_.size());
     for (const Bin& bin : bins_) groups.push_back(bin.events);
     return groups;
@@ -99,8 +99,8 @@ class Packer {
   }
 
   // Leaves the union in `merged_`.
-  void merge(const EventSet& events, std::size_t bundle) {
-    const EventSet& more = bundles_[bundle];
+  void merge(const EventIndices& events, std::size_t bundle) {
+    const EventIndices& more = bundles_[bundle];
     merged_.resize(events.size() + more.size());
     merged_.resize(std::set_union(events.data(), events.data() + events.size(), more.data(),
                                   more.data() + more.size(), merged_.data()) -
@@ -114,7 +114,7 @@ class Packer {
     for (const std::size_t bin : candidates_) {
       merge(bins_[bin].events, bundle);
       const std::size_t added = merged_.size() - bins_[bin].events.size();
-      if (added < fewest && fit_.fits(merged_)) {
+      if (added < fewest && fitter_.fits(merged_)) {
         best = bin;
         fewest = added;
       }
@@ -153,7 +153,7 @@ class Packer {
     staying_ = bundles_[bundle];
     for (const std::size_t other : bins_[bin].bundles) {
       merge(staying_, other);
-      if (merged_.size() == staying_.size() || fit_.fits(merged_)) {
+      if (merged_.size() == staying_.size() || fitter_.fits(merged_)) {
         staying_.swap(merged_);
         continue;
       }
@@ -196,8 +196,8 @@ class Packer {
     return best;
   }
 
-  const Fit& fit_;
-  const std::vector<EventSet>& bundles_;
+  const GroupFitter& fitter_;
+  const std::vector<EventIndices>& bundles_;
   std::vector<std::vector<std::size_t>> by_event_;
   std::vector<std::size_t> bin_of_;
   std::vector<std::size_t> weight_;
@@ -208,14 +208,15 @@ class Packer {
   // Kept to save allocations.
   std::vector<std::size_t> candidates_;
   std::vector<std::size_t> leaving_;
-  EventSet staying_;
-  EventSet merged_;
+  EventIndices staying_;
+  EventIndices merged_;
 };
 
 }  // namespace
 
-std::vector<EventSet> pack(const Fit& fit, const std::vector<EventSet>& bundles, std::size_t enough) {
-  return Packer(fit, bundles).pack(enough);
+std::vector<EventIndices> pack(const GroupFitter& fitter, const std::vector<EventIndices>& bundles,
+                               std::size_t enough) {
+  return Packer(fitter, bundles).pack(enough);
 }
 
 }  // namespace countwise

@@ -2,24 +2,25 @@
 
 #include <vector>
 
-#include "plan/fit.hpp"
+#include "plan/group_fitter.hpp"
 
 namespace countwise {
 
 // The bundles that are not part of another one.
-std::vector<EventSet> maximal_bundles(const std::vector<EventSet>& bundles);
+std::vector<EventIndices> maximal_bundles(const std::vector<EventIndices>& bundles);
 
 // No packing of the bundles has fewer groups.
-std::size_t least_groups(const Fit& fit, const std::vector<EventSet>& bundles);
+std::size_t least_groups(const GroupFitter& fitter, const std::vector<EventIndices>& bundles);
 
 // Groups that fit, with each bundle whole in one of them. Searches for fewer until it has `enough`.
-std::vector<EventSet> pack(const Fit& fit, const std::vector<EventSet>& bundles, std::size_t enough);
+std::vector<EventIndices> pack(const GroupFitter& fitter, const std::vector<EventIndices>& bundles,
+                               std::size_t enough);
 
 // Gives the groups' spare counters to the anchors, and then to the bundles that are in the fewest groups.
-void use_spare_counters(const Fit& fit, const std::vector<EventSet>& bundles, const EventSet& anchors,
-                        std::vector<EventSet>& groups);
+void use_spare_counters(const GroupFitter& fitter, const std::vector<EventIndices>& bundles,
+                        const EventIndices& anchors, std::vector<EventIndices>& groups);
 
 // For each event, the positions of the sets that have it.
-std::vector<std::vector<std::size_t>> sets_by_event(const std::vector<EventSet>& sets);
+std::vector<std::vector<std::size_t>> sets_by_event(const std::vector<EventIndices>& sets);
 
 }  // namespace countwise

@@ -42,7 +42,8 @@ struct Plan {
   // Where PlanOptions::anchors are in `events`.
   std::vector<std::size_t> anchors;
   // Those of one PMU are neighbours, and each value of Encoding::cpu has its own. Software events and
-  // tracepoints share a resident group; other events without rules get one each. duration_time is in none.
+  // tracepoints share a resident group. Other events without rules get one each, unless a strong bond joins
+  // them. duration_time is in none.
   std::vector<Group> groups;
   // No plan has fewer groups on the PMU that needs most.
   std::size_t lower_bound = 0;

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "plan/conflict.hpp"
+#include "plan/pack.hpp"
 
 namespace countwise {
 namespace {
@@ -17,7 +18,7 @@ std::string_view pool_name(const Encoding& encoding) {
   return encoding.pmu == "tracepoint" ? "software" : std::string_view(encoding.pmu);
 }
 
-void sort_and_merge(EventSet& events) {
+void sort_and_merge(EventIndices& events) {
   std::sort(events.begin(), events.end());
   events.erase(std::unique(events.begin(), events.end()), events.end());
 }
@@ -37,42 +38,45 @@ Plan number_events(const Request& request, const PlanOptions& options) {
             [](const auto& left, const auto& right) { return left.first->name < right.first->name; });
   use(options.anchors, plan.anchors);
   std::stable_sort(uses.begin(), uses.end(), [](const auto& left, const auto& right) {
-    return left.first->encodings < right.first->encodings;
+    return left.first->parts < right.first->parts;
   });
   for (const auto& [event, position] : uses) {
-    if (plan.events.empty() || plan.events.back().encodings != event->encodings)
-      plan.events.push_back(*event);
+    if (plan.events.empty() || plan.events.back().parts != event->parts) plan.events.push_back(*event);
+    if (event->doubt != Reason::none) plan.events.back().doubt = event->doubt;
     *position = plan.events.size() - 1;
   }
   return plan;
 }
 
 // Gives the pool's rules the event's encodings. Returns why they accept none, or nothing.
-std::optional<std::string> add_options(const Pool& pool, Fit& fit, std::size_t position, const Event& event) {
+std::optional<std::string> add_options(const Pool& pool, GroupFitter& fitter, std::size_t position,
+                                       const Event& event) {
   std::string refusal;
-  for (const Encoding& encoding : event.encodings) {
+  for (const Encoding& encoding : alternatives_in(pool, event)) {
     try {
-      if (belongs_to(encoding, pool)) fit.add(position, encoding);
+      fitter.add(position, encoding);
     } catch (const Error& error) {
       if (refusal.empty()) refusal = error.problem();
     }
   }
-  if (!fit.options(position).empty()) return std::nullopt;
+  if (!fitter.options(position).empty()) return std::nullopt;
   return refusal;
 }
 
-class Poser {
+class ProblemBuilder {
  public:
-  Poser(const Request& request, const Machine& machine, const PlanOptions& options)
+  ProblemBuilder(const Request& request, const Machine& machine, const PlanOptions& options)
       : request_(request), machine_(machine), options_(options), plan_(number_events(request, options)) {}
 
-  Problem pose() && {
+  Problem build() && {
     std::vector<Pool> pools = find_pools();
     for (Pool& pool : pools) {
       if (std::unique_ptr<Rules> rules = rules_named(machine_, pool.pmu)) {
-        Fit& fit = pool.fit.emplace(std::move(rules), options_.refused);
-        add_events(pool, fit);
-        if (!fit.fits(pool.events)) prepare_rotation(pool, fit);
+        GroupFitter& fitter = pool.fitter.emplace(std::move(rules), options_.refused);
+        add_events(pool, fitter);
+        if (!fitter.fits(pool.events)) prepare_rotation(pool, fitter);
+      } else {
+        group_without_rules(pool);
       }
     }
     return {std::move(plan_), std::move(pools)};
@@ -80,10 +84,11 @@ class Poser {
 
  private:
   std::vector<Pool> find_pools() const {
-    std::map<std::pair<std::string_view, int>, EventSet> members;
+    std::map<std::pair<std::string_view, int>, EventIndices> members;
     for (const std::vector<std::size_t>& operands : plan_.operands) {
       for (const std::size_t event : operands) {
-        for (const Encoding& encoding : plan_.events[event].encodings) {
+        for (const EventPart& part : plan_.events[event].parts) {
+          const Encoding& encoding = part.alternatives.front();
           if (encoding.type != duration_type) members[{pool_name(encoding), encoding.cpu}].push_back(event);
         }
       }
@@ -99,19 +104,19 @@ class Poser {
     return pools;
   }
 
-  void add_events(const Pool& pool, Fit& fit) const {
+  void add_events(const Pool& pool, GroupFitter& fitter) const {
     for (const std::size_t event : pool.events) {
-      if (const std::optional<std::string> refusal = add_options(pool, fit, event, plan_.events[event])) {
+      if (const std::optional<std::string> refusal = add_options(pool, fitter, event, plan_.events[event])) {
         throw Error(Cause::unsupported,
-                    formatted("{} cannot be counted: {}.", wording().name_of(event), *refusal),
+                    formatted("{} cannot be counted: {}.", report().name_of(event), *refusal),
                     "Check its code and qualifiers; \"countwise list\" shows the events of this CPU.");
       }
     }
   }
 
   // The operands of these quantities that the pool counts.
-  EventSet events_of(const Pool& pool, const std::vector<std::size_t>& quantities) const {
-    EventSet events;
+  EventIndices events_of(const Pool& pool, const std::vector<std::size_t>& quantities) const {
+    EventIndices events;
     for (const std::size_t quantity : quantities) {
       for (const std::size_t event : plan_.operands.at(quantity)) {
         if (std::binary_search(pool.events.begin(), pool.events.end(), event)) events.push_back(event);
@@ -121,53 +126,85 @@ class Poser {
     return events;
   }
 
-  void prepare_rotation(Pool& pool, Fit& fit) const {
+  // Only a trial can tell how many counters such a PMU has, so a bond has to be a group for it to try.
+  void group_without_rules(Pool& pool) const {
+    // The kernel refuses a group whose values take more than 16 KiB.
+    constexpr std::size_t max_software_group = 512;
+    const bool is_software = pool.pmu == "software";
+    if (!is_software || pool.events.size() > max_software_group) {
+      std::set<EventIndices> bonded = required_sets(pool);
+      bonded.erase(EventIndices());
+      pool.bundles = maximal_bundles({bonded.begin(), bonded.end()});
+    }
+    EventIndices grouped;
+    for (const EventIndices& events : pool.bundles)
+      grouped.insert(grouped.end(), events.begin(), events.end());
+    sort_and_merge(grouped);
+    const EventIndices rest = without(pool.events, grouped);
+    for (std::size_t i = 0; i < rest.size(); ++i) {
+      if (!is_software || i % max_software_group == 0) pool.bundles.emplace_back();
+      pool.bundles.back().push_back(rest[i]);
+    }
+    for (const std::vector<Encoding>& refused : options_.refused) {
+      for (const EventIndices& events : pool.bundles) check_not_refused(pool, events, refused);
+    }
+  }
+
+  void check_not_refused(const Pool& pool, EventIndices events, const std::vector<Encoding>& refused) const {
+    std::erase_if(events, [&](std::size_t event) {
+      return std::count(refused.begin(), refused.end(), alternatives_in(pool, plan_.events[event]).front()) ==
+             0;
+    });
+    if (!events.empty() && events.size() == refused.size()) throw report().refusal(pool.pmu, events);
+  }
+
+  void prepare_rotation(Pool& pool, GroupFitter& fitter) const {
     for (const std::size_t event : pool.events) {
-      if (!fit.fits({event})) throw wording().no_counter(fit, event);
+      if (!fitter.fits({event})) throw report().no_counter(fitter, event);
     }
-    const std::set<EventSet> required = required_sets(pool);
-    for (const EventSet& events : required) {
-      if (!fit.fits(events)) throw wording().conflict(fit, events, Need::bond);
+    const std::set<EventIndices> required = required_sets(pool);
+    for (const EventIndices& events : required) {
+      if (!fitter.fits(events)) throw report().conflict(fitter, events, Need::bond);
     }
-    if (!options_.may_rotate) throw wording().conflict(fit, pool.events, Need::no_rotation);
+    if (!options_.may_rotate) throw report().conflict(fitter, pool.events, Need::no_rotation);
     pool.rotates = true;
-    const EventSet resident = seat_residents(pool, fit, required);
-    find_bundles(pool, fit, resident);
+    const EventIndices resident = seat_residents(pool, fitter, required);
+    find_bundles(pool, fitter, resident);
     for (const std::size_t anchor : plan_.anchors) {
       if (includes(resident, {anchor})) continue;
-      if (!fit.options(anchor).empty() || !add_options(pool, fit, anchor, plan_.events[anchor])) {
+      if (!fitter.options(anchor).empty() || !add_options(pool, fitter, anchor, plan_.events[anchor])) {
         pool.anchors.push_back(anchor);
       }
     }
   }
 
-  std::set<EventSet> required_sets(const Pool& pool) const {
-    std::set<EventSet> sets;
+  std::set<EventIndices> required_sets(const Pool& pool) const {
+    std::set<EventIndices> sets;
     for (const Bond& bond : request_.bonds) {
       if (!bond.weak) sets.insert(events_of(pool, bond.quantities));
     }
     return sets;
   }
 
-  static EventSet without(const EventSet& events, const EventSet& resident) {
-    EventSet rest;
+  static EventIndices without(const EventIndices& events, const EventIndices& resident) {
+    EventIndices rest;
     std::set_difference(events.begin(), events.end(), resident.begin(), resident.end(),
                         std::back_inserter(rest));
     return rest;
   }
 
   // Chooses encodings for the resident events that leave room for everything else. Returns those events.
-  EventSet seat_residents(Pool& pool, Fit& fit, std::set<EventSet> others) const {
+  EventIndices seat_residents(Pool& pool, GroupFitter& fitter, std::set<EventIndices> others) const {
     constexpr std::size_t max_seatings = 256;
-    EventSet resident = events_of(pool, options_.resident);
+    EventIndices resident = events_of(pool, options_.resident);
     if (resident.empty()) return resident;
-    if (!fit.fits(resident)) throw wording().conflict(fit, resident, Need::residence);
+    if (!fitter.fits(resident)) throw report().conflict(fitter, resident, Need::residence);
     for (const std::size_t event : pool.events) others.insert({event});
-    EventSet left_out;
-    for (std::vector<Seat>& seats : fit.seatings(resident, max_seatings)) {
-      fit.reserve(seats);
-      const auto misfit = std::find_if(others.begin(), others.end(), [&](const EventSet& set) {
-        return !fit.fits(without(set, resident));
+    EventIndices left_out;
+    for (std::vector<Seat>& seats : fitter.seatings(resident, max_seatings)) {
+      fitter.reserve(seats);
+      const auto misfit = std::find_if(others.begin(), others.end(), [&](const EventIndices& set) {
+        return !fitter.fits(without(set, resident));
       });
       if (misfit == others.end()) {
         pool.resident = std::move(seats);
@@ -175,16 +212,16 @@ class Poser {
       }
       left_out = *misfit;
     }
-    fit.reserve({});
-    throw wording().conflict(fit, union_of(resident, left_out), Need::residence);
+    fitter.reserve({});
+    throw report().conflict(fitter, union_of(resident, left_out), Need::residence);
   }
 
   // A bond that fits stands for its quantities. A quantity that does not fit falls apart into its operands.
-  void find_bundles(Pool& pool, const Fit& fit, const EventSet& resident) const {
-    std::set<EventSet> bundles;
+  void find_bundles(Pool& pool, const GroupFitter& fitter, const EventIndices& resident) const {
+    std::set<EventIndices> bundles;
     const auto keep = [&](const std::vector<std::size_t>& quantities) {
-      const EventSet events = without(events_of(pool, quantities), resident);
-      if (!fit.fits(events)) return false;
+      const EventIndices events = without(events_of(pool, quantities), resident);
+      if (!fitter.fits(events)) return false;
       if (!events.empty()) bundles.insert(events);
       return true;
     };
@@ -200,7 +237,7 @@ class Poser {
     pool.bundles.assign(bundles.begin(), bundles.end());
   }
 
-  Wording wording() const { return {request_, plan_}; }
+  ConflictReport report() const { return {request_, plan_}; }
 
   const Request& request_;
   const Machine& machine_;
@@ -210,12 +247,16 @@ class Poser {
 
 }  // namespace
 
-bool belongs_to(const Encoding& encoding, const Pool& pool) {
-  return pool_name(encoding) == pool.pmu && encoding.cpu == pool.cpu;
+std::span<const Encoding> alternatives_in(const Pool& pool, const Event& event) {
+  for (const EventPart& part : event.parts) {
+    const Encoding& best = part.alternatives.front();
+    if (pool_name(best) == pool.pmu && best.cpu == pool.cpu) return part.alternatives;
+  }
+  return {};
 }
 
-Problem pose(const Request& request, const Machine& machine, const PlanOptions& options) {
-  return Poser(request, machine, options).pose();
+Problem make_problem(const Request& request, const Machine& machine, const PlanOptions& options) {
+  return ProblemBuilder(request, machine, options).build();
 }
 
 }  // namespace countwise

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/fit.hpp"
+#include "plan/group_fitter.hpp"
 #include "plan/plan.hpp"
 
 namespace countwise {
@@ -13,15 +13,15 @@ namespace countwise {
 struct Pool {
   std::string pmu;
   int cpu = -1;
-  EventSet events;         // those that were requested
-  std::optional<Fit> fit;  // none if the PMU has no rules
-  EventSet anchors;
+  EventIndices events;                // those that were requested
+  std::optional<GroupFitter> fitter;  // none if the PMU has no rules
+  EventIndices anchors;
 
-  // The rest is filled only if the events do not fit in one group.
-  bool rotates = false;
+  bool rotates = false;  // the events do not fit in one group
   std::vector<Seat> resident;
   // Sets to keep together, in ascending order. Each fits in one group, and each event is in one or resident.
-  std::vector<EventSet> bundles;
+  // None where the rules let one group hold all. Where there are no rules, these are the groups.
+  std::vector<EventIndices> bundles;
 };
 
 // A request, checked and put in a form that does not depend on its order.
@@ -31,9 +31,9 @@ struct Problem {
 };
 
 // Throws if no plan exists.
-Problem pose(const Request& request, const Machine& machine, const PlanOptions& options);
+Problem make_problem(const Request& request, const Machine& machine, const PlanOptions& options);
 
-// The pool that counts an encoding.
-bool belongs_to(const Encoding& encoding, const Pool& pool);
+// The event's part in the pool. None if it has no part there.
+std::span<const Encoding> alternatives_in(const Pool& pool, const Event& event);
 
 }  // namespace countwise

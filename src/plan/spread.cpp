@@ -82,11 +82,11 @@ Quantity plain_quantity(const Event& event) {
 
 // An operand that counts the same saves a counter: Power's PM_RUN_INST_CMPL for instructions.
 Event stand_in(const Request& request, const Event& anchor) {
-  const Encoding& best = anchor.encodings.front();
-  const bool on_one_kind = best.pmu == anchor.encodings.back().pmu;
+  const Encoding& best = anchor.best();
+  const bool on_one_kind = anchor.parts.size() == 1;
   for (const Quantity& quantity : request.quantities) {
     for (const Event& operand : quantity.operands) {
-      if (on_one_kind && operand.encodings.front() == best) return operand;
+      if (on_one_kind && operand.best() == best) return operand;
     }
   }
   return anchor;

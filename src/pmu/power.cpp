@@ -114,10 +114,10 @@ void narrow_for_whole_cpu(const Machine& machine, Event& event) {
   constexpr std::uint64_t run_cycles = 0x200f4;
   constexpr std::uint64_t run_instructions = 0x400fa;
   if (machine.architecture != "powerpc") return;
-  for (const Encoding& encoding : event.encodings) {
+  for (const Encoding& encoding : event.parts.front().alternatives) {
     if (encoding.type != raw_type || (encoding.config != run_cycles && encoding.config != run_instructions))
       continue;
-    event.encodings = {encoding};
+    event.parts = {encoding};
     return;
   }
 }

@@ -153,8 +153,8 @@ std::string usable_counters(const Machine& machine, const Event& event) {
   for (const Pmu& pmu : machine.core_pmus) {
     const std::unique_ptr<Rules> rules = rules_for(machine, pmu);
     CounterMask usable = 0;
-    for (const Encoding& encoding : event.encodings) {
-      if (encoding.pmu == pmu.name) usable |= rules->usable_by(encoding);
+    if (const EventPart* const part = event.part_on(pmu.name)) {
+      for (const Encoding& encoding : part->alternatives) usable |= rules->usable_by(encoding);
     }
     if (usable == 0) continue;
     const std::string prefix = machine.core_pmus.size() > 1 ? pmu.name + ": " : "";

@@ -49,7 +49,7 @@ Subtotal subtotal_of(const Cpu& cpu, Per per) {
 
 // The CPUs that read an event which is not each CPU's own, such as a memory controller's. Empty for the rest.
 std::vector<int> readers_of(const Event& event, const Machine& machine) {
-  const Encoding& encoding = event.encodings.front();
+  const Encoding& encoding = event.best();
   if (encoding.cpu >= 0) return {encoding.cpu};
   if (encoding.type <= breakpoint_type || find_core_pmu(machine, encoding.pmu) != nullptr) return {};
   return find_pmu(machine, encoding.pmu).value_or(Pmu()).cpus;

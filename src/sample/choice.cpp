@@ -45,12 +45,11 @@ Item item_of(std::string_view text) {
 }
 
 void check_sampleable(const Quantity& quantity) {
-  if (quantity.operands.size() == 1 && quantity.is_count &&
-      quantity.operands[0].encodings[0].type != duration_type)
+  if (quantity.operands.size() == 1 && quantity.is_count && quantity.operands[0].best().type != duration_type)
     return;
   std::vector<std::string> operands;
   for (const Event& operand : quantity.operands) {
-    if (operand.encodings[0].type != duration_type) operands.push_back(operand.name);
+    if (operand.best().type != duration_type) operands.push_back(operand.name);
   }
   throw Error(
       Cause::bad_request, formatted("No one counter holds {}, so it cannot be sampled.", quantity.name),
@@ -62,7 +61,7 @@ bool needs_counter(const Encoding& encoding) {
 }
 
 SampleRate rate_for(const Quantity& quantity, std::uint64_t period, std::uint64_t frequency) {
-  const Encoding& encoding = quantity.operands[0].encodings[0];
+  const Encoding& encoding = quantity.operands[0].best();
   if (period == 0) period = encoding.period;
   if (period == 0 && frequency == 0) period = default_period;
   if (is_clock(encoding)) {
@@ -81,10 +80,11 @@ void add(Choice& choice, Quantity quantity, std::uint64_t period, std::uint64_t 
   const double one = 1;
   const auto factor = static_cast<std::uint64_t>(std::max(1.0, quantity.formula.evaluate({&one, 1})));
   Event& event = quantity.operands[0];
-  for (Encoding& encoding : event.encodings)
+  event.change_encodings([&](Encoding& encoding) {
     encoding.period = rate.period == 0 ? 0 : std::max<std::uint64_t>(1, rate.period / factor);
+  });
   for (const Quantity& earlier : choice.request.quantities) {
-    if (earlier.operands[0].encodings == event.encodings) return;
+    if (earlier.operands[0].parts == event.parts) return;
     if (earlier.name == quantity.name) {
       throw Error(Cause::bad_request, formatted("{} is given two periods.", quantity.name), "Choose one.");
     }
@@ -94,7 +94,7 @@ void add(Choice& choice, Quantity quantity, std::uint64_t period, std::uint64_t 
                 formatted("At most {} events can be sampled at once.", max_sampled_events),
                 "Sample them in several runs.");
   }
-  choice.sampled.push_back({quantity.name, is_clock(event.encodings[0]) ? "ns" : "", rate, {}, {}, {}});
+  choice.sampled.push_back({quantity.name, is_clock(event.best()) ? "ns" : "", rate, {}, {}, {}});
   choice.request.quantities.push_back(std::move(quantity));
 }
 
@@ -103,7 +103,7 @@ std::optional<Quantity> quantity_called(const Library& library, const std::strin
   try {
     Quantity quantity = library.resolve(name);
     check_sampleable(quantity);
-    if (has_counters || !needs_counter(quantity.operands[0].encodings[0])) return quantity;
+    if (has_counters || !needs_counter(quantity.operands[0].best())) return quantity;
   } catch (const Error& error) {
     if (has_counters || error.cause() != Cause::no_pmu) throw;
   }

@@ -23,7 +23,7 @@ SampleSource source_for(const Event& event, std::uint64_t period, Modes modes) {
   }
   Target target;
   target.modes = modes;
-  const Encoding& encoding = event.encodings.front();
+  const Encoding& encoding = event.best();
   return {event_number(encoding, event.name), static_cast<std::uint32_t>(period - 1),
           filter_of(encoding, target)};
 }

@@ -47,8 +47,8 @@ Values stock_values(const Run& run) {
   for (std::size_t turn = 0; turn < descriptors.size(); ++turn) {
     const std::size_t event = (turn + run.repeat * 2) % descriptors.size();
     perf_event_attr attributes{};
-    attributes.type = run.events[event].encodings[0].type;
-    attributes.config = run.events[event].encodings[0].config;
+    attributes.type = run.events[event].best().type;
+    attributes.config = run.events[event].best().config;
     attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     descriptors[event] = kernel.open(attributes, 0, -1, -1);
   }

@@ -132,7 +132,9 @@ PerfEvent FakeKernel::event_for(const Encoding& encoding) {
 }
 
 void FakeKernel::set_rate(const Event& event, double rate) {
-  for (const Encoding& encoding : event.encodings) set_rate(encoding, rate);
+  for (const EventPart& part : event.parts) {
+    for (const Encoding& encoding : part.alternatives) set_rate(encoding, rate);
+  }
 }
 
 void FakeKernel::alias(const Encoding& encoding, const Encoding& other) {
@@ -142,8 +144,8 @@ void FakeKernel::alias(const Encoding& encoding, const Encoding& other) {
 }
 
 void FakeKernel::alias(const Event& event) {
-  for (const Encoding& encoding : event.encodings) {
-    alias(*std::ranges::find(event.encodings, encoding.pmu, &Encoding::pmu), encoding);
+  for (const EventPart& part : event.parts) {
+    for (const Encoding& encoding : part.alternatives) alias(part.alternatives.front(), encoding);
   }
 }
 
@@ -158,10 +160,7 @@ std::uint64_t FakeKernel::truth(const Encoding& encoding) {
 
 std::uint64_t FakeKernel::truth(const Event& event) {
   std::uint64_t sum = 0;
-  for (const Encoding& encoding : event.encodings) {
-    if (&*std::ranges::find(event.encodings, encoding.pmu, &Encoding::pmu) == &encoding)
-      sum += truth(encoding);
-  }
+  for (const EventPart& part : event.parts) sum += truth(part.alternatives.front());
   return sum;
 }
 

@@ -38,7 +38,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     // A suggestion is slow to find, so only some inputs ask for one.
     const std::optional<Event> event =
         data[0] == 's' && size % 8 == 0 ? catalog.resolve(name) : catalog.find(name);
-    if (event && (event->name != name || event->encodings.empty())) std::abort();
+    if (event && (event->name != name || event->parts.empty())) std::abort();
   } catch (const Error& error) {
     if (error.remedy().empty()) std::abort();
   }

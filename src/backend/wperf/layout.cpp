@@ -66,9 +66,9 @@ Filter filter_of(const Plan& plan, const Target& target) {
   for (const std::vector<std::size_t>& operands : plan.operands) {
     for (const std::size_t operand : operands) {
       const Event& event = plan.events[operand];
-      if (event.encodings.front().type == duration_type) continue;
+      if (event.best().type == duration_type) continue;
       if (first == nullptr) first = &event;
-      if (filter_of(event.encodings.front(), target) == filter_of(first->encodings.front(), target)) continue;
+      if (filter_of(event.best(), target) == filter_of(first->best(), target)) continue;
       throw Error(
           Cause::unsupported,
           formatted("{} and {} count at different privilege levels, and the WindowsPerf driver has one "
@@ -77,7 +77,7 @@ Filter filter_of(const Plan& plan, const Target& target) {
           "Count them in separate runs.");
     }
   }
-  return first != nullptr ? filter_of(first->encodings.front(), target) : user_only;
+  return first != nullptr ? filter_of(first->best(), target) : user_only;
 }
 
 std::optional<Layout> lay_out(const Plan& plan, Filter filter, std::size_t counters) {

@@ -15,11 +15,12 @@ namespace countwise::test {
 inline std::string codes_of(const std::optional<Event>& event) {
   if (!event) return "unknown";
   std::vector<std::string> codes;
-  for (const Encoding& encoding : event->encodings) {
-    codes.push_back(
-        formatted("{}{:#x}", encoding.pmu.starts_with("cpu_") ? encoding.pmu + ":" : "", encoding.config));
-    if (encoding.config1 != 0) codes.back() += formatted("+{:#x}", encoding.config1);
-  }
+  for (const EventPart& part : event->parts)
+    for (const Encoding& encoding : part.alternatives) {
+      codes.push_back(
+          formatted("{}{:#x}", encoding.pmu.starts_with("cpu_") ? encoding.pmu + ":" : "", encoding.config));
+      if (encoding.config1 != 0) codes.back() += formatted("+{:#x}", encoding.config1);
+    }
   return joined(codes, " ");
 }
 
@@ -31,7 +32,7 @@ struct On {
 
   std::string codes(std::string_view name) const { return codes_of(catalog.find(name)); }
   std::string operand(std::string_view name) const { return codes_of(catalog.find_operand(name)); }
-  Encoding first(std::string_view name) const { return catalog.resolve(name).encodings.at(0); }
+  Encoding first(std::string_view name) const { return catalog.resolve(name).best(); }
   Error error(std::string_view name) const {
     return error_of([&] { catalog.resolve(name); });
   }

@@ -3,7 +3,7 @@
 using namespace countwise;
 using namespace countwise::test;
 
-TEST(scenario_19_every_spelling_resolves_and_is_echoed_as_typed) {
+TEST(every_spelling_resolves_and_is_echoed_as_typed) {
   enable_libpfm_for_other_machines();
   const On icelake("icelakex"), power("power10");
   ASSERT_TEXT_EQ(icelake.codes("INST_RETIRED.ANY"), "0xc0");
@@ -34,7 +34,7 @@ Machine unknown_cpu(const char* like, const char* cpu_id) {
 
 }  // namespace
 
-TEST(scenario_10_events_of_the_kernel_count_in_kernel_mode) {
+TEST(events_of_the_kernel_count_in_kernel_mode) {
   const On host(host_machine());
   for (const char* name : {"perf::CONTEXT-SWITCHES", "cs", "cpu-migrations", "cgroup-switches"}) {
     ck_assert_uint_eq(host.first(name).type, software_type);
@@ -44,7 +44,7 @@ TEST(scenario_10_events_of_the_kernel_count_in_kernel_mode) {
   ck_assert_int_eq(host.first("page-faults").modes, 0);
 }
 
-TEST(scenario_18_an_unknown_cpu_has_generic_sysfs_and_raw_events) {
+TEST(an_unknown_cpu_has_generic_sysfs_and_raw_events) {
   const On intel(unknown_cpu("icelakex", "GenuineIntel-6-FE-0"));
   ck_assert_uint_eq(intel.first("instructions").type, generic_type);
   ASSERT_TEXT_EQ(intel.codes("instructions"), "0x1");
@@ -94,8 +94,8 @@ TEST(one_event_has_one_set_of_encodings) {
   for (const auto& row : rows) {
     const On on(row[0]);
     for (std::size_t index = 2; index < row.size(); ++index) {
-      ck_assert_msg(on.catalog.resolve(row[index]).encodings == on.catalog.resolve(row[1]).encodings,
-                    "%s is %s", row[index], on.codes(row[index]).c_str());
+      ck_assert_msg(on.catalog.resolve(row[index]).parts == on.catalog.resolve(row[1]).parts, "%s is %s",
+                    row[index], on.codes(row[index]).c_str());
     }
   }
 }
@@ -184,6 +184,27 @@ TEST(modifiers_mean_what_they_do_in_stock_papi_and_perf) {
   ck_assert(all.exclude_host && !all.exclude_guest);
   ck_assert(power.first("cycles:Hpp").exclude_guest && power.first("cycles:Hpp").precise_ip == 2);
   ck_assert_uint_eq(power.first("cpu/event=2,period=7,name=mine/").period, 7);
+}
+
+TEST(terms_may_follow_an_event_and_give_it_a_label) {
+  const On icelake("icelakex");
+  for (const char* name : {"software/config=2,name=mine/", "page-faults/name=mine/", "faults/name='mine'/"}) {
+    const Event event = icelake.catalog.resolve(name);
+    ASSERT_TEXT_EQ(event.label, "mine");
+    ck_assert(event.parts == icelake.catalog.resolve("page-faults").parts);
+  }
+  ck_assert_int_eq(icelake.first("page-faults/name=mine/k").modes, kernel_mode);
+  ASSERT_TEXT_EQ(icelake.codes("branches/cmask=1/"), "0x10000c4");
+  ASSERT_CONTAINS(icelake.error("page-faults/name=/").problem(), "the name is blank");
+  ASSERT_CONTAINS(icelake.error("page-faults/cmask=1/").problem(), "not a field");
+}
+
+TEST(a_format_may_use_config3) {
+  Machine machine = builtin_machine("neoverse-n1");
+  machine.other_pmus.push_back({.name = "arm_spe_0", .type = 20});
+  machine.pmu_files["arm_spe_0"].formats = {{"inv_event_filter", "config3:4-63"}};
+  ck_assert_uint_eq(On(machine).first("arm_spe_0/inv_event_filter=0x12/").config3, 0x120);
+  ck_assert_uint_eq(On(machine).first("arm_spe_0/config3=7/").config3, 7);
 }
 
 TEST(a_bad_qualifier_is_an_error_only_for_a_known_event) {

@@ -113,7 +113,7 @@ class Playback {
   }
 
   double truth_of(Event event) {
-    for (Encoding& encoding : event.encodings) encoding.modes = plot_.options.target.modes;
+    event.change_encodings([&](Encoding& encoding) { encoding.modes = plot_.options.target.modes; });
     return static_cast<double>(kernel_.truth(event));
   }
 

@@ -70,7 +70,7 @@ std::vector<Code> codes_of(const Machine& machine) {
 Event generic_event(const Machine& machine, const char* name, perf_hw_id id) {
   Event event{name, {}};
   for (int pmu = 0; pmu < std::ssize(machine.core_pmus); ++pmu) {
-    event.encodings.push_back(generic_encoding(machine, id, pmu));
+    event.add(generic_encoding(machine, id, pmu));
   }
   return event;
 }
@@ -90,12 +90,12 @@ Venue venue_of(const Machine& machine) {
   for (const Code& code : codes_of(machine)) {
     Event& event = venue.events.emplace_back();
     event.name = formatted("r{:x}/{:x}", code.config, code.config1);
-    event.encodings = {raw_encoding(machine, code.config, code.config1)};
-    if (code.alternative != 0) event.encodings.push_back(raw_encoding(machine, code.alternative));
+    event.parts = {raw_encoding(machine, code.config, code.config1)};
+    if (code.alternative != 0) event.add(raw_encoding(machine, code.alternative));
     // The small cores of a hybrid machine have only some of the events.
     const bool is_everywhere =
         machine.core_pmus.size() > 1 && (code.config & 0xff) >= 0xc0 && code.config1 == 0;
-    if (is_everywhere) event.encodings.push_back(raw_encoding(machine, code.config, 0, 1));
+    if (is_everywhere) event.add(raw_encoding(machine, code.config, 0, 1));
   }
   return venue;
 }
@@ -249,7 +249,7 @@ RandomCase random_case(unsigned seed) {
 void disturb(FakeKernel& kernel, const RandomCase& plot, const Step& step) {
   const std::vector<Quantity>& quantities = plot.request.quantities;
   const Event& event = quantities[step.amount % quantities.size()].operands[0];
-  const Encoding& encoding = event.encodings[0];
+  const Encoding& encoding = event.best();
   if (step.kind == Kind::run || step.kind == Kind::run_child) kernel.run(step.amount);
   if (step.kind == Kind::run_in_kernel) kernel.run_in_kernel(step.amount);
   if (step.kind == Kind::sleep) kernel.sleep(step.amount);

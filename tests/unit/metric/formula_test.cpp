@@ -83,7 +83,7 @@ TEST(settled_conditions_prune_events) {
                               "r1 if r2 > r3 else r1", "r1 if has_event(cycles) else r2"}) {
     const Quantity quantity = compiled(formula);
     ck_assert_msg(quantity.formula.is_identity() && quantity.operands.size() == 1, "%s", formula);
-    ck_assert_uint_eq(quantity.operands[0].encodings[0].config, 1);
+    ck_assert_uint_eq(quantity.operands[0].best().config, 1);
   }
   ck_assert_uint_eq(compiled("r1 if r2 else r3").operands.size(), 3);
 }
@@ -122,8 +122,8 @@ TEST(terms_and_modifiers_reach_the_catalog) {
       bench.value("m", {{"cpu/event=0xd3,umask=1/k", 9}, {"cpu/event=2,edge/", 2}, {"branch-misses:u", 1}}),
       8);
   const Quantity kernel = bench.library.resolve("m:k");
-  ck_assert_uint_eq(kernel.operands[1].encodings[0].modes, kernel_mode);
-  ck_assert_uint_eq(kernel.operands[2].encodings[0].modes, user_mode);
+  ck_assert_uint_eq(kernel.operands[1].best().modes, kernel_mode);
+  ck_assert_uint_eq(kernel.operands[2].best().modes, user_mode);
 }
 
 TEST(an_event_may_stand_in_place_of_the_pmu) {

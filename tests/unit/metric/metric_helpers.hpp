@@ -25,8 +25,7 @@ struct Bench {
     for (const auto& [name, count] : counts) {
       const Event event = library.catalog().resolve(name);
       std::size_t position = 0;
-      while (position < operands.size() && quantity.operands[position].encodings != event.encodings)
-        ++position;
+      while (position < operands.size() && quantity.operands[position].parts != event.parts) ++position;
       ck_assert_msg(position < operands.size(), "%s lacks %s", quantity.name.c_str(), name.c_str());
       operands[position] = count;
     }

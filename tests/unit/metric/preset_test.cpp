@@ -90,9 +90,9 @@ TEST(power10_has_fp_ops) {
 TEST(presets_take_modes_and_refuse_the_rest) {
   const Bench bench("power10");
   for (const Event& operand : bench.library.resolve("PAPI_L1_DCM:u=1:k=0").operands) {
-    ck_assert_uint_eq(operand.encodings[0].modes, user_mode);
+    ck_assert_uint_eq(operand.best().modes, user_mode);
   }
-  ck_assert_uint_eq(bench.library.resolve("ipc:uk").operands[0].encodings[0].modes, user_mode | kernel_mode);
+  ck_assert_uint_eq(bench.library.resolve("ipc:uk").operands[0].best().modes, user_mode | kernel_mode);
   ck_assert(bench.refusal("PAPI_L1_DCM:x").cause() == Cause::bad_qualifier);
   ck_assert(bench.refusal("PAPI_CA_SNP").cause() == Cause::unsupported);
   ck_assert(bench.refusal("PAPI_TOT_CYCC").cause() == Cause::unknown_name);
@@ -129,7 +129,7 @@ TEST(a_table_of_the_users_is_read_as_papi_reads_it) {
   ASSERT_CONTAINS(malformed.refusal("PAPI_L1_DCM").what(), "presets.csv, line 2");
 }
 
-TEST(scenario_18_an_unknown_cpu_has_the_generic_presets_and_ipc) {
+TEST(an_unknown_cpu_has_the_generic_presets_and_ipc) {
   Machine machine = builtin_machine("zen4");
   machine.cpu_id = machine.core_pmus[0].cpu_id = "AuthenticAMD-99-1-0";
   machine.core_pmus[0].model = "";

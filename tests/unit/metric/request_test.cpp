@@ -30,7 +30,7 @@ std::vector<Machine> arm_machines_with_slots() {
 double sample_value(const Quantity& quantity) {
   std::vector<double> counts;
   for (const Event& operand : quantity.operands) {
-    const std::uint64_t config = operand.encodings[0].config;
+    const std::uint64_t config = operand.best().config;
     const bool is_whole =
         config == 0x400 || config == 0x3c || config == 0x200 || config == 0x76 || config == 0x11;
     counts.push_back(is_whole ? 1e6 : static_cast<double>(1000 + config % 997));
@@ -49,8 +49,8 @@ TEST(lists_are_read_as_people_write_them) {
   ck_assert_uint_eq(request.bonds.size(), 2);
   ck_assert(request.bonds[0].weak && request.bonds[0].quantities == std::vector<std::size_t>({1, 2}));
   ck_assert(!request.bonds[1].weak && request.bonds[1].quantities == std::vector<std::size_t>({3, 4}));
-  ck_assert_uint_eq(request.quantities[2].operands[0].encodings[0].modes, kernel_mode);
-  ck_assert_uint_eq(request.quantities[6].operands[0].encodings[0].modes, 0);
+  ck_assert_uint_eq(request.quantities[2].operands[0].best().modes, kernel_mode);
+  ck_assert_uint_eq(request.quantities[6].operands[0].best().modes, 0);
 }
 
 TEST(malformed_lists_are_refused) {
@@ -69,7 +69,7 @@ TEST(malformed_lists_are_refused) {
   ASSERT_CONTAINS(error_of([&] { bench.metrics("\x1b[2J"); }).what(), "\\x1b");
 }
 
-TEST(scenario_19_names_are_echoed_as_typed) {
+TEST(names_are_echoed_as_typed) {
   const Bench bench("power10");
   ASSERT_TEXT_EQ(
       names_of(bench.library.parse_request({"power10::pm_cyc, PM_CYC ,r1d3"}, {"Ipc,CPI_Total:u"})),
@@ -136,11 +136,11 @@ TEST(a_hybrid_machine_has_a_metric_for_each_kind_of_core) {
   const Request request = bench.library.parse_request({"Retiring"}, {"cpu_atom/backend_bound/u,exact"});
   ASSERT_TEXT_EQ(names_of(request), "cpu_core/Retiring/ cpu_atom/Retiring/ cpu_atom/backend_bound/u exact");
   for (const Event& operand : request.quantities[1].operands) {
-    ck_assert(operand.encodings.size() == 1 && operand.encodings[0].pmu == "cpu_atom");
+    ck_assert(operand.parts.size() == 1 && operand.best().pmu == "cpu_atom");
   }
   ASSERT_CONTAINS(bench.refusal("retiring").what(), "cpu_core/retiring/ and cpu_atom/retiring/");
   ASSERT_CONTAINS(bench.refusal("vague").what(), "differs between the kinds of core");
-  ck_assert_uint_eq(bench.library.resolve("ipc").operands[0].encodings.size(), 2);
+  ck_assert_uint_eq(bench.library.resolve("ipc").operands[0].parts.size(), 2);
 }
 
 TEST(a_users_metric_comes_first_but_changes_no_other) {

@@ -37,7 +37,7 @@ TEST_WITH_DATA(power10_rules_agree_with_every_verdict_of_the_kernel) {
     for (const std::string_view code : split(row.fields[1], ',')) {
       events.push_back(raw_event(machine, parse_unsigned(code).value_or(0)));
       // The kernel was given a repeated code twice, where the planner would see one event.
-      events.back().encodings.front().period = events.size();
+      events.back().parts.front().alternatives.front().period = events.size();
     }
     ck_assert_msg(fit_together(events, machine) == (row.fields[0] == "accept"), "line %zu", row.line);
   }
@@ -84,7 +84,7 @@ TEST(rules_agree_with_the_fake_kernel_on_every_machine) {
       std::vector<Encoding> encodings;
       std::vector<std::string> names;
       for (const Event& event : events) {
-        encodings.push_back(event.encodings.front());
+        encodings.push_back(event.best());
         names.push_back(event.name);
       }
       ck_assert_msg(!fake_kernel_runs(machine, encodings), "%s runs %s", name.c_str(), listed(names).c_str());
@@ -95,10 +95,10 @@ TEST(rules_agree_with_the_fake_kernel_on_every_machine) {
 // Tries every choice of encodings for the events from `next` on.
 bool some_choice_fits(std::vector<Event> events, const Machine& machine, std::size_t next = 0) {
   if (next == events.size()) return fit_together(events, machine);
-  const std::vector<Encoding> alternatives = events[next].encodings;
+  const std::vector<Encoding> alternatives = events[next].parts.front().alternatives;
   return std::any_of(alternatives.begin(), alternatives.end(), [&](Encoding encoding) {
     encoding.period = next + 1;
-    events[next].encodings = {encoding};
+    events[next].parts = {encoding};
     return some_choice_fits(events, machine, next + 1);
   });
 }
@@ -111,8 +111,7 @@ TEST(a_set_fits_if_any_choice_of_encodings_does) {
   for (int round = 0; round < 200; ++round) {
     std::vector<Event> events = pick(random, stock, 3 + random() % 3);
     for (Event& event : events) {
-      for (const Event& other : pick(random, stock, random() % 3))
-        event.encodings.push_back(other.encodings[0]);
+      for (const Event& other : pick(random, stock, random() % 3)) event.add(other.best());
     }
     const bool fits = fit_together(events, machine);
     ck_assert(fits == some_choice_fits(events, machine));
@@ -154,13 +153,13 @@ TEST(at_least_730_pairs_of_the_stock_power10_presets_fit) {
   ck_assert_int_ge(fitting, 730);
 }
 
-TEST(scenario_14_data_sources_fit_through_other_encodings) {
+TEST(data_sources_fit_through_other_encodings) {
   const Machine machine = builtin_machine("power10");
   const Request request = parsed(machine, "PM_DATA_FROM_L1MISS,PM_DATA_FROM_L2MISS,PM_DATA_FROM_L3MISS");
   ck_assert_uint_eq(split(exact_layout(machine, request), ' ').size(), 3);
 }
 
-TEST(scenario_15_a_conflict_names_both_events_and_the_selector) {
+TEST(a_conflict_names_both_events_and_the_selector) {
   const Machine machine = builtin_machine("power10");
   const Error error = refusal(machine, parsed(machine, "PM_CYC,PM_L2_ST_HIT,PM_INST_CMPL,PM_L2_ST"));
   ck_assert(error.cause() == Cause::conflict);
@@ -197,6 +196,27 @@ TEST(braces_must_fit_unless_they_are_weak) {
   ck_assert(error.cause() == Cause::conflict);
   ASSERT_CONTAINS(error.remedy(), ":W");
   ck_assert_uint_eq(turn_count(make_plan(parsed(machine, "{PM_1FLOP_CMPL,PM_2FLOP_CMPL}:W"), machine)), 2);
+}
+
+TEST(braces_on_a_shared_pmu_make_one_group_and_a_refusal_of_it_is_a_conflict) {
+  Machine machine = builtin_machine("icelakex");
+  machine.other_pmus.push_back({.name = "imc", .type = 20, .scope = Scope::package, .cpus = {0}});
+  const std::string three = "imc/config=1/,imc/config=2/,imc/config=3/";
+  ck_assert_uint_eq(make_plan(parsed(machine, three), machine).groups.size(), 3);
+  ck_assert_uint_eq(make_plan(parsed(machine, "{" + three + "}:W"), machine).groups.size(), 3);
+  const Request request = parsed(machine, "{" + three + "},{imc/config=1/,imc/config=2/},imc/config=4/");
+  const Plan plan = make_plan(request, machine);
+  ck_assert(plan.groups.size() == 2 && plan.groups[0].members.size() == 3);
+  ck_assert(plan.groups[0].leader().scope == Scope::package);
+
+  PlanOptions options;
+  options.refused = {{plan.events[0].best(), plan.events[2].best()}};
+  const Error error = refusal(machine, request, options);
+  ck_assert(error.cause() == Cause::conflict);
+  ASSERT_CONTAINS(error.problem(), "imc/config=1/ and imc/config=3/ together: imc has too few free counters");
+  ck_assert_uint_eq(make_plan(parsed(machine, three), machine, options).groups.size(), 3);
+  options.refused = {{plan.events[3].best()}};
+  ck_assert(refusal(machine, request, options).cause() == Cause::counters_taken);
 }
 
 TEST(a_code_that_the_kernel_refuses_is_an_error_with_the_reason) {
@@ -259,7 +279,7 @@ TEST(the_probes_of_an_idle_pmu_all_run_together) {
   }
 }
 
-TEST(scenario_18_an_unknown_cpu_is_planned_from_what_trials_found) {
+TEST(an_unknown_cpu_is_planned_from_what_trials_found) {
   Machine machine = unknown_machine(3);
   const std::vector<Event> events = {raw_event(machine, 0x1d1), raw_event(machine, 0x2d1),
                                      raw_event(machine, 0x4d1)};
@@ -270,7 +290,7 @@ TEST(scenario_18_an_unknown_cpu_is_planned_from_what_trials_found) {
 
   machine.core_pmus[0].held = 0;
   PlanOptions options;
-  options.refused = {{events[0].encodings[0], events[2].encodings[0]}};
+  options.refused = {{events[0].best(), events[2].best()}};
   const Plan plan = make_plan(request_for(events), machine, options);
   ck_assert(!share_a_group(plan, {plan.operands[0][0], plan.operands[2][0]}));
   options.may_rotate = false;

@@ -23,7 +23,8 @@ void assert_groups_run(const Plan& plan, const Machine& machine) {
     ck_assert_msg(fake_kernel_runs(machine, encodings), "on %s, %s does not run", machine.name.c_str(),
                   layout_of({plan.events, {}, {}, {group}}).c_str());
     for (const Member& member : group.members) {
-      const std::vector<Encoding>& allowed = plan.events.at(member.event).encodings;
+      const std::vector<Encoding>& allowed =
+          plan.events.at(member.event).part_on(member.encoding.pmu)->alternatives;
       ck_assert(std::find(allowed.begin(), allowed.end(), member.encoding) != allowed.end());
     }
   }
@@ -31,11 +32,7 @@ void assert_groups_run(const Plan& plan, const Machine& machine) {
 
 // Those of the events that take a place on this core PMU.
 std::vector<std::size_t> part_on(const Pmu& pmu, const Plan& plan, std::vector<std::size_t> events) {
-  std::erase_if(events, [&](std::size_t event) {
-    const std::vector<Encoding>& encodings = plan.events[event].encodings;
-    return std::none_of(encodings.begin(), encodings.end(),
-                        [&](const Encoding& e) { return e.pmu == pmu.name; });
-  });
+  std::erase_if(events, [&](std::size_t event) { return plan.events[event].part_on(pmu.name) == nullptr; });
   return events;
 }
 
@@ -113,7 +110,7 @@ void assert_valid(const Plan& plan, const Request& request, const Machine& machi
   ck_assert_uint_le(plan.lower_bound, turn_count(plan));
   for (std::size_t i = 0; i < request.quantities.size(); ++i) {
     for (std::size_t j = 0; j < request.quantities[i].operands.size(); ++j) {
-      ck_assert(plan.events[plan.operands[i][j]].encodings == request.quantities[i].operands[j].encodings);
+      ck_assert(plan.events[plan.operands[i][j]].parts == request.quantities[i].operands[j].parts);
     }
     assert_together_if_possible(plan, plan.operands[i], machine);
   }

@@ -41,8 +41,7 @@ class Trials {
     const Catalog& catalog = library_.catalog();
     for (const EventListing& listing : catalog.list(EventSource::native)) {
       const Event event = catalog.resolve(listing.name);
-      if (find_core_pmu(machine_, event.encodings.front().pmu) != nullptr &&
-          fit_together({event}, machine_)) {
+      if (find_core_pmu(machine_, event.best().pmu) != nullptr && fit_together({event}, machine_)) {
         events_.push_back(event);
       }
     }
@@ -51,7 +50,8 @@ class Trials {
   // Mostly a real event; else a generic or cache event, a fixed counter's, or one with a field changed.
   Encoding random_encoding() {
     const Event& event = events_[random_() % events_.size()];
-    Encoding encoding = event.encodings[random_() % event.encodings.size()];
+    const std::vector<Encoding>& alternatives = event.parts.front().alternatives;
+    Encoding encoding = alternatives[random_() % alternatives.size()];
     const std::uint64_t dice = random_() % 16;
     if (dice == 0) {
       encoding.type = generic_type;
@@ -74,9 +74,9 @@ class Trials {
     Group group{machine_.core_pmus.at(0).name, {}};
     for (std::size_t size = 2 + random_() % 5; events.size() < size;) {
       const Event event{"", {random_encoding()}};
-      const auto is_same = [&](const Event& other) { return other.encodings == event.encodings; };
+      const auto is_same = [&](const Event& other) { return other.parts == event.parts; };
       if (std::any_of(events.begin(), events.end(), is_same)) continue;
-      group.members.push_back({events.size(), event.encodings.front(), ""});
+      group.members.push_back({events.size(), event.best(), ""});
       events.push_back(event);
     }
     compare(events, group, fit_together(events, machine_));

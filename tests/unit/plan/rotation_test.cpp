@@ -24,7 +24,7 @@ void assert_reaches_target(const Case& test, std::size_t quantities) {
   ck_assert_uint_ge(plan.lower_bound * 8, turn_count(plan) * 7);
 }
 
-TEST_WITH_DATA(scenario_12_the_ice_lake_tree_takes_23_groups) {
+TEST_WITH_DATA(the_ice_lake_tree_takes_23_groups) {
   assert_reaches_target(ice_lake_tree(test_data()), 762);
 }
 
@@ -53,7 +53,7 @@ std::vector<Event> plain_events(const Machine& machine, std::uint64_t count) {
   return events;
 }
 
-TEST(scenario_13_metrics_share_events_and_a_group) {
+TEST(metrics_share_events_and_a_group) {
   const Machine machine = builtin_machine("skylake");
   const std::vector<Event> e = plain_events(machine, 4);
   const Request request{
@@ -61,7 +61,7 @@ TEST(scenario_13_metrics_share_events_and_a_group) {
   ASSERT_TEXT_EQ(layout_of(valid_plan(request, machine)), "r1c4@gp0 r2c4@gp1 r3c4@gp2 r4c4@gp3");
 }
 
-TEST(scenario_12_a_metric_too_wide_for_a_group_adds_no_copies) {
+TEST(a_metric_too_wide_for_a_group_adds_no_copies) {
   const Machine machine = builtin_machine("skylake");
   const std::vector<Event> e = plain_events(machine, 8);
   Request request{
@@ -73,7 +73,7 @@ TEST(scenario_12_a_metric_too_wide_for_a_group_adds_no_copies) {
   ck_assert_double_eq(planned_share(plan, 2), 0.5);
 }
 
-TEST(scenario_1_front_end_events_take_turns_alike_in_every_order) {
+TEST(front_end_events_take_turns_alike_in_every_order) {
   const Machine machine = builtin_machine("tigerlake");
   const std::vector<Event> events = {raw_event(machine, 0x3c), raw_event(machine, 0x1c6, 0x12),
                                      raw_event(machine, 0x1c6, 0x13), raw_event(machine, 0x1c6, 0x500106)};
@@ -88,7 +88,7 @@ TEST(scenario_1_front_end_events_take_turns_alike_in_every_order) {
   } while (std::next_permutation(order.begin(), order.end()));
 }
 
-TEST(scenario_2_the_watchdog_costs_cycles_its_counter) {
+TEST(the_watchdog_costs_cycles_its_counter) {
   Machine machine = builtin_machine("skylake");
   machine.smt = false;
   const Request request = parsed(machine, "cycles,r1a1,r2a1,r4a1,r8a1,r10a1,r20a1,r40a1,r80a1");
@@ -119,7 +119,7 @@ TEST(spare_counters_go_to_the_anchors_and_then_to_the_least_covered) {
 TEST(a_resident_event_takes_the_encoding_that_leaves_room) {
   const Machine machine = builtin_machine("power10");
   Event sampled = raw_event(machine, 0x1c040);
-  sampled.encodings.push_back(raw_encoding(machine, 0x2c040));
+  sampled.add(raw_encoding(machine, 0x2c040));
   PlanOptions options;
   options.resident = {0};
   const Request request = request_for({sampled, raw_event(machine, 0x100f8), raw_event(machine, 0x100fc)});
@@ -147,8 +147,7 @@ TEST(software_events_share_a_group_and_breakpoints_take_turns) {
 TEST(each_kind_of_core_is_planned_by_itself) {
   const Machine machine = builtin_machine("alderlake");
   std::vector<Event> events = plain_events(machine, 7);
-  for (Event& event : events)
-    event.encodings.push_back(raw_encoding(machine, event.encodings[0].config, 0, 1));
+  for (Event& event : events) event.add(raw_encoding(machine, event.best().config, 0, 1));
   const Plan plan = valid_plan(request_for(events), machine);
   ck_assert_uint_eq(plan.groups.size(), 3);
   ck_assert_uint_eq(turn_count(plan), 2);
@@ -162,7 +161,7 @@ std::vector<Event> mixed_events(const Machine& machine) {
                                      0x600f4ULL, 0x16080ULL, 0x10000026080ULL, 0x1c040ULL}) {
       events.push_back(raw_event(machine, code));
     }
-    events.back().encodings.push_back(raw_encoding(machine, 0x3c040));
+    events.back().add(raw_encoding(machine, 0x3c040));
     return events;
   }
   events = plain_events(machine, 6);

@@ -76,6 +76,40 @@ TEST(a_thread_must_allow_for_what_is_held_on_any_allowed_cpu) {
   ck_assert(!cpus_of(loaded)[2].held && !cpus_of(loaded)[3].allowed);
 }
 
+TEST(a_pmu_has_the_scope_that_its_cpumask_shows) {
+  Machine machine = load_machine(SOURCE_DIR "/tests/machines/power10-two-sockets.json");
+  machine.size = {.cpus = 8, .cores = 4, .dies = 2, .packages = 2};
+  const auto scope = [&](const char* name, std::vector<int> cpus) {
+    return name_of(scope_of(machine, {.name = name, .cpus = std::move(cpus)}));
+  };
+  ASSERT_TEXT_EQ(scope("msr", {}), "thread");
+  ASSERT_TEXT_EQ(scope("arm_spe_0", {0, 1, 2, 3, 4, 5, 6, 7}), "thread");
+  ASSERT_TEXT_EQ(scope("amd_l3", {0, 2, 4, 6}), "core");
+  ASSERT_TEXT_EQ(scope("uncore_imc_0", {0, 4}), "package");
+  ASSERT_TEXT_EQ(scope("arm_cmn_1", {4}), "node");
+  machine.size = {};
+  ASSERT_TEXT_EQ(scope("power", {0}), "package");
+  ASSERT_TEXT_EQ(scope("cstate_core", {0}), "core");
+  ASSERT_TEXT_EQ(scope("hv_24x7", {0}), "node");
+}
+
+TEST(a_scope_is_saved_and_a_file_without_one_still_gets_it) {
+  Machine machine = builtin_machine("power10");
+  machine.other_pmus = {{.name = "nest", .type = 20, .scope = Scope::node, .cpus = {0}}};
+  ck_assert(reloaded(machine).other_pmus.at(0).scope == Scope::node);
+  std::string text = saved_machine_text(machine);
+  text.replace(text.find("\"scope\""), 7, "\"other\"");
+  ck_assert(load_machine(scratch_file("old.json", text)).other_pmus.at(0).scope == Scope::package);
+}
+
+TEST(a_kind_of_core_with_no_cpus_is_ignored) {
+  std::string text = saved_machine_text(builtin_machine("alderlake"));
+  text.replace(text.find("16-23"), 5, "");
+  const Machine machine = load_machine(scratch_file("no-atom.json", text));
+  ck_assert_uint_eq(machine.core_pmus.size(), 1);
+  ASSERT_TEXT_EQ(machine.core_pmus[0].name, "cpu_core");
+}
+
 TEST(a_byte_order_mark_and_crlf_change_nothing) {
   const std::string clean = saved_machine_text(builtin_machine("zen4"));
   std::string text = "\xef\xbb\xbf";

@@ -113,7 +113,7 @@ TEST(a_period_is_the_decimal_qualifier) {
   ASSERT_TEXT_EQ(seen,
                  "PM_CYC:u=5000/0 instructions=70/0 cpu-clock=500000/0 mem:4096:w=1/0 mem:4096:r=3/0 "
                  "page-faults=0/2000 ");
-  ck_assert_int_eq(choice.request.quantities[1].operands[0].encodings[0].modes, kernel_mode);
+  ck_assert_int_eq(choice.request.quantities[1].operands[0].best().modes, kernel_mode);
   ck_assert_uint_eq(choice_of("cycles:period=9").sampled[0].rate.period, 9);
   ck_assert_uint_eq(choice_of("cycles,CYCLES").sampled.size(), 1);
   ASSERT_CONTAINS(error_of([] { choice_of("PAPI_L1_DCM:1000"); }).remedy(), "PM_ST_MISS_L1");

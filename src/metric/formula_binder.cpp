@@ -1,8 +1,7 @@
-#include "metric/binder.hpp"
+#include "metric/formula_binder.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "core/format.hpp"
 #include "core/text.hpp"
@@ -22,9 +21,9 @@ Error no_such_preset_here(const Machine& machine, std::string_view name) {
           "Run \"countwise list PAPI_\" to see the presets that it has."};
 }
 
-class Binder {
+class FormulaBinder {
  public:
-  Binder(Sources& sources, Modes modes) : sources_(sources), modes_(modes) {}
+  FormulaBinder(Dictionary& dictionary, Modes modes) : dictionary_(dictionary), modes_(modes) {}
 
   Quantity quantity_of(const Definition& definition) {
     Quantity quantity;
@@ -49,7 +48,7 @@ class Binder {
     std::optional<Error> first_failure;
     const std::size_t depth = depth_;
     const std::size_t open = open_.size();
-    for (const Definition* candidate : sources_.presets().candidates(preset)) {
+    for (const Definition* candidate : dictionary_.presets().candidates(preset)) {
       try {
         term_of(*candidate);
         return *candidate;
@@ -60,7 +59,7 @@ class Binder {
         open_.resize(open);
       }
     }
-    throw first_failure.value_or(no_such_preset_here(sources_.machine(), preset));
+    throw first_failure.value_or(no_such_preset_here(dictionary_.machine(), preset));
   }
 
  private:
@@ -80,20 +79,20 @@ class Binder {
 
   // "x if has_event(x) else 0" must not pass for a measured zero.
   void settle_constant(const Definition& definition, Quantity& quantity) {
-    const Machine& machine = sources_.machine();
+    const Machine& machine = dictionary_.machine();
     if (met_names_) {
       throw Error(Cause::unsupported,
                   formatted("{} does not apply to {}: there its formula leaves no event to count.",
                             printable(definition.name), machine.name));
     }
     // As in perf, a formula of constants alone is carried by the clock.
-    quantity.operands.push_back(sources_.catalog().resolve("duration_time"));
+    quantity.operands.push_back(dictionary_.catalog().resolve("duration_time"));
   }
 
   Term term_of(const Definition& definition) {
     if (const auto known = bound_.find(&definition); known != bound_.end()) return known->second;
     open_.push_back(&definition);
-    const Expression& expression = sources_.expression_of(definition);
+    const Expression& expression = dictionary_.expression_of(definition);
     const Term term = term_of(expression, expression.back());
     open_.pop_back();
     return bound_[&definition] = term;
@@ -155,7 +154,7 @@ class Binder {
       case Kind::literal:
         return literal(node);
       case Kind::cpu_id_test:
-        return cpu_id_matches(node.name, sources_.machine(), sources_.core_pmu_of(current()));
+        return cpu_id_matches(node.name, dictionary_.machine(), dictionary_.core_pmu_of(current()));
       case Kind::has_event:
         return has_event(node);
       case Kind::source_count:
@@ -168,16 +167,16 @@ class Binder {
   }
 
   double literal(const Syntax& node) {
-    if (const std::optional<double> value = sources_.literal(node.name, current())) return *value;
+    if (const std::optional<double> value = dictionary_.literal(node.name, current())) return *value;
     const std::string name = printable(node.name);
-    throw lacking(node, formatted("#{}, which is not known for {}", name, sources_.machine().name),
+    throw lacking(node, formatted("#{}, which is not known for {}", name, dictionary_.machine().name),
                   formatted("If you know it, set COUNTWISE_LITERALS={}=VALUE.", name));
   }
 
   bool has_event(const Syntax& node) {
     try {
-      const std::optional<Event>& event = sources_.find_event(node.name, current());
-      return event && !event->encodings.front().pmu.empty();
+      const std::optional<Event>& event = dictionary_.find_event(node.name, current());
+      return event && !event->best().pmu.empty();
     } catch (const Error& error) {
       if (error.cause() == Cause::bad_request) throw;
       return false;
@@ -187,14 +186,12 @@ class Binder {
   std::size_t pmus_counting(const Syntax& node) {
     const Meaning meaning = meaning_of(node);
     if (!meaning.event) throw missing_event(node);
-    std::set<std::string> pmus;
-    for (const Encoding& encoding : meaning.event->encodings) pmus.insert(encoding.pmu);
-    return pmus.size();
+    return meaning.event->parts.size();
   }
 
   Meaning meaning_of(const Syntax& node) {
     try {
-      return sources_.find_operand(node.name, current());
+      return dictionary_.find_operand(node.name, current());
     } catch (const Error& error) {
       const bool is_mistake = error.cause() == Cause::bad_request ||
                               (error.cause() == Cause::bad_qualifier && current().origin == Origin::user);
@@ -206,13 +203,13 @@ class Binder {
   Error missing_event(const Syntax& node) const {
     std::string remedy;
     try {
-      if (current().origin == Origin::user) sources_.catalog().resolve(node.name);
+      if (current().origin == Origin::user) dictionary_.catalog().resolve(node.name);
     } catch (const Error& error) {
       remedy = error.remedy();
     }
     return lacking(node,
                    formatted("{}, which is not an event that can be counted on {}", printable(node.name),
-                             sources_.machine().name),
+                             dictionary_.machine().name),
                    remedy);
   }
 
@@ -244,21 +241,21 @@ class Binder {
 
   Term count(Event event) {
     met_names_ = true;
-    if (event.encodings.front().pmu.empty()) throw no_counters_for(open_.front()->name, sources_.machine());
+    if (event.best().pmu.empty()) throw no_counters_for(open_.front()->name, dictionary_.machine());
     // The event counts nanoseconds, and formulas mean seconds.
-    if (event.encodings.front().type == duration_type) {
+    if (event.best().type == duration_type) {
       const Term nanoseconds = builder_.operand(event);
       return builder_.apply(Operation::divide, nanoseconds, builder_.constant(1e9));
     }
-    for (Encoding& encoding : event.encodings) {
+    event.change_encodings([&](Encoding& encoding) {
       if (encoding.modes == 0) encoding.modes = modes_;
-    }
+    });
     const Term counted = builder_.operand(event);
     if (current().origin != Origin::builtin || event.factor == 1) return counted;
     return builder_.apply(Operation::multiply, counted, builder_.constant(event.factor));
   }
 
-  Sources& sources_;
+  Dictionary& dictionary_;
   Modes modes_;
   FormulaBuilder builder_;
   std::map<const Definition*, Term> bound_;
@@ -269,12 +266,12 @@ class Binder {
 
 }  // namespace
 
-Quantity bind_definition(Sources& sources, const Definition& definition, Modes modes) {
-  return Binder(sources, modes).quantity_of(definition);
+Quantity bind_definition(Dictionary& dictionary, const Definition& definition, Modes modes) {
+  return FormulaBinder(dictionary, modes).quantity_of(definition);
 }
 
-const Definition& countable_preset(Sources& sources, std::string_view name) {
-  return Binder(sources, 0).first_countable(name);
+const Definition& countable_preset(Dictionary& dictionary, std::string_view name) {
+  return FormulaBinder(dictionary, 0).first_countable(name);
 }
 
 Error no_counters_for(std::string_view name, const Machine& machine) {

@@ -9,10 +9,10 @@
 namespace countwise {
 
 // Positions in Plan::events, ascending.
-using EventSet = std::vector<std::size_t>;
+using EventIndices = std::vector<std::size_t>;
 
-EventSet union_of(const EventSet& left, const EventSet& right);
-bool includes(const EventSet& whole, const EventSet& part);
+EventIndices union_of(const EventIndices& left, const EventIndices& right);
+bool includes(const EventIndices& whole, const EventIndices& part);
 
 // One way to count an event.
 struct Option {
@@ -35,12 +35,12 @@ struct Waiver {
 };
 
 // Decides exactly which sets of events fit in one group on one PMU. Not to be shared between threads.
-class Fit {
+class GroupFitter {
  public:
   // The Option::event of a leader that no one asked for.
   static constexpr std::size_t added_leader = ~std::size_t{0};
 
-  Fit(std::unique_ptr<Rules> rules, std::vector<std::vector<Encoding>> refused);
+  GroupFitter(std::unique_ptr<Rules> rules, std::vector<std::vector<Encoding>> refused);
 
   // Adds the event's next best encoding. Throws as Rules::demands does.
   void add(std::size_t event, const Encoding& encoding);
@@ -53,11 +53,11 @@ class Fit {
   // The counters that any of the event's options can use, free or not.
   CounterMask reach(std::size_t event) const;
 
-  bool fits(const EventSet& events, Waiver waiver = {}) const;
+  bool fits(const EventIndices& events, Waiver waiver = {}) const;
   // The seats in the order to open them, with the earliest encodings that fit. Empty if none do.
-  std::vector<Seat> seats(const EventSet& events, Waiver waiver = {}) const;
+  std::vector<Seat> seats(const EventIndices& events, Waiver waiver = {}) const;
   // The seats for every choice of encodings that fits, best first, up to `limit` choices.
-  std::vector<std::vector<Seat>> seatings(const EventSet& events, std::size_t limit) const;
+  std::vector<std::vector<Seat>> seatings(const EventIndices& events, std::size_t limit) const;
   // A register that these seats would need to hold more values than it can, or null.
   const Register* overfull_register(const std::vector<Seat>& seats) const;
 
@@ -66,7 +66,7 @@ class Fit {
 
  private:
   Option option_of(std::size_t event, const Encoding& encoding, Demand demand) const;
-  bool start(const EventSet& events, Waiver waiver) const;
+  bool start(const EventIndices& events, Waiver waiver) const;
   template <typename Accept>
   bool choose(std::size_t next, Accept accept) const;
   bool chosen_fit() const;

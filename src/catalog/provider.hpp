@@ -11,13 +11,19 @@
 
 namespace countwise::catalog {
 
-// One place where events are defined. The catalog's lock guards every call.
-class Source {
- public:
-  virtual ~Source() = default;
+// An event as one table has it. The catalog completes it, and sorts it into parts.
+struct Codes {
+  Encodings encodings;
+  int factor = 1;
+};
 
-  // The caller sets the name and applies the modifiers. Throws for a known event with a bad qualifier.
-  virtual std::optional<Event> find(const EventName& name) = 0;
+// One place where events are defined. The catalog's lock guards every call.
+class EventProvider {
+ public:
+  virtual ~EventProvider() = default;
+
+  // The caller applies the modifiers. Throws for a known event with a bad qualifier.
+  virtual std::optional<Codes> find(const EventName& name) = 0;
   // Nothing for an unknown event. Qualifiers are not checked.
   virtual std::optional<std::string> description_of(const EventName& name) = 0;
   virtual std::vector<Qualifier> qualifiers_of(const EventName& /*name*/) { return common_qualifiers(); }
@@ -32,14 +38,14 @@ class Source {
 class EventTable;
 
 // The kernel's generic, cache and software events, raw codes and duration_time.
-std::unique_ptr<Source> kernel_events(Pmus& pmus, EventTable& preferred_codes);
-std::unique_ptr<Source> tracepoints(const Machine& machine);
+std::unique_ptr<EventProvider> kernel_events(Pmus& pmus, EventTable& preferred_codes);
+std::unique_ptr<EventProvider> tracepoints(const Machine& machine);
 // "mem:ADDRESS[/LENGTH][:rwx]"; nothing for any other name.
-std::optional<Event> find_breakpoint(const EventName& name, const Machine& machine);
+std::optional<Codes> find_breakpoint(const EventName& name, const Machine& machine);
 
 // libpfm4's name for a core, or "" if data/libpfm-pmus.tsv has none.
 std::string libpfm_name_of(const Machine& machine, const Pmu& core);
 // libpfm4 itself, for the CPUs that have no table. Null where there is no libpfm4.
-std::unique_ptr<Source> libpfm_events(Pmus& pmus);
+std::unique_ptr<EventProvider> libpfm_events(Pmus& pmus);
 
 }  // namespace countwise::catalog

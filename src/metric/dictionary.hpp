@@ -21,9 +21,9 @@ struct Meaning {
 };
 
 // Everything that a name can refer to, each part loaded on first use. For one thread at a time.
-class Sources {
+class Dictionary {
  public:
-  Sources(const Machine& machine, LibraryOptions options);
+  Dictionary(const Machine& machine, LibraryOptions options);
 
   const Machine& machine() const { return machine_; }
   const Catalog& catalog() const { return catalog_; }
@@ -58,7 +58,6 @@ class Sources {
   Address address_of(std::string_view text, std::string_view default_pmu) const;
   std::vector<PmuEventsEntry> entries_of(Origin origin) const;
   std::optional<Event> look_up_event(std::string name, const Definition& user) const;
-  std::optional<Event> look_up_amended_event(const std::string& name, const Definition& user) const;
 
   const Machine& machine_;
   LibraryOptions options_;

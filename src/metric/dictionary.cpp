@@ -1,4 +1,4 @@
-#include "metric/sources.hpp"
+#include "metric/dictionary.hpp"
 
 #include <algorithm>
 
@@ -24,10 +24,10 @@ std::string place_of(const Definition& definition) {
                              definition.qualified(definition.name)));
 }
 
-Sources::Sources(const Machine& machine, LibraryOptions options)
+Dictionary::Dictionary(const Machine& machine, LibraryOptions options)
     : machine_(machine), options_(std::move(options)), catalog_(machine, options_.catalog) {}
 
-const PresetTable& Sources::presets() {
+const PresetTable& Dictionary::presets() {
   if (!presets_) {
     PresetTable table(machine_, catalog_, options_.preset_file);
     table.add_user_presets(catalog_, options_.user_preset_file);
@@ -36,7 +36,7 @@ const PresetTable& Sources::presets() {
   return *presets_;
 }
 
-std::vector<PmuEventsEntry> Sources::entries_of(Origin origin) const {
+std::vector<PmuEventsEntry> Dictionary::entries_of(Origin origin) const {
   if (origin == Origin::builtin) return builtin_metric_entries(machine_.architecture);
   if (origin == Origin::pmu_events) {
     if (options_.catalog.events_dir.empty()) return {};
@@ -49,12 +49,12 @@ std::vector<PmuEventsEntry> Sources::entries_of(Origin origin) const {
   return entries;
 }
 
-const MetricTable& Sources::metrics(Origin origin) {
+const MetricTable& Dictionary::metrics(Origin origin) {
   if (const auto loaded = metrics_.find(origin); loaded != metrics_.end()) return loaded->second;
   return metrics_.try_emplace(origin, entries_of(origin), origin, machine_).first->second;
 }
 
-Sources::Address Sources::address_of(std::string_view text, std::string_view default_pmu) const {
+Dictionary::Address Dictionary::address_of(std::string_view text, std::string_view default_pmu) const {
   Address address{std::nullopt, std::string(default_pmu), text};
   for (const auto& [prefix, origin] : origin_prefixes) {
     if (!begins_with(text, prefix)) continue;
@@ -70,7 +70,7 @@ Sources::Address Sources::address_of(std::string_view text, std::string_view def
   return address;
 }
 
-Meaning Sources::find_builtin(std::string_view name, std::string_view pmu) {
+Meaning Dictionary::find_builtin(std::string_view name, std::string_view pmu) {
   if ((begins_with(name, "PAPI_") || !options_.user_preset_file.empty()) && presets().knows(name)) {
     return {.is_preset = true, .definitions = presets().candidates(name)};
   }
@@ -88,7 +88,7 @@ Meaning Sources::find_builtin(std::string_view name, std::string_view pmu) {
   return {.definitions = overrides.empty() ? builtin : overrides};
 }
 
-Meaning Sources::find_loaded(std::string_view name, std::string_view pmu) {
+Meaning Dictionary::find_loaded(std::string_view name, std::string_view pmu) {
   for (const std::string_view prefix : {"user::", "linux::"}) {
     Meaning meaning = find_builtin(formatted("{}{}", prefix, name), pmu);
     if (meaning.is_known()) return meaning;
@@ -97,7 +97,7 @@ Meaning Sources::find_loaded(std::string_view name, std::string_view pmu) {
 }
 
 // Our formulas and Linux's refer only to their own kind, so that no other file can change their meaning.
-Meaning Sources::find_operand(const std::string& name, const Definition& user) {
+Meaning Dictionary::find_operand(const std::string& name, const Definition& user) {
   Meaning meaning;
   if (user.is_preset) {
     if (presets().knows(name)) meaning = {.is_preset = true, .definitions = presets().candidates(name)};
@@ -112,42 +112,35 @@ Meaning Sources::find_operand(const std::string& name, const Definition& user) {
   return user.origin == Origin::user && !is_itself ? find_loaded(name, user.pmu) : meaning;
 }
 
-const std::optional<Event>& Sources::find_event(const std::string& name, const Definition& user) {
+const std::optional<Event>& Dictionary::find_event(const std::string& name, const Definition& user) {
   // Ours and PAPI's look events up alike, and share most of them.
   const std::tuple key(name, user.origin == Origin::papi ? Origin::builtin : user.origin, user.pmu);
   if (const auto known = events_.find(key); known != events_.end()) return known->second;
   return events_.emplace(key, look_up_event(name, user)).first->second;
 }
 
-std::optional<Event> Sources::look_up_event(std::string name, const Definition& user) const {
+std::optional<Event> Dictionary::look_up_event(std::string name, const Definition& user) const {
   constexpr std::string_view any_core = "cpu/";
   if (!user.pmu.empty() && name.starts_with(any_core)) name = user.pmu + "/" + name.substr(any_core.size());
   const bool is_perf_formula = user.origin == Origin::user || user.origin == Origin::pmu_events;
   std::optional<Event> event = is_perf_formula ? catalog_.find_operand(name) : catalog_.find(name);
-  if (!event && is_perf_formula) return look_up_amended_event(name, user);
-  if (!event || user.pmu.empty() || name.find('/') != std::string::npos) return event;
+  const std::size_t slash = name.find('/');
+  const bool names_a_kind =
+      slash != std::string::npos && find_core_pmu(machine_, lower_case(name.substr(0, slash))) != nullptr;
+  if (!event || user.pmu.empty() || names_a_kind) return event;
 
-  std::erase_if(event->encodings, [&](const Encoding& encoding) {
-    return encoding.pmu != user.pmu && find_core_pmu(machine_, encoding.pmu) != nullptr;
+  std::erase_if(event->parts, [&](const EventPart& part) {
+    return part.pmu() != user.pmu && find_core_pmu(machine_, part.pmu()) != nullptr;
   });
-  if (event->encodings.empty()) return std::nullopt;
-  if (event->encodings.front().pmu == user.pmu) event->name = user.qualified(name);
+  if (event->parts.empty()) return std::nullopt;
+  if (event->best().pmu == user.pmu)
+    event->name = slash == std::string::npos
+                      ? user.qualified(name)
+                      : formatted("{}/{},{}", user.pmu, name.substr(0, slash), name.substr(slash + 1));
   return event;
 }
 
-// perf's "EVENT/terms/", which names no PMU.
-std::optional<Event> Sources::look_up_amended_event(const std::string& name, const Definition& user) const {
-  const std::size_t slash = name.find('/');
-  const Pmu* const pmu = core_pmu_of(user);
-  if (slash == std::string::npos || pmu == nullptr) return std::nullopt;
-  const std::string base = name.substr(0, slash);
-  const bool covers_all_kinds = user.pmu.empty() && machine_.core_pmus.size() > 1;
-  if (!catalog_.find_operand(base)) return std::nullopt;
-  return catalog_.find_operand(
-      formatted("{}/{},{}", covers_all_kinds ? "cpu" : pmu->name, base, name.substr(slash + 1)));
-}
-
-DefinitionList Sources::select(std::string_view selector) {
+DefinitionList Dictionary::select(std::string_view selector) {
   const Address address = address_of(selector, {});
   const auto selected = [&](Origin origin) { return metrics(origin).selected_by(address.name, address.pmu); };
   if (address.origin) return selected(*address.origin);
@@ -163,17 +156,17 @@ DefinitionList Sources::select(std::string_view selector) {
   return list;
 }
 
-const Expression& Sources::expression_of(const Definition& definition) {
+const Expression& Dictionary::expression_of(const Definition& definition) {
   if (const auto known = expressions_.find(&definition); known != expressions_.end()) return known->second;
   return expressions_[&definition] = parse_expression(definition.formula, place_of(definition));
 }
 
-const Pmu* Sources::core_pmu_of(const Definition& definition) const {
+const Pmu* Dictionary::core_pmu_of(const Definition& definition) const {
   if (!definition.pmu.empty()) return find_core_pmu(machine_, definition.pmu);
   return machine_.core_pmus.empty() ? nullptr : &machine_.core_pmus.front();
 }
 
-std::optional<double> Sources::literal(std::string_view name, const Definition& user) {
+std::optional<double> Dictionary::literal(std::string_view name, const Definition& user) {
   for (const auto& [overridden, value] : options_.literals) {
     if (equal_ignoring_case(overridden, name)) return value;
   }

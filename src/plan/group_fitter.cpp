@@ -1,4 +1,4 @@
-#include "plan/fit.hpp"
+#include "plan/group_fitter.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -18,18 +18,18 @@ CounterMask starts(const Demand& demand, CounterMask free, CounterMask general) 
 
 }  // namespace
 
-EventSet union_of(const EventSet& left, const EventSet& right) {
-  EventSet both;
+EventIndices union_of(const EventIndices& left, const EventIndices& right) {
+  EventIndices both;
   both.reserve(left.size() + right.size());
   std::set_union(left.begin(), left.end(), right.begin(), right.end(), std::back_inserter(both));
   return both;
 }
 
-bool includes(const EventSet& whole, const EventSet& part) {
+bool includes(const EventIndices& whole, const EventIndices& part) {
   return std::includes(whole.begin(), whole.end(), part.begin(), part.end());
 }
 
-Fit::Fit(std::unique_ptr<Rules> rules, std::vector<std::vector<Encoding>> refused)
+GroupFitter::GroupFitter(std::unique_ptr<Rules> rules, std::vector<std::vector<Encoding>> refused)
     : rules_(std::move(rules)),
       refused_(std::move(refused)),
       general_(rules_->general()),
@@ -37,7 +37,7 @@ Fit::Fit(std::unique_ptr<Rules> rules, std::vector<std::vector<Encoding>> refuse
   std::erase(refused_, std::vector<Encoding>());
 }
 
-Option Fit::option_of(std::size_t event, const Encoding& encoding, Demand demand) const {
+Option GroupFitter::option_of(std::size_t event, const Encoding& encoding, Demand demand) const {
   Option option{event, encoding, std::move(demand), 0, nullptr};
   option.choices = std::popcount(starts(option.demand, ~CounterMask{0}, general_));
   if (option.demand.role == Demand::Role::follower) {
@@ -49,7 +49,7 @@ Option Fit::option_of(std::size_t event, const Encoding& encoding, Demand demand
   return option;
 }
 
-void Fit::add(std::size_t event, const Encoding& encoding) {
+void GroupFitter::add(std::size_t event, const Encoding& encoding) {
   if (options_.size() <= event) options_.resize(event + 1);
   for (Demand& demand : rules_->demands(encoding)) {
     options_[event].push_back(option_of(event, encoding, std::move(demand)));
@@ -57,7 +57,7 @@ void Fit::add(std::size_t event, const Encoding& encoding) {
   }
 }
 
-void Fit::reserve(const std::vector<Seat>& seats) {
+void GroupFitter::reserve(const std::vector<Seat>& seats) {
   reserved_.clear();
   for (const Seat& seat : seats) {
     reserved_.push_back(*seat.option);
@@ -66,18 +66,18 @@ void Fit::reserve(const std::vector<Seat>& seats) {
   }
 }
 
-std::span<const Option> Fit::options(std::size_t event) const {
+std::span<const Option> GroupFitter::options(std::size_t event) const {
   return event < options_.size() ? options_[event] : std::span<const Option>();
 }
 
-CounterMask Fit::reach(std::size_t event) const {
+CounterMask GroupFitter::reach(std::size_t event) const {
   CounterMask counters = 0;
   for (const Option& option : options(event)) counters |= option.demand.counters;
   return counters;
 }
 
 // As Linux does it: those with the fewest choices first, each on a fixed counter or else the lowest free one.
-bool Fit::assign_counters() const {
+bool GroupFitter::assign_counters() const {
   Seat* const seats = seats_.data();
   const std::size_t count = seats_.size();
   for (std::size_t i = 1; i < count; ++i) {
@@ -100,7 +100,7 @@ bool Fit::assign_counters() const {
   return true;
 }
 
-const Register* Fit::overfull_register() const {
+const Register* GroupFitter::overfull_register() const {
   values_.clear();
   for (const Seat& seat : seats_) {
     for (const RegisterValue& wanted : seat.option->demand.values) {
@@ -119,13 +119,13 @@ const Register* Fit::overfull_register() const {
   return nullptr;
 }
 
-const Register* Fit::overfull_register(const std::vector<Seat>& seats) const {
+const Register* GroupFitter::overfull_register(const std::vector<Seat>& seats) const {
   seats_ = seats;
   for (const Option& option : reserved_) seats_.push_back({&option, 0});
   return overfull_register();
 }
 
-bool Fit::is_refused() const {
+bool GroupFitter::is_refused() const {
   const auto is_seated = [&](const Encoding& encoding) {
     return std::any_of(seats_.begin(), seats_.end(), [&](const Seat& seat) {
       return seat.option->encoding.config == encoding.config && seat.option->encoding == encoding;
@@ -137,7 +137,7 @@ bool Fit::is_refused() const {
 }
 
 // Whether the options chosen so far fit. If they do not, no more can make them: the search relies on it.
-bool Fit::chosen_fit() const {
+bool GroupFitter::chosen_fit() const {
   seats_.clear();
   const Option* missing_leader = nullptr;
   bool has_leader = false;
@@ -152,7 +152,7 @@ bool Fit::chosen_fit() const {
 }
 
 // Takes the options of the events that have only one, and leaves the other events undecided.
-bool Fit::start(const EventSet& events, Waiver waiver) const {
+bool GroupFitter::start(const EventIndices& events, Waiver waiver) const {
   ++trials_;
   if (std::ssize(events) > std::popcount(reached_ & free_)) return false;
   waiver_ = waiver;
@@ -171,7 +171,7 @@ bool Fit::start(const EventSet& events, Waiver waiver) const {
 }
 
 template <typename Accept>
-bool Fit::choose(std::size_t next, Accept accept) const {
+bool GroupFitter::choose(std::size_t next, Accept accept) const {
   if (next == undecided_.size()) return accept();
   for (const Option& option : options_[undecided_[next]]) {
     chosen_.push_back(&option);
@@ -181,12 +181,12 @@ bool Fit::choose(std::size_t next, Accept accept) const {
   return false;
 }
 
-bool Fit::fits(const EventSet& events, Waiver waiver) const {
+bool GroupFitter::fits(const EventIndices& events, Waiver waiver) const {
   return start(events, waiver) && choose(0, [] { return true; });
 }
 
 // The leader, its followers, then the rest as they were placed: Arm's driver places events in group order.
-std::vector<Seat> Fit::seats_in_order() const {
+std::vector<Seat> GroupFitter::seats_in_order() const {
   std::vector<Seat> seats;
   for (const Demand::Role role : {Demand::Role::leader, Demand::Role::follower, Demand::Role::none}) {
     std::copy_if(seats_.begin(), seats_.end(), std::back_inserter(seats), [&](const Seat& seat) {
@@ -197,11 +197,11 @@ std::vector<Seat> Fit::seats_in_order() const {
   return seats;
 }
 
-std::vector<Seat> Fit::seats(const EventSet& events, Waiver waiver) const {
+std::vector<Seat> GroupFitter::seats(const EventIndices& events, Waiver waiver) const {
   return fits(events, waiver) ? seats_in_order() : std::vector<Seat>();
 }
 
-std::vector<std::vector<Seat>> Fit::seatings(const EventSet& events, std::size_t limit) const {
+std::vector<std::vector<Seat>> GroupFitter::seatings(const EventIndices& events, std::size_t limit) const {
   std::vector<std::vector<Seat>> found;
   if (!start(events, {})) return found;
   choose(0, [&] {
