@@ -5,7 +5,7 @@ AM_CXXFLAGS = -std=c++20 -Wall -Wextra $(WERROR) -fvisibility=hidden -fvisibilit
 ARFLAGS = cr
 AM_CFLAGS = -Wall -Wextra $(WERROR)
 
-# Everything under src/. The command and the unit tests link this; programs link libcountwise.
+# What libcountwise is made of. The command and the unit tests link it too.
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES =
 # The files of the folders that a unity build joins: see src/local.mk.
@@ -13,6 +13,13 @@ LIBRARY_FILES =
 libinternal_la_LIBADD = $(HWLOC_LIBS) $(PFM_LIBS)
 # One position-independent compilation serves both the shared and the static library.
 libinternal_la_LIBTOOLFLAGS = --tag=disable-static
+
+# What only the command needs, so that neither it nor elfutils is loaded into every rank.
+noinst_LTLIBRARIES += libcommand.la
+libcommand_la_SOURCES =
+libcommand_la_CPPFLAGS = $(AM_CPPFLAGS) $(ELFUTILS_CFLAGS)
+libcommand_la_LIBADD = $(ELFUTILS_LIBS)
+libcommand_la_LIBTOOLFLAGS = --tag=disable-static
 
 lib_LTLIBRARIES =
 bin_PROGRAMS =
@@ -46,7 +53,7 @@ include src/estimate/local.mk
 include src/count/local.mk
 include src/result/local.mk
 include src/region/local.mk
-include src/sample/local.mk
+include src/profile/local.mk
 include src/run/local.mk
 include src/diagnose/local.mk
 include src/report/local.mk

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "backend/host_backend.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
+#include "core/json.hpp"
+#include "core/text.hpp"
 #include "machine/saved.hpp"
-#include "output.hpp"
+#include "output_options.hpp"
 #include "subcommand.hpp"
 
 namespace countwise {
@@ -45,20 +48,20 @@ std::string doctor_text(const Findings& findings, const Screen& screen) {
   return text + '\n' + summary(findings) + '\n';
 }
 
-Json doctor_json(const Findings& findings, const Machine& machine) {
-  Json::Array checks;
+std::string doctor_json(const Findings& findings, const Machine& machine) {
+  Json checks = Json::array();
   for (const Finding& finding : findings) {
-    checks.emplace_back(Json::Object{{"check", finding.check},
-                                     {"subject", finding.subject},
-                                     {"verdict", name_of(finding.verdict)},
-                                     {"seen", finding.seen},
-                                     {"expected", finding.expected},
-                                     {"remedy", finding.remedy}});
+    checks.push_back(Json{{"check", finding.check},
+                          {"subject", finding.subject},
+                          {"verdict", name_of(finding.verdict)},
+                          {"seen", finding.seen},
+                          {"expected", finding.expected},
+                          {"remedy", finding.remedy}});
   }
-  return Json::Object{{"format", 1},
-                      {"version", PACKAGE_VERSION},
-                      {"checks", std::move(checks)},
-                      {"machine", Json::Embedded{saved_machine_text(machine)}}};
+  return json_text({{"format", 1},
+                    {"version", PACKAGE_VERSION},
+                    {"checks", std::move(checks)},
+                    {"machine", Json::parse(saved_machine_text(machine))}});
 }
 
 Table doctor_table(const Findings& findings) {
@@ -71,7 +74,7 @@ Table doctor_table(const Findings& findings) {
 }
 
 int run(CommandLine& line) {
-  const Output output(line);
+  const OutputOptions output(line);
   line.parse();
 
   Machine machine = host_machine();
@@ -80,7 +83,7 @@ int run(CommandLine& line) {
                 [&] { return doctor_json(findings, machine); },
                 [&] { return doctor_table(findings); },
                 {}});
-  if (!output.path().empty()) print_message(summary(findings));
+  if (!output.path.empty()) print_message(summary(findings));
   return count_of(Verdict::failed, findings) > 0 ? exit_not_measured : exit_success;
 }
 

@@ -1,11 +1,13 @@
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "backend/host_backend.hpp"
 #include "core/format.hpp"
+#include "core/json.hpp"
 #include "core/text.hpp"
 #include "diagnose/inventory.hpp"
 #include "options.hpp"
-#include "output.hpp"
+#include "output_options.hpp"
 #include "report/machine_report.hpp"
 #include "subcommand.hpp"
 
@@ -57,23 +59,23 @@ std::string list_text(const Entries& entries, const std::vector<std::string>& no
   return text + formatted("{} known, {} countable.\n", entries.size(), countable) + notes_text(notes, screen);
 }
 
-Json list_json(const Machine& machine, const Entries& entries, const std::vector<std::string>& notes) {
-  Json::Array items;
+std::string list_json(const Machine& machine, const Entries& entries, const std::vector<std::string>& notes) {
+  Json items = Json::array();
   for (const InventoryEntry& entry : entries) {
-    items.emplace_back(Json::Object{{"name", entry.name},
-                                    {"kind", name_of(entry.kind)},
-                                    {"source", entry.source},
-                                    {"countable", entry.countable},
-                                    {"reason", entry.reason},
-                                    {"counters", entry.counters},
-                                    {"factor", entry.factor},
-                                    {"rotates", entry.rotates},
-                                    {"groups", entry.groups},
-                                    {"formula", entry.formula},
-                                    {"description", entry.description}});
+    items.push_back(Json{{"name", entry.name},
+                         {"kind", name_of(entry.kind)},
+                         {"source", entry.source},
+                         {"countable", entry.countable ? Json(*entry.countable) : Json()},
+                         {"reason", entry.reason},
+                         {"counters", entry.counters},
+                         {"factor", entry.factor},
+                         {"rotates", entry.rotates},
+                         {"groups", entry.groups},
+                         {"formula", entry.formula},
+                         {"description", entry.description}});
   }
-  return Json::Object{
-      {"format", 1}, {"machine", machine.name}, {"entries", std::move(items)}, {"notes", notes}};
+  return json_text(
+      {{"format", 1}, {"machine", machine.name}, {"entries", std::move(items)}, {"notes", notes}});
 }
 
 Table list_table(const Entries& entries) {
@@ -98,7 +100,7 @@ int run(CommandLine& line) {
   line.flag("--tracepoints", search.tracepoints, "Include the kernel's tracepoints");
   const MachineOptions machine_options(line);
   const DefinitionOptions definitions(line);
-  const Output output(line);
+  const OutputOptions output(line);
   line.parse();
 
   const Machine machine = machine_options.machine();

@@ -2,7 +2,7 @@
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "options.hpp"
-#include "output.hpp"
+#include "output_options.hpp"
 #include "plan/spread.hpp"
 #include "report/machine_report.hpp"
 #include "report/plan_report.hpp"
@@ -73,7 +73,7 @@ int run(CommandLine& line) {
   line.flag("--exact", exact, "Report a conflict instead of letting groups take turns");
   const MachineOptions machine_options(line);
   const DefinitionOptions definitions(line);
-  const Output output(line);
+  const OutputOptions output(line);
   line.parse();
   if (request_options.empty()) throw nothing_to_plan({});
 

@@ -6,17 +6,18 @@
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "count/trial.hpp"
-#include "destination.hpp"
 #include "machine/cpu_list.hpp"
 #include "options.hpp"
-#include "profile_output.hpp"
+#include "output_options.hpp"
+#include "profile/choice.hpp"
+#include "profile/sampler.hpp"
+#include "profile/symbols.hpp"
+#include "report/destination.hpp"
+#include "report/forms.hpp"
 #include "report/machine_report.hpp"
-#include "report/result_file.hpp"
+#include "result/result_file.hpp"
 #include "run/process.hpp"
 #include "run/targets.hpp"
-#include "sample/choice.hpp"
-#include "sample/sampler.hpp"
-#include "sample/symbols.hpp"
 #include "stat_options.hpp"
 #include "subcommand.hpp"
 
@@ -169,17 +170,10 @@ Ending sample_to_the_end(Run& run, Sampler& sampler, const RunOptions& options, 
   return ending;
 }
 
-// A file is for `report`, unless its name or a flag asks for something else.
-void choose_profile_file(Output& output, const std::optional<Rank>& rank) {
-  choose_file(output, rank);
-  const std::string& path = output.path();
-  if (!path.empty() && path != "-" && !is_device(path)) output.redirect(path);
-}
-
 int run(CommandLine& line) {
   const DefinitionOptions definitions(line);
   const ViewOptions view(line);
-  Output output(line);
+  OutputOptions output(line);
   output.offer_html(line);
   RecordOptions options = parse_options(line);
   check_followable(options.run.command.front());
@@ -215,7 +209,7 @@ int run(CommandLine& line) {
   report.profile = std::move(sampling.choice.sampled);
   name_samples(recording, options.symbols, report.profile, result.notes);
   report.profile.insert(report.profile.end(), sampling.choice.refused.begin(), sampling.choice.refused.end());
-  const bool is_written = destination.write(forms_of(report, view.view()));
+  const bool is_written = destination.write(forms_of(report, view));
   if (ending.status != 0) return ending.status;
   if (!is_written) return exit_bad_request;
   const auto is_measured = [](const EventProfile& event) { return event.not_measured.empty(); };

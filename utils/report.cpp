@@ -1,10 +1,7 @@
-
 #include "core/error.hpp"
-#include "core/format.hpp"
-#include "core/paths.hpp"
-#include "profile_output.hpp"
-#include "report/result_file.hpp"
-#include "report_output.hpp"
+#include "output_options.hpp"
+#include "report/destination.hpp"
+#include "report/forms.hpp"
 #include "subcommand.hpp"
 
 namespace countwise {
@@ -22,32 +19,10 @@ int show_profile(const std::vector<std::string>& paths, const Output& output, co
   return is_incomplete(report) ? exit_not_measured : exit_success;
 }
 
-// That of the first file that can be read.
-std::string kind_of(const std::vector<std::string>& paths) {
-  for (const std::string& file : files_in(paths)) {
-    try {
-      std::string kind = load_saved_file(file).kind;
-      if (kind == counts_kind || kind == profile_kind) return kind;
-    } catch (const Error&) {
-      // One rank's broken file must not hide the others, and the merge names it.
-    }
-  }
-  return counts_kind;
-}
-
-void refuse_to_replace(const std::vector<std::string>& paths, const std::string& output) {
-  for (const std::string& file : files_in(paths)) {
-    std::error_code absent;
-    if (!std::filesystem::equivalent(path_of(file), path_of(output), absent)) continue;
-    throw Error(Cause::bad_request, formatted("The report would replace {}, which it is made from.", file),
-                "Give -o another name.");
-  }
-}
-
 int run(CommandLine& line) {
   std::vector<std::string> paths;
   line.positionals("FILE|DIR", paths, "Saved results or profiles, or folders of them");
-  Output output(line);
+  OutputOptions output(line);
   output.offer_html(line);
   const ViewOptions view(line);
   line.parse();
@@ -55,9 +30,8 @@ int run(CommandLine& line) {
     throw Error(Cause::bad_request, "There is nothing to report on.",
                 "Name the files or the folder that \"countwise stat -o\" or \"countwise record -o\" wrote.");
   }
-  if (!output.path().empty()) refuse_to_replace(paths, output.path());
-  return kind_of(paths) == profile_kind ? show_profile(paths, output, view.view())
-                                        : show_counts(paths, output);
+  if (!output.path.empty()) refuse_to_replace(paths, output.path);
+  return are_profiles(paths) ? show_profile(paths, output, view) : show_counts(paths, output);
 }
 
 const Subcommand report("report", "Show a saved result or profile, or merge those of many ranks", run);

@@ -1,9 +1,11 @@
 #include <algorithm>
 
 #include "core/format.hpp"
-#include "destination.hpp"
 #include "options.hpp"
-#include "report_output.hpp"
+#include "output_options.hpp"
+#include "report/destination.hpp"
+#include "report/forms.hpp"
+#include "report/result_report.hpp"
 #include "run/stat.hpp"
 #include "stat_options.hpp"
 #include "subcommand.hpp"
@@ -27,7 +29,7 @@ void show_progress(std::size_t done, std::size_t all) {
 int run(CommandLine& line) {
   const RequestOptions request_options(line);
   const DefinitionOptions definitions(line);
-  Output output(line);
+  OutputOptions output(line);
   output.offer_html(line);
   const RunOptions options = parse_stat_options(line);
   allow_many_descriptors();
@@ -41,7 +43,7 @@ int run(CommandLine& line) {
       result);
   choose_file(output, result.rank);
   Progress progress{.interval_ended = {}, .passes_done = show_progress};
-  if (output.is_text() && output.path().empty()) {
+  if (output.is_text() && output.path.empty()) {
     progress.interval_ended = [&](const Interval& interval) {
       // A closed pipe must not end the command. Writing the totals will report it.
       std::fputs(interval_text(result.definitions, interval, screen_of(stderr)).c_str(), stderr);

@@ -3,7 +3,7 @@
 #include "diagnose/free_counters.hpp"
 #include "machine/saved.hpp"
 #include "options.hpp"
-#include "output.hpp"
+#include "output_options.hpp"
 #include "report/machine_report.hpp"
 #include "subcommand.hpp"
 
@@ -14,7 +14,7 @@ int run(CommandLine& line) {
   std::string save_path;
   line.option("--save", "FILE", save_path, "Also write the machine to a file that --machine loads");
   const MachineOptions machine_options(line);
-  const Output output(line);
+  const OutputOptions output(line);
   line.parse();
 
   Machine found = machine_options.named();

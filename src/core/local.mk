@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
   src/core/event.hpp \
   src/core/files.cpp src/core/files.hpp \
   src/core/format.cpp src/core/format.hpp \
+  src/core/json.cpp src/core/json.hpp \
   src/core/json_reader.cpp src/core/json_reader.hpp \
   src/core/known_loop.hpp \
   src/core/paths.hpp \

@@ -85,6 +85,10 @@ std::string listed(const std::vector<std::string>& items) {
   return joined({items.begin(), items.end() - 1}, ", ") + " and " + items.back();
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
+}
+
 std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
   if (hexadecimal) text.remove_prefix(2);

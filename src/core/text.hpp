@@ -19,6 +19,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string joined(const std::vector<std::string>& items, std::string_view separator);
 // "a", "a and b", "a, b and c".
 std::string listed(const std::vector<std::string>& items);
+// "1 group", "2 groups".
+std::string counted(std::size_t count, std::string_view noun);
 
 // Decimal, or hexadecimal after "0x". Nothing unless the whole text is the number.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text);

@@ -8,7 +8,7 @@
 #include "core/paths.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
-#include "report/result_file.hpp"
+#include "result/result_file.hpp"
 
 namespace countwise {
 namespace {
@@ -203,7 +203,7 @@ void Regions::write(bool is_final) {
   if (path_.empty()) return show_(std::move(so_far));
   try {
     if (const std::string warning = guard_.save_rival(); !warning.empty()) print_message(warning);
-    write_file(path_, json_text(result_json(so_far)));
+    write_file(path_, result_json(so_far));
     guard_ = RivalGuard(path_);
   } catch (const Error&) {
     // The run may have taken hours.

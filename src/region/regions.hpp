@@ -5,7 +5,7 @@
 
 #include "count/session.hpp"
 #include "region/region_thread.hpp"
-#include "report/result_file.hpp"
+#include "result/result_file.hpp"
 
 namespace countwise {
 

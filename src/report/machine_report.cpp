@@ -1,10 +1,12 @@
 #include "report/machine_report.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <tuple>
 
 #include "core/format.hpp"
+#include "core/json.hpp"
 #include "core/text.hpp"
 #include "diagnose/free_counters.hpp"
 #include "machine/cpu_list.hpp"
@@ -129,10 +131,6 @@ Table summary_table(const Machine& machine, const std::vector<CpuFacts>& facts) 
   return table;
 }
 
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json() : Json(text);
-}
-
 }  // namespace
 
 std::string notes_text(const std::vector<std::string>& notes, const Screen& screen) {
@@ -148,42 +146,41 @@ std::string topology_text(const Machine& machine, const Names& notes, const Scre
   return text + table_text(places_table(facts), screen) + notes_text(notes, screen);
 }
 
-Json topology_json(const Machine& machine, const Names& notes) {
+std::string topology_json(const Machine& machine, const Names& notes) {
   const std::vector<CpuFacts> facts = facts_of(machine);
-  Json::Array pmus;
+  Json pmus = Json::array();
   for (const Pmu& pmu : machine.core_pmus) {
-    pmus.emplace_back(
-        Json::Object{{"name", pmu.name},
-                     {"type", pmu.type},
-                     {"model", text_or_null(pmu.model)},
-                     {"cpus", cpus_of_kind(facts, pmu)},
-                     {"counters", pmu.model.empty() ? Json() : Json(counters_of(machine, pmu, 0).all)}});
+    pmus.push_back(Json{{"name", pmu.name},
+                        {"type", pmu.type},
+                        {"model", text_or_null(pmu.model)},
+                        {"cpus", cpus_of_kind(facts, pmu)},
+                        {"counters", pmu.model.empty() ? Json() : Json(counters_of(machine, pmu, 0).all)}});
   }
-  Json::Array cpus;
+  Json cpus = Json::array();
   for (const auto& [cpu, free] : facts) {
-    cpus.emplace_back(Json::Object{{"cpu", cpu.number},
-                                   {"package", cpu.package},
-                                   {"numa_node", cpu.numa_node},
-                                   {"core", cpu.core},
-                                   {"pmu", text_or_null(cpu.pmu)},
-                                   {"allowed", cpu.allowed},
-                                   {"free_counters", free}});
+    cpus.push_back(Json{{"cpu", cpu.number},
+                        {"package", cpu.package},
+                        {"numa_node", cpu.numa_node},
+                        {"core", cpu.core},
+                        {"pmu", text_or_null(cpu.pmu)},
+                        {"allowed", cpu.allowed},
+                        {"free_counters", free ? Json(*free) : Json()}});
   }
   const MachineSize size = size_of(machine);
-  return Json::Object{{"format", 1},
-                      {"machine", machine.name},
-                      {"architecture", machine.architecture},
-                      {"cpu_id", machine.cpu_id},
-                      {"packages", size.packages},
-                      {"numa_nodes", numa_nodes_in(facts)},
-                      {"cores", size.cores},
-                      {"smt", machine.smt},
-                      {"watchdog", machine.watchdog},
-                      {"allowed_cpus", allowed_in(facts)},
-                      {"permissions", Json::Object(machine.permissions.begin(), machine.permissions.end())},
-                      {"pmus", std::move(pmus)},
-                      {"cpus", std::move(cpus)},
-                      {"notes", notes}};
+  return json_text({{"format", 1},
+                    {"machine", machine.name},
+                    {"architecture", machine.architecture},
+                    {"cpu_id", machine.cpu_id},
+                    {"packages", size.packages},
+                    {"numa_nodes", numa_nodes_in(facts)},
+                    {"cores", size.cores},
+                    {"smt", machine.smt},
+                    {"watchdog", machine.watchdog},
+                    {"allowed_cpus", allowed_in(facts)},
+                    {"permissions", machine.permissions},
+                    {"pmus", std::move(pmus)},
+                    {"cpus", std::move(cpus)},
+                    {"notes", notes}});
 }
 
 Table topology_table(const Machine& machine) {

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "machine/machine.hpp"
-#include "report/json.hpp"
 #include "report/table.hpp"
 
 // What `countwise topology` shows.
@@ -14,7 +13,7 @@ std::string notes_text(const std::vector<std::string>& notes, const Screen& scre
 
 std::string topology_text(const Machine& machine, const std::vector<std::string>& notes,
                           const Screen& screen);
-Json topology_json(const Machine& machine, const std::vector<std::string>& notes);
+std::string topology_json(const Machine& machine, const std::vector<std::string>& notes);
 // One row for each CPU.
 Table topology_table(const Machine& machine);
 

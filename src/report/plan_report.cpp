@@ -1,9 +1,11 @@
 #include "report/plan_report.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/format.hpp"
+#include "core/json.hpp"
 #include "core/reading.hpp"
 #include "core/text.hpp"
 #include "diagnose/free_counters.hpp"
@@ -167,23 +169,23 @@ std::string summary(const Machine& machine, const Plan& plan) {
 }
 
 Json member_json(const Member& member, const std::vector<std::string>& names) {
-  Json::Object object{{"name", names.front()},
-                      {"type", member.encoding.type},
-                      {"config", hexadecimal(member.encoding.config)},
-                      {"config1", hexadecimal(member.encoding.config1)},
-                      {"counter", member.counter}};
-  if (member.encoding.config2 != 0) object.emplace_back("config2", hexadecimal(member.encoding.config2));
-  if (names.size() > 1) object.emplace_back("aliases", Json::Array(names.begin() + 1, names.end()));
+  Json object{{"name", names.front()},
+              {"type", member.encoding.type},
+              {"config", hexadecimal(member.encoding.config)},
+              {"config1", hexadecimal(member.encoding.config1)},
+              {"counter", member.counter}};
+  if (member.encoding.config2 != 0) object["config2"] = hexadecimal(member.encoding.config2);
+  if (names.size() > 1) object["aliases"] = std::vector(names.begin() + 1, names.end());
   return object;
 }
 
 Json groups_json(const Plan& plan, const std::vector<std::vector<std::string>>& names) {
-  Json::Array groups;
+  Json groups = Json::array();
   for (const Group& group : plan.groups) {
-    Json::Array events;
+    Json events = Json::array();
     for (const Member& member : group.members) events.push_back(member_json(member, names[member.event]));
-    groups.emplace_back(Json::Object{
-        {"pmu", group.pmu}, {"share", planned_share(plan, group)}, {"events", std::move(events)}});
+    groups.push_back(
+        Json{{"pmu", group.pmu}, {"share", planned_share(plan, group)}, {"events", std::move(events)}});
   }
   return groups;
 }
@@ -196,31 +198,31 @@ std::string plan_text(const Machine& machine, const Request& request, const Plan
          values_text(request, plan, screen) + notes_text(machine_notes(machine), screen);
 }
 
-Json plan_json(const Machine& machine, const Request& request, const Plan& plan) {
+std::string plan_json(const Machine& machine, const Request& request, const Plan& plan) {
   const auto names = event_names(request, plan);
-  Json::Array values;
+  Json values = Json::array();
   for (std::size_t position = 0; position < request.quantities.size(); ++position) {
-    Json::Array events;
+    Json events = Json::array();
     for (const std::size_t event : plan.operands[position]) events.emplace_back(names[event].front());
     const double share = planned_share(plan, position);
-    values.emplace_back(Json::Object{{"name", request.quantities[position].name},
-                                     {"share", share},
-                                     {"status", status_for(share)},
-                                     {"events", std::move(events)}});
+    values.push_back(Json{{"name", request.quantities[position].name},
+                          {"share", share},
+                          {"status", status_for(share)},
+                          {"events", std::move(events)}});
   }
-  Json::Array unavailable;
+  Json unavailable = Json::array();
   for (const auto& [name, reason] : request.unavailable) {
-    unavailable.emplace_back(Json::Object{{"name", name}, {"reason", reason}});
+    unavailable.push_back(Json{{"name", name}, {"reason", reason}});
   }
-  return Json::Object{{"format", 1},
-                      {"machine", machine.name},
-                      {"lower_bound", plan.lower_bound},
-                      {"turns", turn_count(plan)},
-                      {"shortest_run_ms", round_milliseconds(plan, machine)},
-                      {"groups", groups_json(plan, names)},
-                      {"values", std::move(values)},
-                      {"unavailable", std::move(unavailable)},
-                      {"notes", machine_notes(machine)}};
+  return json_text({{"format", 1},
+                    {"machine", machine.name},
+                    {"lower_bound", plan.lower_bound},
+                    {"turns", turn_count(plan)},
+                    {"shortest_run_ms", round_milliseconds(plan, machine)},
+                    {"groups", groups_json(plan, names)},
+                    {"values", std::move(values)},
+                    {"unavailable", std::move(unavailable)},
+                    {"notes", machine_notes(machine)}});
 }
 
 Table plan_table(const Request& request, const Plan& plan) {

@@ -1,7 +1,7 @@
 #include "core/format.hpp"
 #include "report/html.hpp"
 #include "report/ranking.hpp"
-#include "report/sheet.hpp"
+#include "report/section.hpp"
 
 namespace countwise {
 namespace {

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
 #include "core/format.hpp"
 #include "report/ranking.hpp"
-#include "report/result_file.hpp"
-#include "report/sheet.hpp"
+#include "report/section.hpp"
 
 namespace countwise {
 namespace {
@@ -36,45 +34,6 @@ Table with_lines(const Table& functions, const Ranking& ranking) {
 }
 
 }  // namespace
-
-ProfileReport profile_of_files(const std::vector<std::string>& paths) {
-  struct Sum {
-    Profile profile;
-    int files = 0;
-  };
-  std::map<JobKey, Sum> sums;
-  Profile latest;
-  ProfileReport report;
-  report.run = report_of_files(paths, [&](const std::string& path) {
-    SavedFile file = load_saved_file(path);
-    if (file.kind != profile_kind) {
-      throw Error(Cause::bad_request,
-                  formatted("{} is of the kind \"{}\", and not a profile.", path, file.kind),
-                  "Give the files that \"countwise record\" wrote.");
-    }
-    Sum& sum = sums[job_of(file.result)];
-    add_rank(sum.profile, file.profile, file.result.rank ? file.result.rank->number : sum.files);
-    ++sum.files;
-    latest = std::move(file.profile);
-    return std::move(file.result);
-  });
-  report.profile = std::move(report.run.is_merged() ? sums[report.run.job].profile : latest);
-  for (const EventProfile& event : report.profile) {
-    if (event.ranks == 0 || event.ranks >= report.run.ranks.size()) continue;
-    report.run.result.notes.push_back(formatted("{} has the samples of only {} of the {}.", event.name,
-                                                event.ranks,
-                                                counted(report.run.ranks.size(), report.run.noun)));
-  }
-  return report;
-}
-
-bool is_incomplete(const ProfileReport& report) {
-  const auto lacks_samples = [&](const EventProfile& event) {
-    return event.status() == Status::not_measured || event.ranks < report.run.ranks.size();
-  };
-  return is_incomplete(report.run) || report.profile.empty() ||
-         std::any_of(report.profile.begin(), report.profile.end(), lacks_samples);
-}
 
 std::vector<std::string> notes_of(const ProfileReport& report) {
   std::vector<std::string> notes = notes_of(report.run);
@@ -131,7 +90,7 @@ Table profile_table(const ProfileReport& report, const ProfileView& view) {
     };
     if (event.functions.empty())
       table.rows.push_back({event.name, status, "", event.not_measured.empty() ? "0" : ""});
-    for (const Ranking::Entry* const entry : ranking.functions()) {
+    for (const NamedFunction* const entry : ranking.functions()) {
       const auto& [name, function] = *entry;
       if (view.annotate) {
         for (const auto& [place, line] : function.lines)
@@ -139,7 +98,7 @@ Table profile_table(const ProfileReport& report, const ProfileView& view) {
                   {place.file, place.file.empty() ? "" : std::to_string(place.number), line.text});
       } else if (has_ranges) {
         add_row(name, function.hits,
-                {std::to_string(ranking.fewest_of(function)), formatted("{:.1f}", ranking.mean_of(function)),
+                {std::to_string(event.fewest_of(function)), formatted("{:.1f}", event.mean_of(function)),
                  std::to_string(function.most), std::to_string(function.busiest_rank)});
       } else {
         add_row(name, function.hits, {});

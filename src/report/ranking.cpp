@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/format.hpp"
-#include "report/sheet.hpp"
+#include "report/section.hpp"
 
 namespace countwise {
 namespace {
@@ -14,33 +14,21 @@ std::string count_text(std::uint64_t count) {
 
 }  // namespace
 
-Ranking::Ranking(const EventProfile& event, std::size_t top) : event_(event), total_(event.total()) {
-  for (const Entry& entry : event.functions) functions_.push_back(&entry);
-  std::stable_sort(functions_.begin(), functions_.end(), [](const Entry* left, const Entry* right) {
-    return left->second.hits.weight > right->second.hits.weight;
-  });
+Ranking::Ranking(const EventProfile& event, std::size_t top)
+    : event_(event), total_(event.total()), functions_(event.hottest_first()) {
   if (top > 0 && functions_.size() > top) functions_.resize(top);
-}
-
-std::uint64_t Ranking::fewest_of(const FunctionProfile& function) const {
-  return function.ranks < event_.ranks ? 0 : function.fewest;
-}
-
-double Ranking::mean_of(const FunctionProfile& function) const {
-  return static_cast<double>(function.hits.samples) /
-         static_cast<double>(std::max<std::size_t>(event_.ranks, 1));
 }
 
 std::string Ranking::heading() const {
   if (!event_.not_measured.empty()) return formatted("{}: not measured", event_.name);
   const SampleRate& rate = event_.rate;
-  std::string pace = "at rates that differ";
-  if (rate.frequency != 0) pace = formatted("{} a second", count_text(rate.frequency));
+  std::string how_often = "at rates that differ";
+  if (rate.frequency != 0) how_often = formatted("{} a second", count_text(rate.frequency));
   if (rate.period != 0)
-    pace =
+    how_often =
         formatted("one every {}{}{}", count_text(rate.period), event_.unit.empty() ? "" : " ", event_.unit);
   return formatted("{}: {} sample{}, {}{}", event_.name, count_text(total_.samples),
-                   total_.samples == 1 ? "" : "s", pace,
+                   total_.samples == 1 ? "" : "s", how_often,
                    event_.status() == Status::estimated ? " (estimated)" : "");
 }
 
@@ -56,16 +44,18 @@ Table Ranking::table(bool is_merged) const {
   }
   table.columns.insert(table.columns.end(), {{"Module"}, {"Function"}});
   Hits rest = total_;
-  for (const Entry* const entry : functions_) {
+  for (const NamedFunction* const entry : functions_) {
     const auto& [name, function] = *entry;
     std::vector<Cell>& row = table.rows.emplace_back(figures_of(function.hits));
     if (is_merged) {
-      row.insert(row.end(), {count_text(fewest_of(function)), number_text(mean_of(function), true),
-                             count_text(function.most), std::to_string(function.busiest_rank)});
+      row.insert(row.end(),
+                 {count_text(event_.fewest_of(function)), number_text(event_.mean_of(function), true),
+                  count_text(function.most), std::to_string(function.busiest_rank)});
     }
     row.emplace_back(std::string(file_name_of(name.module)));
     row.emplace_back(name.name.empty() ? "-" : name.name);
-    rest = {rest.samples - function.hits.samples, std::max(0.0, rest.weight - function.hits.weight)};
+    rest = {.samples = rest.samples - function.hits.samples,
+            .weight = std::max(0.0, rest.weight - function.hits.weight)};
   }
   if (const std::size_t more = event_.functions.size() - functions_.size()) {
     std::vector<Cell>& row = table.rows.emplace_back(figures_of(rest));

@@ -8,17 +8,13 @@ namespace countwise {
 // One event's functions, the hottest first. It points into the event.
 class Ranking {
  public:
-  using Entry = std::pair<const FunctionName, FunctionProfile>;
-
   // `top` is the most to keep, or 0 for all.
   Ranking(const EventProfile& event, std::size_t top);
 
-  const std::vector<const Entry*>& functions() const { return functions_; }
+  const EventProfile& event() const { return event_; }
+  const std::vector<const NamedFunction*>& functions() const { return functions_; }
   // Of all the event's samples, from 0 to 1.
-  double share_of(const Hits& hits) const { return total_.weight > 0 ? hits.weight / total_.weight : 0; }
-  // The fewest in any rank, of which some may have had none.
-  std::uint64_t fewest_of(const FunctionProfile& function) const;
-  double mean_of(const FunctionProfile& function) const;
+  double share_of(const Hits& hits) const { return hits.share_of(total_); }
 
   // "cycles: 4,012 samples, one every 100,000".
   std::string heading() const;
@@ -30,7 +26,7 @@ class Ranking {
  private:
   const EventProfile& event_;
   Hits total_;
-  std::vector<const Entry*> functions_;
+  std::vector<const NamedFunction*> functions_;
 };
 
 // Without its folder.

@@ -6,7 +6,7 @@
 #include "core/tables.hpp"
 #include "report/html.hpp"
 #include "report/result_report.hpp"
-#include "report/sheet.hpp"
+#include "report/section.hpp"
 
 namespace countwise {
 namespace {
@@ -36,17 +36,18 @@ std::string row_html(const Table& table, const std::vector<Cell>& row, const Nod
   return html + "</tr>\n";
 }
 
-std::string sheet_html(const Sheet& sheet) {
+std::string section_html(const Section& section) {
   std::string html = "<div class=\"scroll\"><table>\n<tr>";
-  for (const Column& column : sheet.table.columns) {
+  for (const Column& column : section.table.columns) {
     html += formatted(R"(<th class="{}">{}</th>)", class_of(column), escaped(column.title));
   }
   const auto has_bar = [](const Node& node) { return node.share.has_value(); };
-  html += std::any_of(sheet.nodes.begin(), sheet.nodes.end(), has_bar) ? "<th>Share</th></tr>\n" : "</tr>\n";
-  for (std::size_t index = 0; index < sheet.nodes.size(); ++index) {
-    html += row_html(sheet.table, sheet.table.rows[index], sheet.nodes[index]);
+  html +=
+      std::any_of(section.nodes.begin(), section.nodes.end(), has_bar) ? "<th>Share</th></tr>\n" : "</tr>\n";
+  for (std::size_t index = 0; index < section.nodes.size(); ++index) {
+    html += row_html(section.table, section.table.rows[index], section.nodes[index]);
   }
-  return html + "</table></div>\n" + list_html("reasons", sheet.reasons);
+  return html + "</table></div>\n" + list_html("reasons", section.reasons);
 }
 
 // Ranks or CPUs, in boxes for their hosts and packages, to be coloured by one value at a time.
@@ -192,14 +193,14 @@ std::string timeline_html(const Result& result) {
 std::string report_html(const Report& report) {
   std::string body = list_html("notes", notes_of(report));
   body += (report.is_merged() ? map_of_ranks(report) : map_of_subtotals(report.result)).html();
-  for (const Sheet& sheet : main_sheets(report)) {
-    body += formatted("<h2>{}</h2>\n{}", sheet.title.empty() ? "Whole run" : escaped(sheet.title),
-                      sheet_html(sheet));
+  for (const Section& section : main_sections(report)) {
+    body += formatted("<h2>{}</h2>\n{}", section.title.empty() ? "Whole run" : escaped(section.title),
+                      section_html(section));
   }
   body += timeline_html(report.result);
-  for (const Sheet& sheet : detail_sheets(report)) {
-    body +=
-        formatted("<details><summary>{}</summary>\n{}</details>\n", escaped(sheet.title), sheet_html(sheet));
+  for (const Section& section : detail_sections(report)) {
+    body += formatted("<details><summary>{}</summary>\n{}</details>\n", escaped(section.title),
+                      section_html(section));
   }
   return html_page(headline_of(report), body);
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "report/json.hpp"
-#include "report/merge.hpp"
 #include "report/table.hpp"
+#include "result/merge.hpp"
 
 // What `countwise stat` and `countwise report` show.
 namespace countwise {
@@ -13,7 +12,7 @@ std::string interval_text(const std::vector<ValueDefinition>& definitions, const
                           const Screen& screen);
 
 // The result's own file, or if merged one of the kind "merged".
-Json report_json(const Report& report);
+std::string report_json(const Report& report);
 // One row for each value of the run, and of each subtotal, interval and region.
 Table report_table(const Report& report);
 // One page that loads nothing else.

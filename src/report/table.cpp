@@ -135,8 +135,4 @@ std::size_t width_of(std::string_view text) {
   return static_cast<std::size_t>(std::count_if(shown.begin(), shown.end(), begins_a_character));
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace countwise

@@ -56,7 +56,4 @@ std::string paragraph(std::string_view text, const Screen& screen, std::size_t i
 // The columns that the text takes once it is printable.
 std::size_t width_of(std::string_view text);
 
-// "1 group", "2 groups".
-std::string counted(std::size_t count, std::string_view noun);
-
 }  // namespace countwise

@@ -1,5 +1,5 @@
 # Only the command links these.
-libsample_la_SOURCES += \
+libcommand_la_SOURCES += \
   src/run/aggregate.cpp src/run/aggregate.hpp \
   src/run/counting.cpp src/run/counting.hpp \
   src/run/passes.cpp src/run/passes.hpp \
@@ -9,7 +9,7 @@ libsample_la_SOURCES += \
   src/run/targets.cpp src/run/targets.hpp
 
 if WINDOWS
-libsample_la_SOURCES += src/run/process_windows.cpp
+libcommand_la_SOURCES += src/run/process_windows.cpp
 else
-libsample_la_SOURCES += src/run/process_linux.cpp
+libcommand_la_SOURCES += src/run/process_linux.cpp
 endif

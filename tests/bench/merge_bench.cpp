@@ -12,7 +12,7 @@
 
 #include "core/files.hpp"
 #include "core/format.hpp"
-#include "report/result_file.hpp"
+#include "result/result_file.hpp"
 
 using namespace countwise;
 
@@ -77,7 +77,7 @@ int main(int count, char** arguments) try {
   for (const int ranks : {2'500, 5'000, 10'000}) {
     for (int number = 0; number < ranks; ++number) {
       const Result result = rank_result(number, ranks, random);
-      write_file(result_path(arguments[2], result.rank), json_text(result_json(result)));
+      write_file(result_path(arguments[2], result.rank), result_json(result));
     }
     if (!time_report(arguments[1], arguments[2], ranks)) return 1;
   }

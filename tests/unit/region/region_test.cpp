@@ -6,9 +6,9 @@
 #include "core/format.hpp"
 #include "estimate/total.hpp"
 #include "region/regions.hpp"
-#include "report/merge.hpp"
-#include "report/result_file.hpp"
 #include "report/result_report.hpp"
+#include "result/merge.hpp"
+#include "result/result_file.hpp"
 #include "unit/allocations.hpp"
 #include "unit/count/bound_kernel.hpp"
 // clang-format off

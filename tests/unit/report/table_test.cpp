@@ -1,8 +1,5 @@
 #include "report/table.hpp"
 
-#include <cmath>
-
-#include "report/json.hpp"
 #include "unit/harness.hpp"
 
 using namespace countwise;
@@ -45,22 +42,4 @@ TEST(a_name_cannot_become_a_spreadsheet_formula) {
                     {{"=1+1", "-5"}, {" @SUM(A1)"}, {"-x"}, {"+x"}, {"\t=x"}, {"a,\"b\""}, {"a;=b"}}};
   ASSERT_TEXT_EQ(csv_text(table),
                  "name,value\n'=1+1,-5\n' @SUM(A1),\n'-x,\n'+x,\n\\x09=x,\n\"a,\"\"b\"\"\",\n\"a;=b\",\n");
-}
-
-TEST(json_keeps_its_order_and_survives_any_bytes) {
-  const Json document = Json::Object{{"z", "\xff\x1b"},
-                                     {"a", std::vector<int>{1}},
-                                     {"nan", std::nan("")},
-                                     {"none", std::optional<bool>()},
-                                     {"inner", Json::Embedded{"true"}}};
-  ASSERT_TEXT_EQ(json_text(document), R"({
-  "z": "\ufffd\u001b",
-  "a": [
-    1
-  ],
-  "nan": null,
-  "none": null,
-  "inner": true
-}
-)");
 }

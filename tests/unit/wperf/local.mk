@@ -7,4 +7,4 @@ tests_wperf_test_SOURCES = \
   tests/windows/driver_double.c tests/windows/driver_double.h
 tests_wperf_test_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_wperf_test_CXXFLAGS = $(TEST_CXXFLAGS)
-tests_wperf_test_LDADD = libsample.la $(TEST_LIBS)
+tests_wperf_test_LDADD = $(TEST_LIBS)

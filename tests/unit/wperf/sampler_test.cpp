@@ -1,6 +1,6 @@
 // The Windows sampler, over the driver's double.
 #include "metric/library.hpp"
-#include "sample/core_sampler.hpp"
+#include "profile/core_sampler.hpp"
 #include "unit/wperf/fake_windows.hpp"
 
 using namespace countwise;

@@ -1,0 +1,163 @@
+#include "profile/symbols.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/format.hpp"
+#include "core/paths.hpp"
+#include "core/text.hpp"
+
+namespace countwise {
+namespace {
+
+constexpr std::size_t longest_source_line = 200;
+constexpr std::size_t most_named_files = 3;
+
+// Microsoft's compilers give these to code that a debugger is to step over.
+bool is_hidden(int line) {
+  return line == 0xf00f00 || line == 0xfeefee;
+}
+
+std::string with_scopes(std::string_view name, std::string_view separator) {
+  const std::size_t at = name.find(separator);
+  return formatted("{}::{}", name.substr(0, at), name.substr(at + separator.size()));
+}
+
+// Flang's "_QMgridPrelax": tags in capitals, each before a name in lower case.
+std::string flang_name(std::string_view tagged) {
+  std::string name;
+  for (const char letter : tagged) {
+    if (letter < 'A' || letter > 'Z') {
+      name += letter;
+    } else if (!name.empty() && !name.ends_with(':')) {
+      name += "::";
+    }
+  }
+  return name;
+}
+
+std::string some_files(std::string_view what, const std::set<std::string>& paths) {
+  std::vector<std::string> names(paths.begin(), paths.end());
+  if (names.size() > most_named_files) {
+    names.resize(most_named_files);
+    names.push_back(formatted("{} more", paths.size() - most_named_files));
+  }
+  return formatted("{}: {}.", what, listed(names));
+}
+
+bool is_newer(const std::string& path, const std::string& other) {
+  std::error_code absent;
+  const auto built = std::filesystem::last_write_time(path_of(other), absent);
+  return !absent && std::filesystem::last_write_time(path_of(path), absent) > built;
+}
+
+// The debug information may name anything, and a pipe would never end.
+std::string source_text(const std::string& path) {
+  try {
+    return is_device(path) ? "" : read_file(path);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+// Kept in the profile, so that it can be shown where the sources are absent or have changed.
+void add_source_texts(Profile& profile, std::vector<std::string>& notes) {
+  struct Use {
+    const std::string* module;
+    std::size_t number;
+    std::string* text;
+  };
+  std::map<std::string, std::vector<Use>> uses;
+  for (EventProfile& event : profile) {
+    for (auto& [name, function] : event.functions) {
+      for (auto& [place, line] : function.lines)
+        uses[place.file].push_back({&name.module, static_cast<std::size_t>(place.number), &line.text});
+    }
+  }
+  uses.erase("");
+  std::set<std::string> edited;
+  for (const auto& [file, its_uses] : uses) {
+    const std::string text = source_text(file);
+    if (text.empty()) continue;
+    const std::vector<std::string_view> lines = split(text, '\n');
+    for (const Use& use : its_uses) {
+      if (use.number > lines.size()) continue;
+      *use.text = trimmed(lines[use.number - 1]).substr(0, longest_source_line);
+      std::replace(use.text->begin(), use.text->end(), '\t', ' ');
+    }
+    if (is_newer(file, *its_uses.front().module)) edited.insert(file);
+  }
+  if (!edited.empty())
+    notes.push_back(some_files("Newer than the program, so its lines may have moved", edited));
+}
+
+}  // namespace
+
+std::string source_name(std::string_view symbol, bool is_fortran) {
+  symbol = symbol.substr(0, symbol.find('@', 1));
+  if (symbol.starts_with("_Z")) {
+    const std::unique_ptr<char, void (*)(void*)> name(
+        abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr), std::free);
+    if (name) return name.get();
+  }
+  const auto has = [&](std::string_view part) { return symbol.find(part, 1) != std::string_view::npos; };
+  if (symbol.starts_with("__") && symbol.find("_MOD_", 3) != std::string_view::npos)
+    return with_scopes(symbol.substr(2), "_MOD_");
+  if (symbol.starts_with("__") && symbol.find("_NMOD_", 3) != std::string_view::npos)
+    return with_scopes(symbol.substr(2), "_NMOD_");
+  if (symbol.starts_with("_QM") || symbol.starts_with("_QF")) return flang_name(symbol.substr(2));
+  if (!is_fortran || !symbol.ends_with('_') || symbol == "MAIN__") return std::string(symbol);
+  symbol.remove_suffix(1);
+  return has("_mp_") ? with_scopes(symbol, "_mp_") : std::string(symbol);
+}
+
+void name_samples(const Recording& recording, const SymbolOptions& options, Profile& profile,
+                  std::vector<std::string>& notes) {
+  std::unordered_map<const Module*, std::vector<std::uint64_t>> offsets_in;
+  for (std::size_t event = 0; event < recording.events.size(); ++event) {
+    profile[event].losses = recording.events[event].losses;
+    if (profile[event].losses.coverage == 0) profile[event].not_measured = "it never got a counter";
+    for (const auto& entry : recording.events[event].hits)
+      offsets_in[entry.first.module].push_back(entry.first.offset);
+  }
+  std::set<std::string> changed;
+  std::set<std::string> stripped;
+  for (const Module& module : recording.modules) {
+    std::vector<std::uint64_t>& offsets = offsets_in[&module];
+    if (offsets.empty()) continue;
+    std::sort(offsets.begin(), offsets.end());
+    offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
+    const bool is_gone =
+        module.is_file() && (module.version.empty() || module.version != file_version(module.path));
+    if (is_gone) changed.insert(module.path);
+    std::vector<Location> locations =
+        is_gone ? std::vector<Location>(offsets.size()) : locate(module, offsets, options, notes);
+    for (std::size_t index = 0; index < offsets.size(); ++index) {
+      Location& location = locations[index];
+      if (module.is_file() && location.function.starts_with("0x")) stripped.insert(module.path);
+      if (location.line.file.empty() || location.line.number <= 0 || is_hidden(location.line.number))
+        location.line = {};
+      for (std::size_t event = 0; event < recording.events.size(); ++event) {
+        const auto found = recording.events[event].hits.find({&module, offsets[index]});
+        if (found == recording.events[event].hits.end()) continue;
+        FunctionProfile& function = profile[event].functions[{module.path, location.function}];
+        function.hits += found->second;
+        function.lines[location.line].hits += found->second;
+      }
+    }
+  }
+  if (!changed.empty())
+    notes.push_back(some_files("Changed or removed during the run, so its functions have no names", changed));
+  if (!stripped.empty()) {
+    notes.push_back(some_files("Stripped, so some functions go by their address", stripped) +
+                    " Install the debug files, or give --debug-dir.");
+  }
+  add_source_texts(profile, notes);
+}
+
+}  // namespace countwise

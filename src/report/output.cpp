@@ -1,0 +1,72 @@
+#include "report/output.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#ifndef _WIN32
+#include <sys/ioctl.h>
+#endif
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "core/format.hpp"
+#include "core/settings.hpp"
+#include "core/text.hpp"
+
+namespace countwise {
+
+std::string_view Output::form() const {
+  if (json || csv || html) return json ? "json" : csv ? "csv" : "html";
+  for (const std::string_view extension : {".json", ".csv", ".txt", ".html"}) {
+    if (lower_case(path).ends_with(extension) && (offers_html || extension != ".html"))
+      return extension.substr(1);
+  }
+  return {};
+}
+
+bool Output::is_file() const {
+  return !path.empty() && path != "-" && !is_device(path);
+}
+
+void Output::redirect(std::string file) {
+  json = json || form().empty();
+  path = std::move(file);
+}
+
+void Output::write(const Forms& forms, std::FILE* stream) const {
+  const auto text_for = [&](const Screen& screen) {
+    if (form() == "json") return forms.json();
+    if (form() == "html") return forms.html();
+    return form() == "csv" ? csv_text(forms.csv()) : forms.text(screen);
+  };
+  if (path.empty() || path == "-") {
+    std::FILE* const destination = path.empty() ? stream : stdout;
+    write_stream(destination, text_for(screen_of(destination)));
+  } else {
+    write_file(path, text_for(Screen()));
+  }
+  if (form() != "csv") return;
+  for (const std::string& note : forms.notes) print_message(note);
+}
+
+Screen screen_of(std::FILE* stream) {
+  Screen screen;
+#ifdef _WIN32
+  screen = console_of(stream);
+#else
+  screen.colour = screen.is_terminal = isatty(fileno(stream)) != 0;
+  winsize window{};
+  if (ioctl(fileno(stream), TIOCGWINSZ, &window) == 0 && window.ws_col > 0) screen.width = window.ws_col;
+#endif
+  screen.colour = screen.colour && text_setting("NO_COLOR").empty() && text_setting("TERM") != "dumb";
+  return screen;
+}
+
+void write_stream(std::FILE* stream, std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0) return;
+  throw Error(Cause::system, formatted("Cannot write the output: {}.", std::strerror(errno)),
+              "It is incomplete. Use -o FILE to write all of it or none.");
+}
+
+}  // namespace countwise

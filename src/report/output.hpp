@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdio>
+#include <functional>
+#include <string>
+
+#include "report/table.hpp"
+
+namespace countwise {
+
+// One result in each of its forms. Only the one that was asked for is made.
+struct Forms {
+  std::function<std::string(const Screen&)> text;
+  std::function<std::string()> json;
+  std::function<Table()> csv;
+  // CSV has no place for these, so with --csv they go to standard error. The other forms include them.
+  std::vector<std::string> notes;
+  std::function<std::string()> html{};  // only with Output::offers_html
+};
+
+// Where a result goes, and in which form.
+struct Output {
+  std::string path{};  // "" for a standard stream
+  // At most one is set. With none, the path's extension decides.
+  bool json = false;
+  bool csv = false;
+  bool html = false;
+  bool offers_html = false;
+
+  // As an extension: that of a flag, or else of the file's name, or else "".
+  std::string_view form() const;
+  bool is_text() const { return form().empty() || form() == "txt"; }
+  bool is_file() const;
+  // For a file that the program names itself. Such a file is for programs, so it is JSON unless the user
+  // chose.
+  std::string_view extension() const { return form().empty() ? "json" : form(); }
+  void redirect(std::string file);
+
+  // To `path`, all or nothing, or else to `stream`. Throws if any of it cannot be written.
+  void write(const Forms& forms, std::FILE* stream = stdout) const;
+};
+
+// Colour only on a terminal, and not with NO_COLOR or TERM=dumb.
+Screen screen_of(std::FILE* stream);
+
+#ifdef _WIN32
+// What the stream's console can do, if it has one.
+Screen console_of(std::FILE* stream);
+#endif
+
+// Throws if the disk is full or the pipe closed.
+void write_stream(std::FILE* stream, std::string_view text);
+
+}  // namespace countwise

@@ -1,0 +1,119 @@
+#include "core/files.hpp"
+#include "profile/choice.hpp"
+#include "profile/symbols.hpp"
+#include "report/profile_report.hpp"
+#include "result/result_file.hpp"
+#include "unit/harness.hpp"
+
+using namespace countwise;
+using test::error_of;
+using test::scratch_file;
+
+namespace {
+
+constexpr const char* sample_path = SOURCE_DIR "/tests/unit/profile/samples/profile-1.json";
+
+// A copy of the sample with the first of each text replaced.
+std::string edited_sample(const std::string& name,
+                          const std::vector<std::pair<std::string, std::string>>& edits) {
+  std::string text = read_file(sample_path);
+  for (const auto& [from, to] : edits) text.replace(text.find(from), from.size(), to);
+  return scratch_file(name, text);
+}
+
+Choice choice_of(const std::string& list) {
+  static const Machine machine = builtin_machine("power10");
+  return choose_events(Library(machine, {}), {list}, 2000, "");
+}
+
+}  // namespace
+
+TEST(a_profile_of_format_1_is_shown) {
+  const ProfileReport report = profile_of_files({sample_path});
+  ASSERT_TEXT_EQ(profile_text(report, {true, {}}, {}),
+                 "./solver: rank 0 of 2 on node7, 1.250 s\n\n"
+                 "cycles: 400 samples, 4,000 a second (estimated)\n"
+                 "Share  Samples  Module       Function\n"
+                 "75.0%      200  solver       grid::relax(long)\n"
+                 "25.0%       50                 no line\n"
+                 "50.0%      150                 grid.cpp:12  a[i] = b[i] < c;\n"
+                 "25.0%      200  [anonymous]  -\n"
+                 "25.0%      200                 no line\n\n"
+                 "cache-misses: not measured\n\n"
+                 "cycles is estimated: a full buffer lost 100 of its samples (20%) and the kernel throttled "
+                 "it 2 times.\n"
+                 "cache-misses was not measured: it never got a counter.\n");
+  ck_assert(is_incomplete(report));
+  const std::string saved = profile_json(report);
+  ASSERT_TEXT_EQ(profile_json(profile_of_files({scratch_file("again.json", saved)})), saved);
+}
+
+TEST(ranks_add_up_by_weight_and_keep_their_spread) {
+  const std::string other = edited_sample(
+      "other.json",
+      {{"\"number\": 0", "\"number\": 1"}, {"relax", "smooth"}, {"3000.0", "11000.0"}, {"4000", "99"}});
+  const ProfileReport report = profile_of_files({other, sample_path});
+  const std::string csv = csv_text(profile_table(report, {}));
+  ASSERT_CONTAINS(csv, "cycles,estimated,0.687500,200,/opt/solver,grid::smooth(long),0,100.0,200,1\n");
+  ASSERT_CONTAINS(csv, "cycles,estimated,0.125000,400,[anonymous],,200,200.0,200,0\n");
+  ASSERT_CONTAINS(csv, "cache-misses,not-measured,,,");
+  ASSERT_CONTAINS(profile_text(report, {}, {}), "cycles: 800 samples, at rates that differ");
+  ck_assert_uint_eq(report.profile[0].losses.lost, 200);
+  ASSERT_TEXT_EQ(profile_json(profile_of_files({sample_path, other})), profile_json(report));
+}
+
+TEST(an_earlier_jobs_samples_are_left_out) {
+  const std::string old = edited_sample("old.json", {{"\"41\"", "\"40\""}, {"1700000000", "1600000000"}});
+  const ProfileReport report = profile_of_files({sample_path, old});
+  ck_assert_uint_eq(report.profile[0].total().samples, 400);
+  ASSERT_CONTAINS(profile_text(report, {}, {}), "Left out 1 file of an earlier job");
+  ASSERT_CONTAINS(profile_text(report, {}, {}), "Rank 1: missing");
+}
+
+TEST(a_bad_profile_is_refused_by_its_field) {
+  const auto refusal = [](const std::string& from, const std::string& to) {
+    return error_of([&] { profile_of_files({edited_sample("bad.json", {{from, to}})}); }).problem();
+  };
+  ASSERT_CONTAINS(refusal("\"format\": 1", "\"format\": 2"), "it has format 2");
+  ASSERT_CONTAINS(refusal("\"samples\": 200", "\"samples\": -1"), "\"samples\"");
+  ASSERT_CONTAINS(refusal("3000.0", "-3.0"), "\"weight\"");
+  ASSERT_CONTAINS(refusal("\"line\": 12", "\"line\": \"x\""), "\"line\"");
+  ASSERT_CONTAINS(refusal("\"events\"", "\"other\""), "\"events\"");
+  ASSERT_CONTAINS(refusal("\"profile\"", "\"merged-profile\""), "not a profile");
+}
+
+TEST(names_stay_text_in_every_form) {
+  const ProfileReport report =
+      profile_of_files({edited_sample("odd.json", {{"grid::relax", "=<script>\\u001b"}})});
+  ASSERT_CONTAINS(profile_html(report, {}), "<summary>=&#60;script&#62;\\x1b(long)</summary>");
+  ASSERT_CONTAINS(profile_html(report, {}), "b[i] &#60; c");
+  ASSERT_CONTAINS(profile_text(report, {}, {}), "=<script>\\x1b(long)");
+  ASSERT_CONTAINS(csv_text(profile_table(report, {})), ",'=<script>");
+}
+
+TEST(symbols_are_spelt_as_in_their_source) {
+  ASSERT_TEXT_EQ(source_name("_ZN4grid5relaxEl", false), "grid::relax(long)");
+  ASSERT_TEXT_EQ(source_name("_Zbroken", false), "_Zbroken");
+  ASSERT_TEXT_EQ(source_name("memcpy@@GLIBC_2.14", false), "memcpy");
+  for (const char* const symbol :
+       {"__grid_MOD_relax", "__grid_NMOD_relax", "_QMgridPrelax", "grid_mp_relax_"})
+    ASSERT_TEXT_EQ(source_name(symbol, true), "grid::relax");
+  ASSERT_TEXT_EQ(source_name("dgemm_", true), "dgemm");
+  ASSERT_TEXT_EQ(source_name("dgemm_", false), "dgemm_");
+}
+
+TEST(a_period_is_the_decimal_qualifier) {
+  const Choice choice =
+      choice_of("PM_CYC:5000:u, {instructions : 70,cpu-clock}:k,mem:4096:w,mem:4096:r:3,page-faults");
+  std::string seen;
+  for (const EventProfile& event : choice.sampled)
+    seen += event.name + '=' + std::to_string(event.rate.period) + '/' +
+            std::to_string(event.rate.frequency) + ' ';
+  ASSERT_TEXT_EQ(seen,
+                 "PM_CYC:u=5000/0 instructions=70/0 cpu-clock=500000/0 mem:4096:w=1/0 mem:4096:r=3/0 "
+                 "page-faults=0/2000 ");
+  ck_assert_int_eq(choice.request.quantities[1].operands[0].best().modes, kernel_mode);
+  ck_assert_uint_eq(choice_of("cycles:period=9").sampled[0].rate.period, 9);
+  ck_assert_uint_eq(choice_of("cycles,CYCLES").sampled.size(), 1);
+  ASSERT_CONTAINS(error_of([] { choice_of("PAPI_L1_DCM:1000"); }).remedy(), "PM_ST_MISS_L1");
+}

@@ -1,0 +1,299 @@
+#include <algorithm>
+#include <set>
+
+#include "core/files.hpp"
+#include "core/format.hpp"
+#include "count/target_count.hpp"
+#include "fakes/trace.hpp"
+#include "report/result_report.hpp"
+#include "report/tree.hpp"
+#include "result/result_file.hpp"
+#include "run/aggregate.hpp"
+#include "run/passes.hpp"
+#include "unit/count/rig.hpp"
+#include "unit/harness.hpp"
+
+using namespace countwise;
+using namespace countwise::test;
+
+namespace {
+
+constexpr const char* sample = SOURCE_DIR "/tests/unit/result/samples/counts-1.json";
+constexpr TargetCount::Span whole_run = TargetCount::Span::whole_run;
+
+Subrequest all_of(const Request& request) {
+  return subrequest_where(request, [](std::size_t, std::size_t) { return true; });
+}
+
+TargetCount run_part(Rig& rig, const Subrequest& part, std::uint64_t nanoseconds) {
+  TargetCount target_count(rig.session(), part, {});
+  target_count.start();
+  rig.kernel.run(nanoseconds);
+  target_count.lap();
+  target_count.finish();
+  return target_count;
+}
+
+Result result_of(const Request& request, const TargetCount& target_count) {
+  Result result;
+  result.definitions = definitions_of(request);
+  for (const ValueDefinition& definition : result.definitions) {
+    result.values.push_back(target_count.value(result.values.size(), definition, whole_run));
+  }
+  return result;
+}
+
+Result through_a_file(const Result& result) {
+  return load_saved_file(scratch_file("result.json", result_json(result))).result;
+}
+
+// Exact values of plain events, or of a tree's nodes.
+Result result_with(const std::vector<std::tuple<std::string, std::string, double>>& rows,
+                   const char* unit = "") {
+  Result result;
+  for (const auto& [name, parent, number] : rows) {
+    result.definitions.push_back({name, unit, parent, false, {}, {false}});
+    const Reading reading{Status::exact, Reason::none, 1, number, 0};
+    result.values.push_back(value_of(result.definitions.back(), {&reading, 1}));
+  }
+  return result;
+}
+
+Report report_of(Result result) {
+  Report report;
+  report.result = std::move(result);
+  return report;
+}
+
+std::string bottleneck_of(const Result& result) {
+  std::string names;
+  for (const Node& node : tree_of(result.definitions, result.values)) {
+    if (node.is_bottleneck) names += result.definitions[node.index].name;
+  }
+  return names;
+}
+
+struct Tries {
+  int held = 0;
+  int all = 0;
+};
+
+void try_error_bars(const Trace& trace, const Machine& machine, std::size_t shift, Tries& tries) {
+  FakeKernel kernel(machine);
+  const std::vector<Event> events = events_for(trace, machine, shift);
+  const Request request = with_anchors({}, events);
+  const std::vector<ValueDefinition> definitions = definitions_of(request);
+  const Session session(machine, backend_over(kernel), {.anchors = {events.front(), events.back()}});
+  Aggregate aggregate(definitions);
+  aggregate.add({session, all_of(request), {}});
+  aggregate.target_counts()[0].start();
+  replay(kernel, trace, events, aggregate.lap_nanoseconds(), [&] { aggregate.lap(); });
+  aggregate.lap();
+  const Values values = aggregate.values(whole_run);
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    if (values[event].status != Status::estimated) continue;
+    double truth = 0;
+    for (const Trace::Interval& interval : trace.intervals) truth += interval.counts[event];
+    ++tries.all;
+    tries.held += std::abs(values[event].value - truth) <= values[event].error.value_or(-1) ? 1 : 0;
+  }
+}
+
+}  // namespace
+
+TEST(a_format_1_result_is_still_read) {
+  const Result result = through_a_file(load_saved_file(sample).result);
+  ck_assert_int_eq(result.rank.value_or(Rank()).number, 3);
+  ck_assert_int_eq(result.values[0].count, 9007199254740993);
+  ck_assert_double_eq(result.values[1].error.value_or(0), 0.25);
+  ck_assert_double_eq(result.definitions[1].formula.evaluate(std::vector{6.0, 4.0}), 1.5);
+  ck_assert(result.values[2].is_elsewhere() && result.definitions[2].shared[1]);
+  ck_assert_uint_eq(result.regions[0].calls, 20);
+  ASSERT_CONTAINS(report_text(report_of(result), {}), "region solve: 1 thread, 20 calls");
+}
+
+TEST(a_broken_result_is_refused_with_its_cause) {
+  const auto problem_with = [](const std::string& right, const std::string& wrong) {
+    std::string text = read_file(sample);
+    text.replace(text.find(right), right.size(), wrong);
+    return error_of([&] { load_saved_file(scratch_file("broken.json", text)); }).problem();
+  };
+  ASSERT_CONTAINS(problem_with("\"format\": 1", "\"format\": 2"), "format 2");
+  ASSERT_CONTAINS(problem_with("\"exact\"", "\"fine\""), "\"status\"");
+  ASSERT_CONTAINS(problem_with("9007199254740993", "null"), "\"value\"");
+  ASSERT_CONTAINS(problem_with("\"number\": 3", "\"number\": 4"), "\"number\"");
+  ASSERT_CONTAINS(problem_with("div r0 r1", "div r0 r9"), "formula");
+  ASSERT_CONTAINS(problem_with("[4000.0, 2000.0]", "[4000.0]"), "\"operands\"");
+  ASSERT_CONTAINS(problem_with("\"regions\": [", "\"regions\": "), "not a whole JSON object");
+  ASSERT_CONTAINS(problem_with("[\"A note.\"]", std::string(100'000, '[')), "nested");
+}
+
+TEST(a_ratio_of_threads_is_the_ratio_of_their_sums) {
+  Result result = load_saved_file(sample).result;
+  result.spread = false;
+  result.regions.push_back(result.regions[0]);
+  result.regions[1].values[1].operands = {100.0, 300.0};
+  const Region sum = regions_over_threads(result).at(0);
+  ck_assert_int_eq(sum.values[0].count, 200);
+  ck_assert_double_eq(sum.values[1].value, 1);
+  ck_assert(sum.values[2].status == Status::not_measured);
+}
+
+TEST(a_merge_names_outlying_missing_and_cut_off_ranks) {
+  Merger merger;
+  for (const int number : {5, 0, 1, 2, 4}) {
+    Result result = result_with({{"x", "", number == 4 ? 600 : 100}});
+    result.rank = Rank{number, 6, 0, "job", "", {}};
+    if (number == 1) result.cut_off = "it crashed";
+    merger.add(result, "file");
+  }
+  const Report report = std::move(merger).finish();
+  const Range& range = report.ranges[0];
+  ck_assert(range.minimum == 100 && range.mean == 200 && range.maximum == 600 &&
+            range.outliers == std::vector{4});
+  ck_assert(report.result.values[0].status == Status::estimated && is_incomplete(report));
+  ASSERT_CONTAINS(report_text(report, {}), "Rank 3: missing");
+  ASSERT_CONTAINS(report_text(report, {}), "Rank 1: cut off: it crashed.");
+}
+
+TEST(without_a_job_name_the_times_give_a_stale_file_away) {
+  Merger merger;
+  for (const int number : {0, 1}) {
+    Result result = result_with({{"x", "", 1}});
+    result.rank = Rank{number, 2, 0, "", "", {}};
+    result.started = 1000.0 * number;
+    merger.add(result, "file");
+  }
+  ASSERT_CONTAINS(std::move(merger).finish().result.notes.at(0), "Rank 0: ended before the last rank began");
+}
+
+TEST(the_bottleneck_is_the_largest_loss) {
+  ASSERT_TEXT_EQ(bottleneck_of(result_with({{"cache", "stall", 2},
+                                            {"cpi", "", 9},
+                                            {"cpi_completing", "cpi", 5},
+                                            {"stall", "cpi", 3},
+                                            {"issue", "cpi", 1},
+                                            {"tlb", "stall", 1}})),
+                 "cache");
+  ASSERT_TEXT_EQ(bottleneck_of(result_with(
+                     {{"retiring", "", 50}, {"backend_bound", "", 30}, {"frontend_bound", "", 20}}, "%")),
+                 "backend_bound");
+  const Result cycle = result_with({{"a", "b", 1}, {"b", "a", 1}});
+  ck_assert_uint_eq(tree_of(cycle.definitions, cycle.values).size(), 2);
+  Result gap = result_with({{"cpi", "", 9}, {"small", "cpi", 1}, {"unknown", "cpi", 0}});
+  gap.values[2] = missing_value(Reason::unavailable, "no counter");
+  ASSERT_TEXT_EQ(bottleneck_of(gap), "");
+}
+
+TEST(top_down_has_bars_and_a_bottleneck) {
+  Rig rig(builtin_machine("skylake"));
+  const Request request = rig.library.parse_request({}, {"TopdownL1"});
+  const Result result = result_of(request, run_part(rig, all_of(request), 80 * millisecond));
+  ASSERT_TEXT_EQ(bottleneck_of(result), "backend_bound");
+  ASSERT_CONTAINS(report_text(report_of(result), {}), "# <- bottleneck");
+}
+
+TEST(names_stay_text_in_every_form) {
+  const Report report = report_of(result_with({{"=<b>\x1b[2J\"", "", 1}}));
+  ASSERT_CONTAINS(report_text(report, {}), "=<b>\\x1b[2J");
+  ASSERT_CONTAINS(csv_text(report_table(report)), "\"'=<b>\\x1b[2J\"\"\",1,");
+  ASSERT_CONTAINS(report_html(report), "=&#60;b&#62;\\x1b[2J&#34;");
+}
+
+TEST(every_turn_gets_a_worker_in_each_package) {
+  for (const std::size_t turns : {2, 3, 8, 15, 16}) {
+    for (const std::size_t per_node : {8, 64}) {
+      std::set<std::pair<std::size_t, std::size_t>> filling;
+      std::set<std::pair<std::size_t, std::size_t>> alternating;
+      for (std::size_t rank = 0; rank < 64; ++rank) {
+        const std::size_t turn = turns_of({rank, 64, per_node, 2}, turns).at(0);
+        filling.emplace(turn, rank % per_node * 2 / per_node);
+        alternating.emplace(turn, rank % 2);
+      }
+      ck_assert_uint_eq(filling.size(), 2 * turns);
+      ck_assert_uint_eq(alternating.size(), 2 * turns);
+    }
+  }
+  ck_assert((turns_of({1, 3, 0, 2}, 8) == std::vector<std::size_t>{1, 4, 7}));
+}
+
+TEST(spread_ranks_and_passes_measure_the_cpi_stack_with_no_rotation) {
+  Rig rig(builtin_machine("power10"));
+  const Request request = rig.library.parse_request({"PAPI_FP_OPS"}, {"cpi_stack"});
+  for (const Quantity& quantity : request.quantities) {
+    for (const Event& event : quantity.operands) rig.kernel.alias(event);
+  }
+  const Session& session = rig.session();
+  Passes passes(session, request, {});
+  for (std::size_t pass = 0; pass < passes.count(); ++pass)
+    passes.record(run_part(rig, passes.next_subrequest(), millisecond));
+  ASSERT_TEXT_EQ(passes.warning(), "");
+  const Values truths = passes.values();
+
+  Merger merger;
+  const std::size_t ranks = passes.count() + 1;
+  for (std::size_t rank = 0; rank < ranks; ++rank) {
+    const std::uint64_t time = (rank == 0 ? 2 : 1) * millisecond;
+    Result result = result_of(
+        request,
+        run_part(rig, spread_subrequest(request, session.anchors(), rig.machine, {rank, ranks}), time));
+    for (const Value& value : result.values) ck_assert(value.status == Status::exact || value.is_elsewhere());
+    result.spread = true;
+    result.rank = Rank{static_cast<int>(rank), static_cast<int>(ranks), 0, "job", "", {}};
+    result.work = {.instructions = 2.0 * static_cast<double>(time),
+                   .cycles = 3.0 * static_cast<double>(time)};
+    merger.add(through_a_file(result), "file");
+  }
+  const Result merged = std::move(merger).finish().result;
+  for (std::size_t index = 0; index < truths.size(); ++index) {
+    ck_assert(truths[index].status == Status::exact);
+    const double scale = merged.definitions[index].is_count ? static_cast<double>(ranks + 1) : 1;
+    ck_assert_double_eq_tol(merged.values[index].value / scale, truths[index].value,
+                            1e-3 * (1 + std::abs(truths[index].value)));
+  }
+  ck_assert(merged.values[0].status == Status::estimated);
+  ASSERT_CONTAINS(merged.notes.at(0), "Imbalance: rank 0 ran 100% more instructions");
+}
+
+TEST(an_event_with_no_free_counter_spares_the_rest) {
+  Rig rig(builtin_machine("power10"));
+  rig.kernel.hold_counters(0b1000);
+  const Request request = rig.library.parse_request({"PM_1FLOP_CMPL,PM_CYC"}, {});
+  const Result result = result_of(request, run_part(rig, all_of(request), millisecond));
+  ASSERT_CONTAINS(result.values[0].explanation(), "others hold");
+  ck_assert(result.values[1].status == Status::exact && result.values[1].count == 3'000'000);
+}
+
+TEST(stat_adds_up_both_kinds_of_core_and_marks_what_is_partial) {
+  Rig rig(builtin_machine("alderlake"));
+  const Request request = rig.library.parse_request({"instructions,cpu_core/cycles/"}, {});
+  TargetCount target_count(rig.session(), all_of(request), {});
+  target_count.start();
+  rig.kernel.run(350);
+  rig.kernel.move_to_cpu(rig.machine.core_pmus[1].cpus[0]);
+  rig.kernel.run(150);
+  target_count.lap();
+  const Result result = through_a_file(result_of(request, target_count));
+  ck_assert(result.values[0].status == Status::exact && result.values[0].count == 1000);
+  ck_assert(result.values[1].status == Status::estimated && result.values[1].count == 1050);
+  ASSERT_CONTAINS(report_text(report_of(result), {}), "cpu_core/cycles/: estimated: partial");
+}
+
+TEST(error_bars_hold_the_truth_nine_times_in_ten) {
+  for (const char* const set : {"tuning", "held-out"}) {
+    const std::string folder = formatted("{}/tests/bench/traces/{}/", SOURCE_DIR, set);
+    Tries tries;
+    for (const std::string& file : list_folder(folder)) {
+      const Trace trace = load_trace(folder + file);
+      std::size_t shift = 0;
+      for (const char* const name : {"power10", "skylake", "zen4", "neoverse-n1"}) {
+        try_error_bars(trace, builtin_machine(name), shift += 3, tries);
+      }
+    }
+    std::cout << formatted("# {}: the interval held the truth for {} of {} estimates\n", set, tries.held,
+                           tries.all)
+              << std::flush;
+    ck_assert_int_gt(tries.all, 100);
+    ck_assert_int_ge(tries.held * 10, tries.all * 9);
+  }
+}
