@@ -8,8 +8,6 @@ AM_CFLAGS = -Wall -Wextra $(WERROR)
 # What libcountwise is made of. The command and the unit tests link it too.
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES =
-# The files of the folders that a unity build joins: see src/local.mk.
-LIBRARY_FILES =
 libinternal_la_LIBADD = $(HWLOC_LIBS) $(PFM_LIBS)
 # One position-independent compilation serves both the shared and the static library.
 libinternal_la_LIBTOOLFLAGS = --tag=disable-static
@@ -64,3 +62,8 @@ include components/local.mk
 include components/countwise/windows/local.mk
 include packaging/local.mk
 include tests/local.mk
+
+# This must be the last variable.
+if UNITY_BUILD
+READ_UNITY_RULES := $(eval include $(srcdir)/scripts/unity.mk)
+endif

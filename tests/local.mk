@@ -28,7 +28,7 @@ include tests/unit/wperf/local.mk
 endif
 
 # Optimising the tests themselves would cost more time than it saves.
-tests/unit/%.o tests/unit/%.lo: override CXXFLAGS += -O0
+tests/unit/%.o tests/unit/%.lo unity/tests_%.o: override CXXFLAGS += -O0
 
 EXTRA_DIST += tests/clients tests/scripts tests/machines tests/upstream tests/bench/cost.sh
 CLEANFILES += $(EXTRA_PROGRAMS)

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/api/component.cpp \
   src/api/event_set.cpp src/api/event_set.hpp \
   src/api/event_table.cpp src/api/event_table.hpp \

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/backend/backend.hpp \
   src/backend/host_backend.hpp \
   src/backend/plain_counts.hpp \
@@ -9,9 +9,9 @@ LIBRARY_FILES += \
   src/backend/wperf/wperf_backend.cpp src/backend/wperf/wperf_backend.hpp
 
 if WINDOWS
-LIBRARY_FILES += src/backend/wperf/system_windows.cpp
+libinternal_la_SOURCES += src/backend/wperf/system_windows.cpp
 else
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/backend/perf/attributes.cpp src/backend/perf/attributes.hpp \
   src/backend/perf/diagnosis.cpp src/backend/perf/diagnosis.hpp \
   src/backend/perf/kernel.hpp src/backend/perf/linux_kernel.cpp \

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/catalog/catalog.cpp src/catalog/catalog.hpp \
   src/catalog/event_name.cpp src/catalog/event_name.hpp \
   src/catalog/event_table.cpp src/catalog/event_table.hpp \
@@ -10,9 +10,9 @@ LIBRARY_FILES += \
   src/catalog/provider.hpp
 
 if WINDOWS
-LIBRARY_FILES += src/catalog/libpfm_windows.cpp
+libinternal_la_SOURCES += src/catalog/libpfm_windows.cpp
 else
-LIBRARY_FILES += src/catalog/libpfm_linux.cpp
+libinternal_la_SOURCES += src/catalog/libpfm_linux.cpp
 endif
 
 TABLES += data/event-codes.tsv data/event-factors.tsv data/kernel-events.tsv data/libpfm-pmus.tsv \

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/count/armed_slot.cpp src/count/armed_slot.hpp \
   src/count/counter_set.cpp src/count/counter_set.hpp \
   src/count/placement.cpp src/count/placement.hpp \

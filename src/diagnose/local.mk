@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/diagnose/doctor.cpp src/diagnose/doctor.hpp \
   src/diagnose/doctor_counts.cpp \
   src/diagnose/free_counters.cpp src/diagnose/free_counters.hpp \
@@ -6,7 +6,7 @@ LIBRARY_FILES += \
 TABLES += data/known-counts.tsv
 
 if WINDOWS
-LIBRARY_FILES += src/diagnose/doctor_windows.cpp
+libinternal_la_SOURCES += src/diagnose/doctor_windows.cpp
 else
-LIBRARY_FILES += src/diagnose/doctor_linux.cpp
+libinternal_la_SOURCES += src/diagnose/doctor_linux.cpp
 endif

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/estimate/error_bar.cpp src/estimate/error_bar.hpp \
   src/estimate/estimator.cpp src/estimate/estimator.hpp \
   src/estimate/scale.hpp \

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/machine/builtin.cpp \
   src/machine/cpu_list.cpp src/machine/cpu_list.hpp \
   src/machine/cpu_model.cpp src/machine/cpu_model.hpp \
@@ -8,9 +8,9 @@ LIBRARY_FILES += \
   src/machine/topology.cpp src/machine/topology.hpp
 
 if WINDOWS
-LIBRARY_FILES += src/machine/host_windows.cpp
+libinternal_la_SOURCES += src/machine/host_windows.cpp
 else
-LIBRARY_FILES += src/machine/host_linux.cpp
+libinternal_la_SOURCES += src/machine/host_linux.cpp
 endif
 
 TABLES += data/cpus.tsv data/machines.tsv data/pmu-files.tsv

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/metric/formula_binder.cpp src/metric/formula_binder.hpp \
   src/metric/definition.hpp \
   src/metric/expression.cpp src/metric/expression.hpp \

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/plan/bound.cpp \
   src/plan/bundles.cpp \
   src/plan/conflict.cpp src/plan/conflict.hpp \

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/pmu/amd.cpp \
   src/pmu/arm.cpp \
   src/pmu/intel.cpp \

@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/region/region_sums.cpp src/region/region_sums.hpp \
   src/region/region_thread.cpp src/region/region_thread.hpp \
   src/region/region_turns.cpp src/region/region_turns.hpp \

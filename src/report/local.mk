@@ -1,5 +1,5 @@
 # A program's regions may be shown on its standard error.
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/report/result_report.cpp src/report/result_report.hpp \
   src/report/section.cpp src/report/section.hpp \
   src/report/table.cpp src/report/table.hpp \

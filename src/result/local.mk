@@ -1,4 +1,4 @@
-LIBRARY_FILES += \
+libinternal_la_SOURCES += \
   src/result/merge_notes.cpp src/result/merge_notes.hpp \
   src/result/rank.cpp src/result/rank.hpp \
   src/result/result.cpp src/result/result.hpp \
