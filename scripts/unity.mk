@@ -11,7 +11,7 @@ folder_of = $(if $(filter src/%,$1),src/$(word 2,$(subst /, ,$1)),$(firstword $(
 joinable = $(filter-out $(UNITY_APART),$(filter %.cpp,$($1_SOURCES)))
 flags_of = $(if $(filter undefined,$(origin $1_$2)),$(AM_$2),$($1_$2))
 # Automake puts the target's name into an object's if the target has flags of its own.
-objects_of = $(foreach file,$2,$(basename $(file)).$3 $(dir $(file))$1-$(notdir $(basename $(file))).$3)
+objects_of = $(foreach file,$1,$(basename $(file)).$2 $(dir $(file))%-$(notdir $(basename $(file))).$2)
 
 compile_unit.$(OBJEXT) = $(CXX)
 compile_unit.lo = $(LIBTOOL) $(AM_V_lt) --tag=CXX $($1_LIBTOOLFLAGS) $(LIBTOOLFLAGS) --mode=compile $(CXX)
@@ -19,7 +19,7 @@ compile_unit.lo = $(LIBTOOL) $(AM_V_lt) --tag=CXX $($1_LIBTOOLFLAGS) $(LIBTOOLFL
 # $(call unit,TARGET,OBJECT-SUFFIX,UNIT,FILES)
 # GCC takes an included file for a header, in which an unnamed namespace is suspect.
 define unit
-$1_OBJECTS := $(filter-out $(call objects_of,$1,$4,$2),$($1_OBJECTS)) $3.$2
+$1_OBJECTS := $(filter-out $(call objects_of,$4,$2),$($1_OBJECTS)) $3.$2
 $3.cpp: Makefile
 	@$(MKDIR_P) $$(@D)
 	@printf '%s\n' '#ifndef __clang__' '#pragma GCC diagnostic ignored "-Wsubobject-linkage"' '#endif' \

@@ -73,7 +73,7 @@ Table doctor_table(const Findings& findings) {
   return table;
 }
 
-int run(CommandLine& line) {
+int run_doctor(CommandLine& line) {
   const OutputOptions output(line);
   line.parse();
 
@@ -88,7 +88,7 @@ int run(CommandLine& line) {
 }
 
 const Subcommand doctor("doctor", "Find out why counting fails here, and check the counts of a known loop",
-                        run);
+                        run_doctor);
 
 }  // namespace
 }  // namespace countwise

@@ -92,7 +92,7 @@ Table list_table(const Entries& entries) {
   return table;
 }
 
-int run(CommandLine& line) {
+int run_list(CommandLine& line) {
   Search search;
   bool only_countable = false;
   line.positionals("PATTERN", search.patterns, "Part of a name or description, or a glob with * and ?");
@@ -119,7 +119,7 @@ int run(CommandLine& line) {
   return exit_success;
 }
 
-const Subcommand list("list", "Show events, presets and metrics, and which of them can be counted", run);
+const Subcommand list("list", "Show events, presets and metrics, and which of them can be counted", run_list);
 
 }  // namespace
 }  // namespace countwise

@@ -67,7 +67,7 @@ Request without_starved_metrics(const Request& whole, const Machine& machine) {
   return rest;
 }
 
-int run(CommandLine& line) {
+int run_plan(CommandLine& line) {
   const RequestOptions request_options(line);
   bool exact = false;
   line.flag("--exact", exact, "Report a conflict instead of letting groups take turns");
@@ -96,7 +96,7 @@ int run(CommandLine& line) {
   return exit_success;
 }
 
-const Subcommand plan("plan", "Show how events and metrics would share the counters; runs nothing", run);
+const Subcommand plan("plan", "Show how events and metrics would share the counters; runs nothing", run_plan);
 
 }  // namespace
 }  // namespace countwise

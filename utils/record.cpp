@@ -170,7 +170,7 @@ Ending sample_to_the_end(Run& run, Sampler& sampler, const RunOptions& options, 
   return ending;
 }
 
-int run(CommandLine& line) {
+int run_record(CommandLine& line) {
   const DefinitionOptions definitions(line);
   const ViewOptions view(line);
   OutputOptions output(line);
@@ -217,7 +217,7 @@ int run(CommandLine& line) {
                                                                                 : exit_not_measured;
 }
 
-const Subcommand record("record", "Sample a command, and rank its functions and lines", run);
+const Subcommand record("record", "Sample a command, and rank its functions and lines", run_record);
 
 }  // namespace
 }  // namespace countwise

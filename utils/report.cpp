@@ -19,7 +19,7 @@ int show_profile(const std::vector<std::string>& paths, const Output& output, co
   return is_incomplete(report) ? exit_not_measured : exit_success;
 }
 
-int run(CommandLine& line) {
+int run_report(CommandLine& line) {
   std::vector<std::string> paths;
   line.positionals("FILE|DIR", paths, "Saved results or profiles, or folders of them");
   OutputOptions output(line);
@@ -34,7 +34,7 @@ int run(CommandLine& line) {
   return are_profiles(paths) ? show_profile(paths, output, view) : show_counts(paths, output);
 }
 
-const Subcommand report("report", "Show a saved result or profile, or merge those of many ranks", run);
+const Subcommand report("report", "Show a saved result or profile, or merge those of many ranks", run_report);
 
 }  // namespace
 }  // namespace countwise

@@ -26,7 +26,7 @@ void show_progress(std::size_t done, std::size_t all) {
   if (done == all && !shares_terminal) write_stream(stderr, std::string(line.size(), ' ') + '\r');
 }
 
-int run(CommandLine& line) {
+int run_stat(CommandLine& line) {
   const RequestOptions request_options(line);
   const DefinitionOptions definitions(line);
   OutputOptions output(line);
@@ -59,7 +59,7 @@ int run(CommandLine& line) {
   return !request_options.empty() && lacks_a_value(result.values) ? exit_not_measured : exit_success;
 }
 
-const Subcommand stat("stat", "Count events for a command, running processes or whole CPUs", run);
+const Subcommand stat("stat", "Count events for a command, running processes or whole CPUs", run_stat);
 
 }  // namespace
 }  // namespace countwise

@@ -10,7 +10,7 @@
 namespace countwise {
 namespace {
 
-int run(CommandLine& line) {
+int run_topology(CommandLine& line) {
   std::string save_path;
   line.option("--save", "FILE", save_path, "Also write the machine to a file that --machine loads");
   const MachineOptions machine_options(line);
@@ -31,7 +31,7 @@ int run(CommandLine& line) {
   return exit_success;
 }
 
-const Subcommand topology("topology", "Show the cores, their PMUs and their free counters", run);
+const Subcommand topology("topology", "Show the cores, their PMUs and their free counters", run_topology);
 
 }  // namespace
 }  // namespace countwise

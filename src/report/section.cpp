@@ -71,7 +71,7 @@ void drop_empty_columns(Table& table) {
 }
 
 std::vector<std::string> reasons_in(const std::vector<ValueDefinition>& definitions, const Values& values) {
-  std::map<std::pair<Status, std::string_view>, std::vector<std::string>> names;
+  std::map<std::pair<Status, std::string>, std::vector<std::string>> names;
   for (std::size_t index = 0; index < values.size(); ++index) {
     const Value& value = values[index];
     if (value.reason != Reason::none)

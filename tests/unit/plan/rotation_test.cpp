@@ -134,10 +134,14 @@ TEST(a_resident_event_takes_the_encoding_that_leaves_room) {
 TEST(software_events_share_a_group_and_breakpoints_take_turns) {
   const Machine machine = machine_without_pmu();
   Request request = parsed(machine, "task-clock,page-faults,duration_time");
-  request.quantities.push_back(quantity_of({"switch", {{"tracepoint", tracepoint_type, 7}}}));
+  request.quantities.push_back(
+      quantity_of({"switch", {Encoding{.pmu = "tracepoint", .type = tracepoint_type, .config = 7}}}));
   ASSERT_TEXT_EQ(layout_of(make_plan(request, machine)), "task-clock page-faults switch");
   for (std::uint64_t i = 1; i <= 5; ++i) {
-    request.quantities.push_back(quantity_of({"watch", {{"breakpoint", breakpoint_type, 0, i * 8, 8, 2}}}));
+    request.quantities.push_back(quantity_of(
+        {"watch",
+         {Encoding{
+             .pmu = "breakpoint", .type = breakpoint_type, .config1 = i * 8, .config2 = 8, .bp_type = 2}}}));
   }
   const Plan plan = make_plan(request, machine);
   ck_assert_uint_eq(turn_count(plan), 2);
