@@ -46,6 +46,7 @@ class Dictionary {
 
   const Expression& expression_of(const Definition& definition);
   std::optional<double> literal(std::string_view name, const Definition& user);
+  void assume_literal(const std::string& name, double value) { options_.literals.try_emplace(name, value); }
   const Pmu* core_pmu_of(const Definition& definition) const;
 
  private:

@@ -48,6 +48,8 @@ class Formula {
   std::string text() const;
   // Throws Cause::bad_request unless it is such a text, over that many operands.
   static Formula from_text(std::string_view text, std::size_t operands);
+  // As PAPI writes formulas: "N0|N1|/|". "" if PAPI lacks one of its operations, or it is too long.
+  std::string papi_postfix() const;
 
   bool operator==(const Formula&) const = default;
 

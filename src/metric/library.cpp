@@ -57,6 +57,16 @@ const Catalog& Library::catalog() const {
   return definitions_->dictionary.catalog();
 }
 
+const PresetTable& Library::preset_table() const {
+  const std::lock_guard lock(definitions_->mutex);
+  return definitions_->dictionary.presets();
+}
+
+void Library::assume_literal(const std::string& name, double value) const {
+  const std::lock_guard lock(definitions_->mutex);
+  definitions_->dictionary.assume_literal(name, value);
+}
+
 Quantity Library::resolve(std::string_view name) const {
   const std::lock_guard lock(definitions_->mutex);
   Dictionary& dictionary = definitions_->dictionary;
@@ -89,10 +99,9 @@ std::vector<MetricListing> Library::presets() const {
   const std::lock_guard lock(definitions_->mutex);
   Dictionary& dictionary = definitions_->dictionary;
   std::vector<MetricListing> listings;
-  if (dictionary.machine().core_pmus.empty()) return listings;
   for (const std::string& name : dictionary.presets().names()) {
-    if (dictionary.presets().candidates(name).empty()) continue;
     try {
+      if (dictionary.presets().candidates(name).empty()) continue;
       const Definition& preset = countable_preset(dictionary, name);
       listings.push_back({name, preset.description, preset.formula, {}});
     } catch (const Error&) {

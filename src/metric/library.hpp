@@ -25,6 +25,8 @@ struct LibraryOptions {
   static LibraryOptions from_environment();
 };
 
+class PresetTable;
+
 struct MetricListing {
   std::string name;
   std::string description;
@@ -40,6 +42,9 @@ class Library {
   ~Library();
 
   const Catalog& catalog() const;
+  const PresetTable& preset_table() const;
+  // Gives a literal a value, unless the user has. For before any name is resolved.
+  void assume_literal(const std::string& name, double value) const;
 
   // An event, a preset or a metric. Modes (":u", ":k") after a preset or a metric go to all its operands.
   // Throws Cause::unknown_name, with a suggestion, or Cause::unsupported for a metric that lacks an event

@@ -67,6 +67,8 @@ void refuse_unknown_name(Dictionary& dictionary, std::string_view name) {
     const bool names_an_event = remedy.ends_with('?');
     remedy = formatted("{} {}?", names_an_event ? remedy + " Or" : "Did you mean", printable(*closest));
   }
+  if (const std::vector<std::string>& faults = dictionary.presets().faults(); !faults.empty())
+    remedy += '\n' + faults.front();
   throw Error(Cause::unknown_name,
               formatted("There is no event, preset or metric called \"{}\" on {}.", shown,
                         printable(dictionary.machine().name)),

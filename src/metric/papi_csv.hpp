@@ -1,13 +1,28 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
-#include "metric/definition.hpp"
-
+// The format of PAPI's papi_events.csv, which the manual page PAPI_derived_event_files describes.
 namespace countwise {
 
-// The presets that text in the format of PAPI's papi_events.csv gives to one PMU, with infix formulas.
-// As in PAPI, a later one overrides an earlier one of the same name, so the last comes first here.
-std::vector<Definition> read_papi_csv(std::string_view text, const std::string& file, std::string_view pmu);
+// One PRESET or EVENT line.
+struct PapiLine {
+  std::size_t number = 0;
+  std::string name{};        // "" if the line has none
+  std::string derivation{};  // such as "DERIVED_ADD"
+  std::string postfix{};     // for DERIVED_POSTFIX
+  std::vector<std::string> events{};
+  std::string short_description{};
+  std::string long_description{};
+  std::string note{};
+  std::string formula{};  // the same in our own syntax
+  std::string fault{};    // why there is no formula, as a clause
+};
+
+// The lines for any of the PMUs, in their order. Fields may be quoted, and separated by commas, semicolons or
+// tabs.
+std::vector<PapiLine> read_papi_csv(std::string_view text, const std::vector<std::string>& pmus);
 
 }  // namespace countwise

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
 #include "core/tables.hpp"
 #include "core/text.hpp"
-#include "metric/papi_csv.hpp"
 
 namespace countwise {
 namespace {
@@ -42,21 +42,6 @@ std::vector<Definition> own_presets(std::string_view heading, const std::vector<
   return presets;
 }
 
-std::vector<Definition> release_presets(const std::string& pmu) {
-  const std::string rows = section(builtin_table("papi-presets.txt"), pmu);
-  return read_papi_csv(formatted("CPU,{}{}", pmu, rows), "papi_events.csv", pmu);
-}
-
-std::vector<Definition> papi_presets(const Catalog& catalog, const std::string& csv_file) {
-  const std::string own_table = csv_file.empty() ? "" : read_file(csv_file);
-  for (const std::string& pmu : catalog.libpfm_pmu_names()) {
-    std::vector<Definition> presets =
-        csv_file.empty() ? release_presets(pmu) : read_papi_csv(own_table, csv_file, pmu);
-    if (!presets.empty()) return presets;
-  }
-  return {};
-}
-
 // "" unless all the cores are of one model, since a preset counts on all of them.
 std::string common_model(const Machine& machine) {
   const std::string& model = machine.core_pmus.front().model;
@@ -76,7 +61,7 @@ PresetTable::PresetTable(const Machine& machine, const Catalog& catalog, const s
 
   const std::string model = csv_file.empty() ? common_model(machine) : "";
   bool is_known = add(own_presets("before " + model));
-  is_known = add(papi_presets(catalog, csv_file)) || is_known;
+  is_known = (csv_file.empty() ? add_release(catalog) : add_users_file(catalog, csv_file)) || is_known;
   is_known = add(own_presets("after " + model)) || is_known;
   add(own_presets("any"));
   if (is_known) return;
@@ -88,17 +73,74 @@ PresetTable::PresetTable(const Machine& machine, const Catalog& catalog, const s
 }
 
 void PresetTable::add_user_presets(const Catalog& catalog, const std::string& csv_file) {
-  if (!csv_file.empty()) add(papi_presets(catalog, csv_file));
+  if (csv_file.empty()) return;
+  try {
+    if (add_users_file(catalog, csv_file)) return;
+    faults_.push_back(formatted("{} has no EVENT line under a CPU line for this machine, whose PMUs are {}.",
+                                printable(csv_file), listed(catalog.libpfm_pmu_names())));
+  } catch (const Error& unreadable) {
+    faults_.push_back("PAPI_USER_EVENTS_FILE: " + unreadable.problem());
+  }
+}
+
+PresetTable::Preset& PresetTable::enter(const std::string& name) {
+  const auto [entry, is_new] = presets_.try_emplace(upper_case(name));
+  if (is_new) names_.push_back(name);
+  return entry->second;
 }
 
 bool PresetTable::add(std::vector<Definition> definitions) {
   for (Definition& definition : definitions) {
-    const auto [entry, is_new] = presets_.try_emplace(definition.name);
-    if (is_new) names_.push_back(definition.name);
-    definition.description = entry->second.description;
-    entry->second.candidates.push_back(std::move(definition));
+    Preset& preset = enter(definition.name);
+    if (definition.description.empty()) definition.description = preset.description;
+    preset.candidates.push_back(std::move(definition));
   }
   return !definitions.empty();
+}
+
+// Events are numbered in the file's order. As in PAPI, a later line overrides an earlier one of the same
+// name.
+bool PresetTable::add(std::vector<PapiLine> lines, const std::string& file) {
+  for (const PapiLine& line : lines) {
+    if (!line.name.empty()) enter(line.name);
+  }
+  std::erase_if(lines, [](const PapiLine& line) { return !line.fault.empty(); });
+  std::vector<Definition> definitions;
+  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+    definitions.push_back({.name = line->name,
+                           .formula = line->formula,
+                           .origin = Origin::papi,
+                           .file = file,
+                           .is_preset = true,
+                           .description = line->long_description});
+    Preset& preset = enter(line->name);
+    preset.lines.push_back(std::move(*line));
+  }
+  return add(std::move(definitions));
+}
+
+bool PresetTable::add_users_file(const Catalog& catalog, const std::string& file) {
+  const std::vector<PapiLine> lines = read_papi_csv(read_file(file), catalog.libpfm_pmu_names());
+  add(lines, file);
+  for (const PapiLine& line : lines) {
+    const std::string place = formatted("{}, line {}", printable(file), line.number);
+    if (line.fault.empty()) {
+      users_events_.emplace_back(line.name, place);
+      continue;
+    }
+    faults_.push_back(formatted("{}: {} is left out: {}.", place,
+                                line.name.empty() ? "the event" : printable(line.name),
+                                printable(line.fault)));
+    if (!line.name.empty()) enter(line.name).fault = faults_.back();
+  }
+  return !lines.empty();
+}
+
+bool PresetTable::add_release(const Catalog& catalog) {
+  const std::vector<std::string> pmus = catalog.libpfm_pmu_names();
+  return std::any_of(pmus.begin(), pmus.end(), [&](const std::string& pmu) {
+    return add(read_papi_csv(section(builtin_table("papi-presets.txt"), pmu), {}), "papi_events.csv");
+  });
 }
 
 bool PresetTable::knows(std::string_view name) const {
@@ -109,8 +151,21 @@ DefinitionList PresetTable::candidates(std::string_view name) const {
   DefinitionList list;
   if (const auto found = presets_.find(upper_case(name)); found != presets_.end()) {
     for (const Definition& definition : found->second.candidates) list.push_back(&definition);
+    if (list.empty() && !found->second.fault.empty()) {
+      throw Error(Cause::bad_request, found->second.fault,
+                  "Write EVENT,NAME,DERIVATION,EVENTS, as \"man PAPI_derived_event_files\" describes.");
+    }
   }
   return list;
+}
+
+const PapiLine* PresetTable::line_of(std::string_view name, std::string_view formula) const {
+  const auto found = presets_.find(upper_case(name));
+  if (found == presets_.end()) return nullptr;
+  const std::vector<PapiLine>& lines = found->second.lines;
+  const auto line =
+      std::find_if(lines.begin(), lines.end(), [&](const PapiLine& each) { return each.formula == formula; });
+  return line == lines.end() ? nullptr : &*line;
 }
 
 }  // namespace countwise

@@ -38,7 +38,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string text(data, data + size);
   allowing_refusal([&] { evaluate(build_request(lasting, {text}, {})); });
   allowing_refusal([&] { evaluate(build_request(lasting, {}, {text})); });
-  allowing_refusal([&] { read_papi_csv("CPU,a\nPRESET,PAPI_A," + text, "fuzz.csv", "a"); });
+  allowing_refusal([&] { read_papi_csv("CPU,a\nPRESET,PAPI_A," + text, {"a"}); });
   allowing_refusal([&] {
     // Sources remembers a definition by its address, so it must not outlive this one.
     const Definition definition{.name = "fuzzed", .formula = text, .origin = Origin::user};

@@ -129,6 +129,55 @@ TEST(a_table_of_the_users_is_read_as_papi_reads_it) {
   ASSERT_CONTAINS(malformed.refusal("PAPI_L1_DCM").what(), "presets.csv, line 2");
 }
 
+TEST(a_bad_line_of_a_users_file_costs_that_event_alone) {
+  LibraryOptions options;
+  options.user_preset_file = scratch_file("events.csv",
+                                          "CPU,power10\n"
+                                          "EVENT,first,DERIVED_ADD,r1,r2\n"
+                                          "EVENT,kindless,DERIVED_SUM,r1,r2\n"
+                                          "EVNT,misspelt,NOT_DERIVED,r1\n"
+                                          "EVENT,overreaching,DERIVED_INFIX,N0+N1,r1\n"
+                                          "EVENT,PAPI_TOT_INS,NOT_DERIVED\n"
+                                          "EVENT,last,DERIVED_POSTFIX,N0N1*,first,r3\n");
+  const Bench bench("power10", options);
+  ASSERT_NEAR(bench.value("LAST", {{"r1", 1}, {"r2", 2}, {"r3", 5}}), 15);
+  ASSERT_CONTAINS(preset_names(bench), "PAPI_TOT_INS");
+  ck_assert(preset_names(bench).ends_with(" first last"));
+  ASSERT_CONTAINS(bench.refusal("kindless").what(),
+                  "events.csv, line 3: kindless is left out: \"DERIVED_SUM\"");
+  ASSERT_CONTAINS(bench.refusal("misspelt").what(), "line 4");
+  ASSERT_CONTAINS(bench.refusal("overreaching").what(), "N0 to N0");
+}
+
+TEST(a_users_file_may_have_quotes_and_other_separators) {
+  for (const char* text : {
+           "CPU power10\nEVENT,sum,DERIVED_ADD,r1,perf_event:::r2,LDESC,\"One, and two\"",
+           "CPU;perf;;\r\nEVENT;sum;DERIVED_ADD;r1;r2;LDESC;One, and two\r\n",
+           "A title\rCPU\tpower10\rEVENT\tsum\tDERIVED_ADD\tr1\tr2\tLDESC\t(One, and two)\r",
+           "\"EVENT\", \"sum\",\"DERIVED_INFIX\",\"N0 + N1\",'r1',\"r2\",\"LDESC\",\"One, and two\"\n",
+       }) {
+    LibraryOptions options;
+    options.user_preset_file = scratch_file("events.csv", text);
+    const Bench bench("power10", options);
+    ASSERT_NEAR(bench.value("sum", {{"r1", 1}, {"r2", 2}}), 3);
+    ASSERT_TEXT_EQ(bench.library.resolve("sum").description, "One, and two");
+  }
+}
+
+TEST(an_unknown_name_mentions_a_users_file_that_gave_nothing) {
+  LibraryOptions options;
+  options.user_preset_file = scratch_file("events.csv", "CPU,power9\nEVENT,sum,DERIVED_ADD,r1,r2\n");
+  ASSERT_CONTAINS(Bench("power10", options).refusal("sum").what(), "events.csv has no EVENT line");
+  options.user_preset_file += ".absent";
+  ASSERT_CONTAINS(Bench("power10", options).refusal("sum").what(), "events.csv.absent");
+}
+
+TEST(a_formula_is_written_in_papis_postfix) {
+  const Bench bench("power10", with_metrics({{"ratio", "(r1 - r2) * 4 / r1"}, {"least", "min(r1, r2)"}}));
+  ASSERT_TEXT_EQ(bench.library.resolve("ratio").formula.papi_postfix(), "N0|N1|-|4|*|N0|/|");
+  ASSERT_TEXT_EQ(bench.library.resolve("least").formula.papi_postfix(), "");
+}
+
 TEST(an_unknown_cpu_has_the_generic_presets_and_ipc) {
   Machine machine = builtin_machine("zen4");
   machine.cpu_id = machine.core_pmus[0].cpu_id = "AuthenticAMD-99-1-0";
