@@ -34,7 +34,7 @@ CLEANFILES =
 EXTRA_DIST = LICENSE setup.sh docs examples scripts
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-papi-source='$(PAPI_RELEASE)' $(if $(WERROR),--enable-werror) \
-  CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' CXXFLAGS='$(CXXFLAGS)'
+  $(if $(UNITS),--enable-unity-build) CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' CXXFLAGS='$(CXXFLAGS)'
 
 # Files that are compiled into the library, so that a job's ranks do not open them: see core/tables.hpp.
 TABLES =

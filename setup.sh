@@ -6,6 +6,7 @@ usage() {
   cat <<'END'
 Usage: ./setup.sh demo                      build, then count a C and a Fortran example
        ./setup.sh check [TARGET [PATTERN]]  run the tests, on every target unless one is named
+       ./setup.sh check long                run the exhaustive tests, which take hours
        ./setup.sh build [TARGET] [--papi VERSION] [--prefix DIR]
                                             install countwise and its PAPI in build/TARGET/prefix
        ./setup.sh guest TARGET DIR 'COMMAND'

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # It shares its variables with the script that sources it.
 # PAPI's own ctests and ftests, in the Arm guest. The pattern "slow" picks those in tests/upstream/slow.txt, any
-# other picks tests by name, and none picks the rest.
+# other picks tests by name, and none picks the rest, or in `check long` all.
 load_target arm64
 bash "$top/scripts/build.sh" "$target"
 load_latest_build
@@ -20,12 +20,12 @@ build_upstream ctests all || die "PAPI's ctests did not build: see $tree/upstrea
 build_upstream ftests all || die "PAPI's ftests did not build: see $tree/upstream.log."
 mapfile -t programs < <(cd "$release" && find ctests ftests -maxdepth 1 -type f -executable ! -name '*.*' | sort)
 (cd "$release" && cp --parents "${programs[@]}" "$job")
-cp "$top/tests/upstream/compare.sh" "$job"
+cp "$top"/tests/upstream/{compare.sh,neither.txt} "$job"
 
 # PAPI's own list of what is no test: helpers, and programs that never end.
 runnable=$(printf '%s\n' "${programs[@]}" | grep -vxFf "$release/run_tests_exclude.txt")
 case $pattern in
-'') chosen=$(grep -vxFf "$top/tests/upstream/slow.txt" <<<"$runnable") ;;
+'') chosen=$([[ ${TEST_LONG:-} ]] && echo "$runnable" || grep -vxFf "$top/tests/upstream/slow.txt" <<<"$runnable") ;;
 slow) chosen=$(grep -xFf "$top/tests/upstream/slow.txt" <<<"$runnable") ;;
 *) chosen=$(grep -E "$pattern" <<<"$runnable") ;;
 esac

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Usage: check.sh [TARGET [PATTERN]]
+#        check.sh long [PATTERN]
 # With a pattern, only the scripts whose names contain it run.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -10,10 +11,11 @@ tally() {
     -f "$top/scripts/tally.awk"
 }
 
-# The names of the scripts that are meant for $target and contain the pattern.
+# The names of the scripts that are meant for $target and contain the pattern. NAME_long.sh is for `check long`.
 scripts_for_target() {
   local script
   for script in "$top"/tests/scripts/*"$1"*.sh; do
+    [[ ${TEST_LONG:-} || $script != *_long.sh ]] || continue
     if grep -qE "^# targets:.* $target( |\$)" "$script"; then basename "$script" .sh; fi
   done
 }
@@ -21,7 +23,7 @@ scripts_for_target() {
 run_scripts_here() {
   local script
   for script in $(scripts_for_target "$1"); do
-    TEST_SOURCE=$top/tests TEST_PREFIX=$prefix TEST_TARGET=$target TEST_LIMIT='timeout 1800' \
+    TEST_SOURCE=$top/tests TEST_PREFIX=$prefix TEST_TARGET=$target TEST_LIMIT='timeout 3600' \
       sh "$top/scripts/run-scripts.sh" "$script" | tally "$target" "$script"
   done
 }
@@ -38,7 +40,7 @@ run_unit_tests() {
   [[ -f $1/test-suite.log ]] || die "make check ran nothing: see $1/check.log."
   for log in "$1"/tests/*.log; do
     echo "@@test $(basename "$log" .log)"
-    grep -vE '^(PASS|FAIL|SKIP): ' "$log"
+    grep -avE '^(PASS|FAIL|SKIP): ' "$log"
     echo "@@exit $(grep -c '^:test-result: ERROR' "${log%.log}.trs")"
   done | tally "${1#"$top"/build/}"
 }
@@ -58,13 +60,34 @@ check_suite() {
   esac
 }
 
+check_lane() {
+  local suite started status
+  for suite in $1; do
+    started=$SECONDS
+    # A suite that cannot be built is one failure, and the others still run.
+    set +e
+    (
+      set -e
+      check_suite "$suite"
+    )
+    status=$?
+    set -e
+    ((status == 0)) || echo "0 1 0 $suite stopped with status $status" >>"$results"
+    say "$suite took $((SECONDS - started)) s"
+  done
+}
+
 (($# <= 2)) || die "check takes a target and a pattern at most."
 pattern=${2:-}
+# A guest keeps only one core busy, so two lanes run side by side. The suites of a lane share builds.
 case ${1:-} in
-'') mapfile -t suites < <(echo native && basename -s .sh "$top"/scripts/targets/* | grep -vx native &&
-  printf '%s\n' papi-tests sanitizers install) ;;
-sanitizers | install | papi-tests) suites=("$1") ;;
-*) (load_target "$1") && suites=("$1") || exit ;;
+'') lanes=('native sanitizers install' 'power10 arm64 papi-tests windows-x64 windows-arm64') ;;
+long)
+  export TEST_LONG=1
+  lanes=('native sanitizers power10' 'arm64 papi-tests')
+  ;;
+sanitizers | install | papi-tests) lanes=("$1") ;;
+*) (load_target "$1") && lanes=("$1") || exit ;;
 esac
 mapfile -t unclaimed < <(grep -L '^# targets: ' "$top"/tests/scripts/*.sh | grep -v '/lib[^/]*\.sh$')
 ((${#unclaimed[@]} == 0)) || die "No target would run ${unclaimed[*]}: add a '# targets:' line."
@@ -73,19 +96,10 @@ mapfile -t unclaimed < <(grep -L '^# targets: ' "$top"/tests/scripts/*.sh | grep
 results=$(mktemp)
 trap 'rm -f "$results"' EXIT
 use_ccache
-for suite in "${suites[@]}"; do
-  started=$SECONDS
-  # A suite that cannot be built is one failure, and the others still run.
-  set +e
-  (
-    set -e
-    check_suite "$suite"
-  )
-  status=$?
-  set -e
-  ((status == 0)) || echo "0 1 0 $suite stopped with status $status" >>"$results"
-  say "$suite took $((SECONDS - started)) s"
-done
+need_packages "${build_packages[@]}"
+make_configure
+for lane in "${lanes[@]}"; do check_lane "$lane" & done
+wait
 
 [[ -s $results ]] || die "No test matches '$pattern'."
 awk '{ passed += $1; failed += $2; skipped += $3 }

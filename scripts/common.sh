@@ -37,8 +37,11 @@ load_latest_build() {
 }
 
 # need_packages PACKAGE...: installs the missing ones. Without apt, configure reports what is missing.
-need_packages() {
+need_packages() (
   command -v apt-get >/dev/null || return 0
+  mkdir -p "$cache"
+  exec 9>"$cache/packages.lock"
+  flock 9
   local missing as_root=(env DEBIAN_FRONTEND=noninteractive)
   mapfile -t missing < <(printf '%s\n' "$@" | grep -vxFf <(
     dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'))
@@ -50,8 +53,8 @@ need_packages() {
   say "Installing ${missing[*]}"
   "${as_root[@]}" apt-get -qq update >&2 || say "Some package lists could not be updated."
   "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" \
-    </dev/null >/dev/null
-}
+    </dev/null >/dev/null 9>&-
+)
 
 # cached NAME COMMAND...: makes sure that $cache/NAME exists. COMMAND runs in an empty folder and fills it.
 cached() {
@@ -75,14 +78,19 @@ use_ccache() {
   export CCACHE_BASEDIR=$top CCACHE_NOHASHDIR=1
 }
 
+# Before builds run side by side, since each would otherwise renew these files for itself.
+make_configure() {
+  [[ ! -f $top/configure || $(find "$top" -path "$top/build" -prune -o -newer "$top/Makefile.in" \
+    \( -name '*.ac' -o -name '*.am' -o -name '*.mk' -o -name countwise.m4 \) -print -quit) ]] || return 0
+  (cd "$top" && autoreconf --install 2>&1 | sed '/installing\|^libtoolize/d' >&2 && touch Makefile.in)
+}
+
 # configure_tree FOLDER ARGUMENT...: configures a folder in build/, afresh if the arguments changed.
 # All are as deep as distcheck's, which therefore finds their objects in ccache.
 configure_tree() {
   local folder=$1 arguments=("${@:2}")
   [[ ${CI:-} != true ]] || arguments+=(--enable-werror)
-  if [[ $top/configure.ac -nt $top/configure || $top/m4/countwise.m4 -nt $top/configure ]]; then
-    (cd "$top" && autoreconf --install 2>&1 | sed '/installing\|^libtoolize/d' >&2)
-  fi
+  make_configure
   [[ ! -f $folder/arguments || $(<"$folder/arguments") != "${arguments[*]}" ]] || return 0
   say "Configuring ${folder#"$top"/}"
   rm -rf "$folder"

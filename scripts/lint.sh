@@ -26,7 +26,7 @@ tidy_file() {
   components/countwise/windows/*) flags+=("-I${1%/*}" -include posix.h '-DOSLOCK="windows-lock.h"'
     '-DOSCONTEXT="windows-context.h"' -DPAPI_NUM_COMP=1 -DPAPI_NO_MEMORY_MANAGEMENT) ;;
   components/*) flags+=('-DOSLOCK="linux-lock.h"' '-DOSCONTEXT="linux-context.h"' -D_GNU_SOURCE -DPAPI_NUM_COMP=4) ;;
-  *.cpp) flags+=(-std=c++20 -Isrc -Itests -Iutils '-DSOURCE_DIR="."' '-DCOUNTWISE_DATA_DIR="."'
+  *.cpp) flags+=(-std=c++20 -I. -Isrc -Itests -Iutils '-DSOURCE_DIR="."' '-DCOUNTWISE_DATA_DIR="."'
     '-DPACKAGE_VERSION="0"') ;;
   esac
   passed=$cache/tidy/$({
@@ -43,8 +43,18 @@ prepare_tidy() {
     g++-mingw-w64-x86-64-posix
   # The adapter includes headers that PAPI's configure writes.
   release=$(papi_tarball "$default_papi")
-  configure_tree "$top/build/lint" --with-papi-source="$release"
+  configure_tree "$top/build/lint" --with-papi-source="$release" --enable-unity-build
   quiet_make -C build/lint papi/configure.stamp
+}
+
+# Most of clang-tidy's time goes to the system's headers, so it takes the unity build's files, and then the rest.
+files_for_tidy() {
+  local units
+  mapfile -t units < <(quiet_make -C build/lint list-units | sed 's|^|build/lint/|')
+  if ((${#named[@]})); then files; else
+    printf '%s\0' "${units[@]}"
+    files '*.cpp' '*.c' | grep -zvxFf <(sed -n 's/^#include "\(.*\)".*/\1/p' "${units[@]}")
+  fi
 }
 
 case ${1:-} in
@@ -60,7 +70,7 @@ tidy)
   export mingw_cxx
   export -f tidy_file
   # shellcheck disable=SC2016 # The inner shell expands it.
-  files '*.c' '*.cpp' | papi=build/lint/papi/src cache=$cache xargs -0 -n 1 -P "$jobs" bash -c 'tidy_file "$0"'
+  files_for_tidy | papi=build/lint/papi/src cache=$cache xargs -0 -n 1 -P "$jobs" bash -c 'tidy_file "$0"'
   ;;
 shellcheck)
   need_packages git shellcheck

@@ -169,7 +169,7 @@ check_target() {
   for settings in "${!boots[@]}"; do
     read -ra words <<<"$settings"
     read -ra names <<<"${boots[$settings]}"
-    { env "${words[@]}" bash "$top/scripts/guest.sh" "$target" "$job" "PATH=/job/bin:\$PATH $settings \
+    { env "${words[@]}" bash "$top/scripts/guest.sh" "$target" "$job" "PATH=/job/bin:\$PATH TEST_LONG=${TEST_LONG:-} $settings \
       TEST_SOURCE=/job/tests TEST_PREFIX=$prefix sh run-scripts.sh ${names[*]}" || true; } |
       SKIPS_FAIL=${CI:-} tally "$target" "${names[@]}"
   done

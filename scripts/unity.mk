@@ -19,11 +19,12 @@ compile_unit.lo = $(LIBTOOL) $(AM_V_lt) --tag=CXX $($1_LIBTOOLFLAGS) $(LIBTOOLFL
 # $(call unit,TARGET,OBJECT-SUFFIX,UNIT,FILES)
 # GCC takes an included file for a header, in which an unnamed namespace is suspect.
 define unit
+UNITS += $3.cpp
 $1_OBJECTS := $(filter-out $(call objects_of,$4,$2),$($1_OBJECTS)) $3.$2
 $3.cpp: Makefile
 	@$(MKDIR_P) $$(@D)
 	@printf '%s\n' '#ifndef __clang__' '#pragma GCC diagnostic ignored "-Wsubobject-linkage"' '#endif' \
-	  $(patsubst %,'#include "%"',$4) > $$@
+	  $(patsubst %,'#include "%" // NOLINT(bugprone-suspicious-include)',$4) > $$@
 $3.$2: $3.cpp
 	$$(AM_V_CXX)$(call compile_unit.$2,$1) $$(DEFS) $$(DEFAULT_INCLUDES) $$(call flags_of,$1,CPPFLAGS) $$(CPPFLAGS) \
 	  $$(call flags_of,$1,CXXFLAGS) $$(CXXFLAGS) -MT $$@ -MD -MP -MF $3.d -c -o $$@ $$<
@@ -39,7 +40,10 @@ $(foreach library,$(noinst_LTLIBRARIES) $(check_LTLIBRARIES),$(call join_folders
 $(foreach program,$(bin_PROGRAMS) $(check_PROGRAMS) $(EXTRA_PROGRAMS), \
   $(call join_folders,$(call canonical,$(program)),$(OBJEXT)))
 
-.PHONY: clean-unity
+.PHONY: list-units clean-unity
+list-units: $(UNITS)
+	@printf '%s\n' $^
+
 clean-am: clean-unity
 clean-unity:
 	rm -rf unity

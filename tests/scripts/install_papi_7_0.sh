@@ -3,10 +3,11 @@
 # Built with PAPI 7.0.0, countwise replaces Debian 12's PAPI, and Power10 loses nothing.
 . "$TEST_SOURCE/scripts/lib.sh"
 . "$TEST_SOURCE/scripts/lib_examples.sh"
-top=$(dirname "$TEST_SOURCE")
-prefixes=$top/build/papi-7.0.0
-# Afterwards, `setup.sh guest` goes back to the default build.
-trap 'rm -f "$top"/build/native/latest-* "$top"/build/power10/latest-*' EXIT
+# In a copy, so that the developer's builds stay as they are.
+top=$PWD/sources
+prefixes=$PWD/prefixes
+mkdir "$top"
+tar -c -C "$TEST_SOURCE/.." --exclude=./build --exclude=./.git --format=posix . | tar -x -C "$top"
 
 through_countwise() { LD_LIBRARY_PATH=$prefixes/native/lib "$@"; }
 

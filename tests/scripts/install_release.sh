@@ -8,12 +8,12 @@ home=$PWD/home
 
 # distcheck leaves its objects where the other user, who cannot read this one's ccache, finds them.
 export CCACHE_REMOTE_STORAGE="file:$PWD/objects|umask=022" CCACHE_RESHARE=1
-check "make distcheck" env -u COUNTWISE_TEST_DATA make -s -j"$TEST_JOBS" -C "$TEST_TREE" distcheck
+check "make distcheck" env -u COUNTWISE_TEST_DATA TEST_FEW_SEEDS=1 make -s -j"$TEST_JOBS" -C "$TEST_TREE" distcheck
 
 mkdir -p "$home/.cache/countwise"
 cp -R "$(dirname "$TEST_PAPI")" "$home/.cache/countwise"
 cp "$TEST_PAPI" "$home/papi.tar.gz"
-cp "$TEST_TREE"/countwise-*.tar.gz "$home/countwise.tar.gz"
+mv "$TEST_TREE"/countwise-*.tar.gz "$home/countwise.tar.gz"
 cp -R "$examples" "$TEST_SOURCE"/scripts/lib*.sh "$home"
 [ ! -e "$top/.git" ] || git clone --quiet --bare --no-hardlinks "$top" "$home/countwise.git"
 chmod a+rx .
@@ -33,11 +33,12 @@ check_installation() {
 }
 
 [ "${CI:-}" != true ] || werror=--enable-werror
+# The only build that compiles each file by itself. It is unoptimised to save time.
 check "the tarball installs, with the system's libpfm4" as_user "mkdir -p unpacked/build/here
   tar -xf countwise.tar.gz -C unpacked --strip-components=1
   cd unpacked/build/here
   ../../configure --with-papi-source=$home/papi.tar.gz --with-system-libpfm4 --prefix=$home/tarball ${werror:-} \
-    CFLAGS='${CFLAGS:--O2}' CXXFLAGS='${CXXFLAGS:--O2}'
+    CFLAGS=-O0 CXXFLAGS=-O0
   make -j$TEST_JOBS
   make install
   rm -r $home/unpacked"

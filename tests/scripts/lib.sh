@@ -90,9 +90,10 @@ contains() {
   esac
 }
 
-# lacks TEXT PART
+# lacks TEXT PART. No text at all is what a command gives that did not run.
 lacks() {
   case $1 in
+  '') complain "expected some text without: $2" ;;
   *"$2"*) complain "$1" "expected not to contain: $2" ;;
   esac
 }

@@ -1,7 +1,8 @@
 #!/bin/sh
 # Usage: compare.sh SECONDS TEST...
 # Runs PAPI's own tests, in the guest, from a folder with ctests/ and ftests/. One that passes with the stock
-# component must pass with countwise. Their exit status is unreliable, so their output is read.
+# component must pass with countwise, and neither.txt lists those that the emulated CPU cannot pass at all. Their
+# exit status is unreliable, so their output is read.
 seconds=$1
 shift
 
@@ -19,8 +20,11 @@ for test; do
   elif passes "$test" 0; then
     echo "not ok $((count += 1)) - $test passes only with the stock component"
     tail -n 12 /tmp/output1 | sed 's/^/# /'
+  elif grep -qx "$test" neither.txt; then
+    echo "# $test passes with neither component"
   else
-    echo "# $test passes with neither: $(cat /tmp/output1 /tmp/output0 | grep -E 'FAILED|SKIPPED' | tr '\n' ' ')"
+    echo "not ok $((count += 1)) - $test passes with neither component, and is not in neither.txt"
+    cat /tmp/output1 /tmp/output0 | grep -E 'FAILED|SKIPPED' | sed 's/^/# /'
   fi
 done
 echo "1..$count"

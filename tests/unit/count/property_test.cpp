@@ -11,6 +11,7 @@
 #include "unit/allocations.hpp"
 #include "unit/count/random_case.hpp"
 // Last, because Check's macros break the standard headers.
+#include "core/settings.hpp"
 #include "unit/harness.hpp"
 
 using namespace countwise;
@@ -211,7 +212,7 @@ class Playback {
 
 // A quarter of the 10,000, which keeps each test well inside its time limit under the sanitizers.
 void check_sessions(unsigned quarter) {
-  constexpr unsigned sessions = 2500;
+  const unsigned sessions = flag_setting("TEST_FEW_SEEDS", false) ? 250 : 2500;
   std::map<Status, unsigned> statuses;
   std::map<Reason, unsigned> reasons;
   for (unsigned seed = quarter * sessions + 1; seed <= (quarter + 1) * sessions; ++seed) {
@@ -234,7 +235,7 @@ void check_sessions(unsigned quarter) {
   for (const Reason reason : {Reason::rotated, Reason::counters_taken, Reason::never_scheduled,
                               Reason::counters_lost, Reason::never_ran, Reason::division_by_zero,
                               Reason::negative, Reason::partial, Reason::read_failed}) {
-    ck_assert_msg(reasons[reason] >= 20, "too rare: %s", std::string(describe(reason)).c_str());
+    ck_assert_msg(reasons[reason] >= sessions / 125, "too rare: %s", std::string(describe(reason)).c_str());
   }
 }
 
