@@ -34,7 +34,7 @@ CLEANFILES =
 EXTRA_DIST = LICENSE setup.sh docs examples scripts
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --with-papi-source='$(PAPI_RELEASE)' $(if $(WERROR),--enable-werror) \
-  $(if $(UNITS),--enable-unity-build) CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' CXXFLAGS='$(CXXFLAGS)'
+  $(if $(UNITS),,--disable-unity-build) CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' CXXFLAGS='$(CXXFLAGS)'
 
 # Files that are compiled into the library, so that a job's ranks do not open them: see core/tables.hpp.
 TABLES =
@@ -62,6 +62,8 @@ include components/local.mk
 include components/countwise/windows/local.mk
 include packaging/local.mk
 include tests/local.mk
+
+unity/libcommand_la/% unity/countwise/%: override CXXFLAGS += $(COMMAND_CXXFLAGS)
 
 # This must be the last variable.
 if UNITY_BUILD

@@ -23,8 +23,9 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings in th
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_ARG_ENABLE([unity-build],
-  [AS_HELP_STRING([--enable-unity-build], [compile each folder as one file: quicker on few cores])])
-AM_CONDITIONAL([UNITY_BUILD], [test "x$enable_unity_build" = xyes])
+  [AS_HELP_STRING([--disable-unity-build], [compile file by file, and not each folder as one file])])
+AM_CONDITIONAL([UNITY_BUILD], [test "x$enable_unity_build" != xno])
+AC_ARG_VAR([COMMAND_CXXFLAGS], [more flags for the code that only the countwise command has])
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 COUNTWISE_STATIC_HWLOC

@@ -13,7 +13,7 @@ release=$(papi_tarball "$default_papi")
 # configure_sanitized SANITIZERS CC CXX: sets `sanitized` to the tree.
 configure_sanitized() {
   sanitized=$top/build/sanitize-${1%%,*}
-  configure_tree "$sanitized" --with-papi-source="$release" --disable-papi --disable-static --enable-unity-build \
+  configure_tree "$sanitized" --with-papi-source="$release" --disable-papi --disable-static \
     CC="$2" CXX="$3" CXXFLAGS="-O0 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=$1 -fno-sanitize-recover=all"
 }
 

@@ -84,7 +84,7 @@ case ${1:-} in
 '') lanes=('native sanitizers install' 'power10 arm64 papi-tests windows-x64 windows-arm64') ;;
 long)
   export TEST_LONG=1
-  lanes=('native sanitizers power10' 'arm64 papi-tests')
+  lanes=('native sanitizers install power10' 'arm64 papi-tests')
   ;;
 sanitizers | install | papi-tests) lanes=("$1") ;;
 *) (load_target "$1") && lanes=("$1") || exit ;;

@@ -12,6 +12,10 @@ default_papi=7.2.0
 build_packages=(autoconf automake libtool make pkgconf g++ gfortran perl ccache
   libhwloc-dev libfmt-dev nlohmann-json3-dev libcli11-dev)
 
+# For cross-built code whose speed no test depends on. It compiles in a third of the time.
+# shellcheck disable=SC2034
+unoptimised_in_ci=$([[ ${CI:-} != true ]] || echo -O0)
+
 say() { printf 'setup.sh: %s\n' "$*" >&2; }
 
 die() {

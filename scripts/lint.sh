@@ -43,7 +43,7 @@ prepare_tidy() {
     g++-mingw-w64-x86-64-posix
   # The adapter includes headers that PAPI's configure writes.
   release=$(papi_tarball "$default_papi")
-  configure_tree "$top/build/lint" --with-papi-source="$release" --enable-unity-build
+  configure_tree "$top/build/lint" --with-papi-source="$release"
   quiet_make -C build/lint papi/configure.stamp
 }
 

@@ -62,7 +62,7 @@ build_target() {
   # With the libraries that it needs beside it, the prefix links and runs on its own.
   mkdir -p "$prefix/lib"
   cp -Pu "$libraries"/*.so.* "$libraries"/lib{dw,elf}-*.so "$prefix/lib"
-  build_for_linux --host="$triplet" --build="$(gcc -dumpmachine)" --enable-unity-build \
+  build_for_linux --host="$triplet" --build="$(gcc -dumpmachine)" COMMAND_CXXFLAGS="$unoptimised_in_ci" \
     MANIFEST_TOOL=: PKG_CONFIG="$(command -v pkg-config)" PKG_CONFIG_LIBDIR="$libraries/pkgconfig" \
     HWLOC_CFLAGS="-isystem $sysroot/usr/include -isystem $sysroot/usr/include/$triplet" \
     HWLOC_LIBS="-L$libraries -lhwloc" LDFLAGS="-Wl,-rpath-link,$libraries" \

@@ -77,11 +77,11 @@ build_target() {
   cached "$hwloc_name" build_hwloc
   link_headers "$headers"
   # A read waits for the driver, so more optimisation would only make the build longer.
-  configure_tree "$tree" --host="$triplet" --build="$(gcc -dumpmachine)" --disable-shared --enable-unity-build \
+  configure_tree "$tree" --host="$triplet" --build="$(gcc -dumpmachine)" --disable-shared \
     --with-papi-source="$release" --prefix="$prefix" INSTALL="$(command -v install) -C" "${toolchain[@]}" \
     PKG_CONFIG="$(command -v pkg-config)" PKG_CONFIG_LIBDIR="$hwloc/lib/pkgconfig" \
     HWLOC_CFLAGS="-isystem $hwloc/include" HWLOC_LIBS="-L$hwloc/lib -lhwloc" \
-    CPPFLAGS="-g0 -isystem $headers" CFLAGS="${CFLAGS:--O1}" CXXFLAGS="${CXXFLAGS:--O1}"
+    CPPFLAGS="-g0 -isystem $headers" CFLAGS="${CFLAGS:--O1}" CXXFLAGS="${CXXFLAGS:-${unoptimised_in_ci:--O1}}"
   quiet_make -C "$tree" >&2
   quiet_make -C "$tree" install >"$tree/install.log" 2>&1 || {
     cat "$tree/install.log" >&2

@@ -1,6 +1,7 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "count/session.hpp"
 #include "options.hpp"
 #include "output_options.hpp"
 #include "plan/spread.hpp"
@@ -82,6 +83,8 @@ int run_plan(CommandLine& line) {
   Request request = countable_request(request_options, library, machine);
   PlanOptions options;
   options.may_rotate = !exact;
+  // As in a run, where they take spare counters.
+  options.anchors = anchors_of(machine, library.catalog());
   Plan plan;
   try {
     plan = make_plan(request, machine, options);
@@ -90,6 +93,7 @@ int run_plan(CommandLine& line) {
     request = without_starved_metrics(request, machine);
     plan = make_plan(request, machine, options);
   }
+  plan = without_anchors(std::move(plan));
   output.write({[&](const Screen& screen) { return plan_text(machine, request, plan, screen); },
                 [&] { return plan_json(machine, request, plan); }, [&] { return plan_table(request, plan); },
                 machine_notes(machine)});

@@ -15,6 +15,8 @@
 #include "countwise_component.h"
 
 extern papi_vector_t _countwise_vector;
+/* Whether it has taken the place of PAPI's own CPU component. */
+extern int adapter_is_default;
 
 /* PAPI's control state for one event set. PAPI zeroes it. */
 typedef struct {
@@ -22,12 +24,18 @@ typedef struct {
   countwise_set_options options;
   /* PAPI's code for the native event at each position of the results. */
   int papi_codes[COUNTWISE_MAX_SET_EVENTS];
+  PAPI_overflow_handler_t overflow_handler;     /* of the last PAPI_overflow that succeeded */
+  int has_marked_a_sum;                         /* PAPI_accum has put a -1 in one */
+  char has_had_value[COUNTWISE_MAX_SET_EVENTS]; /* since the high-level API started it */
 } adapter_state;
 
 int adapter_error(countwise_result result);
 
 /* names.c */
 int adapter_papi_code(int event);
+/* PAPI's code for one of our names, whatever it looks like. */
+int adapter_native_code(const char* name, int* code);
+int adapter_describe_formula(int event, PAPI_event_info_t* info);
 int adapter_enum_events(unsigned int* code, int modifier);
 int adapter_name_to_code(const char* name, unsigned int* code);
 int adapter_code_to_name(unsigned int code, char* name, int length);
@@ -44,6 +52,13 @@ void adapter_dispatch_timer(int signal_number, hwd_siginfo_t* signal_info, void*
 /* presets.c */
 void adapter_install_presets(int count);
 void adapter_forget_presets(void);
+/* Whether the name is that of a preset or a user-defined event, with no qualifier. */
+int adapter_preset_code(const char* name, int* code);
+int adapter_is_others_preset(const char* name);
+
+/* stock.c */
+void adapter_start_as_stock(const countwise_component_info* found);
+void adapter_end_as_stock(void);
 
 /* sets.c */
 int adapter_init_control_state(hwd_control_state_t* control);

@@ -4,7 +4,7 @@
 
 #include "adapter.h"
 
-static int is_default;
+int adapter_is_default;
 
 int adapter_error(countwise_result result) {
   switch (result) {
@@ -37,21 +37,23 @@ int adapter_error(countwise_result result) {
 /* PAPI sends presets to component 0, and offers it every name first. So countwise takes that place, before
    the program or its own constructors can call PAPI. */
 __attribute__((constructor(101))) static void become_default(void) {
-  is_default = countwise_is_default();
-  if (!is_default) return;
+  adapter_is_default = countwise_is_default();
+  if (!adapter_is_default) return;
   papi_vector_t* const stock = _papi_hwd[0];
   for (int index = 1; _papi_hwd[index] != NULL; ++index) {
     if (_papi_hwd[index] != &_countwise_vector) continue;
     _papi_hwd[0] = &_countwise_vector;
     _papi_hwd[index] = stock;
-    /* Left enabled, it would load its presets over ours. */
+    /* Left enabled, it would load its presets over ours. Tools that search by name must not find it either.
+     */
     stock->cmp_info.disabled = PAPI_ECMP;
+    snprintf(stock->cmp_info.name, sizeof stock->cmp_info.name, "stock_cpu");
     snprintf(stock->cmp_info.disabled_reason, sizeof stock->cmp_info.disabled_reason,
              "countwise is the CPU component. Set COUNTWISE_DEFAULT=0 to use this one.");
   }
-  /* PAPI lists a component's events without "NAME:::" if its short name contains "pe". Programs then see
-     the names that they saw before. */
-  snprintf(_countwise_vector.cmp_info.short_name, PAPI_MIN_STR_LEN, "countwise-perf");
+  /* Tools test for these. The second also has PAPI list events without a prefix. */
+  snprintf(_countwise_vector.cmp_info.name, PAPI_MAX_STR_LEN, "perf_event");
+  snprintf(_countwise_vector.cmp_info.short_name, PAPI_MIN_STR_LEN, "perf");
 }
 
 static int init_component(int index) {
@@ -59,7 +61,8 @@ static int init_component(int index) {
   countwise_component_info found;
   info->CmpIdx = index;
   snprintf(info->version, sizeof info->version, "%s", countwise_version());
-  info->disabled = adapter_error(countwise_open(is_default, &found));
+  countwise_assume_clock_rate(_papi_hwi_system_info.hw_info.cpu_max_mhz * 1e6);
+  info->disabled = adapter_error(countwise_open(adapter_is_default, &found));
   if (info->disabled != PAPI_OK) {
     snprintf(info->disabled_reason, sizeof info->disabled_reason, "%s", countwise_last_error());
     return info->disabled;
@@ -68,16 +71,18 @@ static int init_component(int index) {
   info->num_native_events = found.events;
   info->attach = info->attach_must_ptrace = found.can_attach != 0;
   info->inherit = found.can_inherit != 0;
-  for (int pmu = 0; pmu < COUNTWISE_MAX_PMU_NAMES; ++pmu) info->pmu_names[pmu] = (char*)found.pmu_names[pmu];
   if (found.can_overflow) adapter_offer_interrupts();
-  if (is_default) adapter_install_presets(found.presets);
+  if (!adapter_is_default) return PAPI_OK;
+  adapter_start_as_stock(&found);
+  adapter_install_presets(found.presets);
   return PAPI_OK;
 }
 
 static int shutdown_component(void) {
   PAPI_component_info_t* const info = &_countwise_vector.cmp_info;
   memset((void*)info->pmu_names, 0, sizeof info->pmu_names);
-  if (is_default) adapter_forget_presets();
+  if (adapter_is_default) adapter_forget_presets();
+  adapter_end_as_stock();
   adapter_release_signal();
   countwise_close();
   return PAPI_OK;
@@ -93,7 +98,8 @@ papi_vector_t _countwise_vector = {
         {
             .name = "countwise",
             .short_name = "countwise",
-            .description = "CPU counters, fitted to the free hardware, with a status for every value",
+            .description =
+                "countwise: CPU counters, fitted to the free hardware, with a status for every value",
             .num_mpx_cntrs = COUNTWISE_MAX_SET_EVENTS,
             .default_domain = PAPI_DOM_USER,
             .available_domains = PAPI_DOM_USER | PAPI_DOM_KERNEL | PAPI_DOM_SUPERVISOR,

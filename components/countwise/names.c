@@ -27,6 +27,32 @@ static int announce(int event, unsigned int* code) {
   return PAPI_OK;
 }
 
+int adapter_native_code(const char* name, int* code) {
+  if (_countwise_vector.cmp_info.disabled) return PAPI_ENOEVNT;
+  int event = COUNTWISE_NO_EVENT;
+  const countwise_result result = countwise_event_find(name, &event);
+  const int found = result == COUNTWISE_OK ? adapter_papi_code(event) : adapter_error(result);
+  if (found < 0) return found;
+  *code = found;
+  return PAPI_OK;
+}
+
+int adapter_describe_formula(int event, PAPI_event_info_t* info) {
+  countwise_formula_info formula;
+  const countwise_result result = countwise_event_formula(event, &formula);
+  if (result != COUNTWISE_OK || formula.is_plain) return adapter_error(result);
+  snprintf(info->derived, sizeof info->derived, "%s", formula.derived);
+  snprintf(info->postfix, sizeof info->postfix, "%s", formula.postfix);
+  info->count = formula.count < PAPI_MAX_INFO_TERMS ? formula.count : PAPI_MAX_INFO_TERMS;
+  for (unsigned int index = 0; index < info->count; ++index) {
+    int code = PAPI_NULL;
+    snprintf(info->name[index], sizeof info->name[index], "%s", formula.operands[index]);
+    adapter_native_code(formula.operands[index], &code);
+    info->code[index] = (unsigned int)code;
+  }
+  return PAPI_OK;
+}
+
 int adapter_enum_events(unsigned int* code, int modifier) {
   switch (modifier) {
     case PAPI_ENUM_FIRST:
@@ -70,5 +96,6 @@ int adapter_code_to_info(unsigned int code, PAPI_event_info_t* info) {
   snprintf(info->units, sizeof info->units, "%s", found.unit);
   info->data_type = found.is_double ? PAPI_DATATYPE_FP64 : PAPI_DATATYPE_INT64;
   info->value_type = found.is_count ? PAPI_VALUETYPE_RUNNING_SUM : PAPI_VALUETYPE_ABSOLUTE;
-  return adapter_code_to_name(code, info->symbol, sizeof info->symbol);
+  const int described = adapter_describe_formula((int)code, info);
+  return described == PAPI_OK ? adapter_code_to_name(code, info->symbol, sizeof info->symbol) : described;
 }

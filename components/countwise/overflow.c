@@ -68,9 +68,15 @@ int adapter_set_overflow(EventSetInfo_t* event_set, int event_index, int thresho
   int result = apply_thresholds(event_set);
   if (threshold == 0) end_profiles_with_last_overflow(event_set);
   if (result == PAPI_OK && threshold > 0) result = install_handler();
+  adapter_state* const state = event_set->ctl_state;
+  if (result == PAPI_OK && overflow->handler != _papi_hwi_dummy_handler)
+    state->overflow_handler = overflow->handler;
   if (result == PAPI_OK || threshold == 0) return result;
   /* PAPI has already recorded the request, and does not take it back. */
   if (overflow->EventIndex[overflow->event_counter - 1] == event_index) --overflow->event_counter;
+  overflow->handler = !had_others                       ? NULL
+                      : state->overflow_handler != NULL ? state->overflow_handler
+                                                        : _papi_hwi_dummy_handler;
   overflow->flags = had_others ? overflow->flags | PAPI_OVERFLOW_HARDWARE : 0;
   EventSetProfileInfo_t* const profile = &event_set->profile;
   if (profile->event_counter > 0 && profile->EventIndex[profile->event_counter - 1] == event_index) {
@@ -79,16 +85,37 @@ int adapter_set_overflow(EventSetInfo_t* event_set, int event_index, int thresho
   return result;
 }
 
+/* PAPI's own dispatch takes an event's place among the overflows for its place among the profiles, and
+   crashes if a set has both. */
+static void dispatch_beside_profiles(_papi_hwi_context_t context, EventSetInfo_t* event_set, int position) {
+  void* const address = GET_OVERFLOW_ADDRESS(context);
+  for (int entry = 0; entry < event_set->profile.event_counter; ++entry) {
+    const int index =
+        _papi_hwi_lookup_EventCodeIndex(event_set, (unsigned int)event_set->profile.EventCode[entry]);
+    if (index < 0 || event_set->EventInfoArray[index].pos[0] != position) continue;
+    _papi_hwi_dispatch_profile(event_set, address, 0, entry);
+    return;
+  }
+  const adapter_state* const state = event_set->ctl_state;
+  if (state->overflow_handler != NULL)
+    state->overflow_handler(event_set->EventSetIndex, address, (long long)(1ULL << position),
+                            context.ucontext);
+}
+
 static void dispatch_interrupt(_papi_hwi_context_t context, ThreadInfo_t* thread,
                                const adapter_state* state) {
   const int source = ((siginfo_t*)context.si)->si_fd;
   const int position = countwise_set_pause(state->set, source);
   if (position < 0) return;
   const int index = _countwise_vector.cmp_info.CmpIdx;
-  const EventSetInfo_t* const event_set = thread->running_eventset[index];
+  EventSetInfo_t* const event_set = thread->running_eventset[index];
   int is_hardware = 0;
-  _papi_hwi_dispatch_overflow_signal(&context, GET_OVERFLOW_ADDRESS(context), &is_hardware,
-                                     (long long)(1ULL << position), 0, &thread, index);
+  if (event_set->state & PAPI_PROFILING) {
+    dispatch_beside_profiles(context, event_set, position);
+  } else {
+    _papi_hwi_dispatch_overflow_signal(&context, GET_OVERFLOW_ADDRESS(context), &is_hardware,
+                                       (long long)(1ULL << position), 0, &thread, index);
+  }
   /* The program's handler may have stopped the set. */
   if (thread->running_eventset[index] == event_set) countwise_set_resume(state->set, source);
 }

@@ -9,8 +9,9 @@ static void choose_domain(countwise_set_options* options, int domain) {
   options->hypervisor = (domain & PAPI_DOM_SUPERVISOR) != 0;
 }
 
-static int configure(adapter_state* state, countwise_set_options options) {
-  const countwise_result result = countwise_set_configure(state->set, &options);
+static int configure(adapter_state* state, countwise_set_options options, int checks_target) {
+  const countwise_result result =
+      (checks_target ? countwise_set_configure : countwise_set_configure_unchecked)(state->set, &options);
   if (result == COUNTWISE_OK) state->options = options;
   return adapter_error(result);
 }
@@ -29,7 +30,8 @@ int adapter_set_domain(hwd_control_state_t* control, int domain) {
   adapter_state* const state = control;
   if (state->set == NULL) return PAPI_OK; /* PAPI goes on to this after a failed adapter_init_control_state */
   choose_domain(&state->options, domain);
-  return configure(state, state->options);
+  /* PAPI has bound the set to this component by now, and would not undo that after an error. */
+  return configure(state, state->options, 0);
 }
 
 /* When an event is removed, PAPI moves the last one into its place, leaves that one's code behind, and keeps
@@ -70,14 +72,20 @@ int adapter_update_control_state(hwd_control_state_t* control, NativeInfo_t* nat
   return adapter_error(result);
 }
 
+/* At the calling thread, or at all that runs on its CPU. */
+static void aim_at_own(const EventSetInfo_t* event_set, int granularity, countwise_set_options* options) {
+  options->thread = granularity == PAPI_GRN_SYS ? -1 : 0;
+  if (!(event_set->state & PAPI_CPU_ATTACHED))
+    options->cpu = granularity == PAPI_GRN_SYS ? sched_getcpu() : -1;
+}
+
 static int set_granularity(EventSetInfo_t* event_set, int granularity) {
   adapter_state* const state = event_set->ctl_state;
   countwise_set_options options = state->options;
-  const int has_own_cpu = (event_set->state & PAPI_CPU_ATTACHED) != 0;
-  if (event_set->state & PAPI_ATTACHED) return granularity == PAPI_GRN_THR ? PAPI_OK : PAPI_ECMP;
-  options.thread = granularity == PAPI_GRN_SYS ? -1 : 0;
-  if (!has_own_cpu) options.cpu = granularity == PAPI_GRN_SYS ? sched_getcpu() : -1;
-  return configure(state, options);
+  if (event_set->state & PAPI_ATTACHED) return PAPI_OK; /* it applies once the set is detached */
+  aim_at_own(event_set, granularity, &options);
+  /* As in stock PAPI, it is the add that lacks the permission. */
+  return configure(state, options, 0);
 }
 
 static EventSetInfo_t* event_set_of(int code, const _papi_int_option_t* option) {
@@ -111,9 +119,9 @@ int adapter_ctl(hwd_context_t* context, int code, _papi_int_option_t* option) {
   if (code == PAPI_MULTIPLEX) options.may_rotate = 1;
   if (code == PAPI_INHERIT) options.inherit = option->inherit.inherit != PAPI_INHERIT_NONE;
   if (code == PAPI_ATTACH) options.thread = (int)option->attach.tid;
-  if (code == PAPI_DETACH) options.thread = 0;
+  if (code == PAPI_DETACH) aim_at_own(event_set, event_set->granularity.granularity, &options);
   if (code == PAPI_CPU_ATTACH) options.cpu = (int)option->cpu.cpu_num;
-  return configure(state, options);
+  return configure(state, options, code != PAPI_DETACH);
 }
 
 int adapter_start(hwd_context_t* context, hwd_control_state_t* control) {

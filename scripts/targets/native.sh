@@ -5,11 +5,12 @@ tool_prefix=
 # shellcheck source=scripts/linux.sh
 source "$top/scripts/linux.sh"
 
-build_target() { build_for_linux --enable-unity-build; }
+build_target() { build_for_linux; }
 
 check_target() {
   [[ $1 ]] || run_unit_tests "$tree"
   [[ stat_mpi != *"$1"* ]] || need_packages openmpi-bin libopenmpi-dev chromium
+  [[ papi_identity != *"$1"* ]] || need_packages python3
   build_test_programs
   PATH=$prefix/bin:$tree/clients/bin:$tree/guest-tools.d:$PATH run_scripts_here "$1"
 }

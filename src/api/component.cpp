@@ -4,6 +4,7 @@
 #include "api/countwise_component.h"
 #include "api/event_set.hpp"
 #include "api/messages.hpp"
+#include "api/papi_presets.hpp"
 #include "backend/host_backend.hpp"
 #include "core/error.hpp"
 #include "core/settings.hpp"
@@ -18,29 +19,25 @@ struct countwise_set : EventSet {
 
 namespace {
 
-struct Preset {
-  int event;
-  std::string name;
-  std::string note;
-  bool is_derived;
-};
-
-// What lasts from countwise_open to countwise_close. Sets keep the table alive, should they outlast it.
+// What lasts from countwise_open to countwise_close. Sets keep the registry alive, should they outlast it.
 struct Component {
   bool is_default = false;
-  std::once_flag making_table;
-  std::shared_ptr<EventTable> table;
+  std::once_flag making_registry;
+  std::shared_ptr<EventRegistry> registry;
   std::vector<std::string> pmu_names;
-  std::vector<Preset> presets;
+  std::vector<PapiPreset> presets;
 };
 
 // A plain pointer, so that it is still there for programs that shut PAPI down from an exit handler.
 Component* component = nullptr;
+double clock_rate = 0;
 
-const std::shared_ptr<EventTable>& table() {
-  std::call_once(component->making_table,
-                 [] { component->table = std::make_shared<EventTable>(make_session()); });
-  return component->table;
+const std::shared_ptr<EventRegistry>& registry() {
+  std::call_once(component->making_registry, [] {
+    component->registry = std::make_shared<EventRegistry>(make_session());
+    if (clock_rate > 0) component->registry->session().library().assume_literal("cpu_max_freq", clock_rate);
+  });
+  return component->registry;
 }
 
 // What a set can count at once, on the kind of core with fewest counters.
@@ -61,22 +58,18 @@ int counter_count(const Session& session) {
   return fewest;
 }
 
-void find_presets() {
-  const Session& session = table()->session();
-  for (MetricListing& listing : session.library().presets()) {
-    const int event = table()->enter(listing.name);
-    const bool is_derived = listing.formula.find(' ') != std::string::npos;
-    std::string note = "Counted as " + listing.formula + '.';
-    if (is_derived && needs_rotation(table()->meaning(event).quantity, session.machine())) {
-      note += " An estimate: its events take turns on the counters.";
-    }
-    component->presets.push_back({event, std::move(listing.name), std::move(note), is_derived});
+bool may_count_kernel(const Session& session) {
+  try {
+    session.backend().check_target({.modes = user_mode | kernel_mode});
+    return true;
+  } catch (const Error& error) {
+    return error.cause() != Cause::permission;
   }
 }
 
 void describe_component(countwise_component_info& info) {
-  const Session& session = table()->session();
-  find_presets();
+  const Session& session = registry()->session();
+  component->presets = find_presets(*registry());
   component->pmu_names = session.library().catalog().libpfm_pmu_names();
   for (std::size_t index = 0; index < component->pmu_names.size() && index < COUNTWISE_MAX_PMU_NAMES;
        ++index) {
@@ -120,43 +113,71 @@ countwise_result countwise_open(int is_default, countwise_component_info* info) 
   });
 }
 
+void countwise_assume_clock_rate(double hertz) {
+  clock_rate = hertz;
+}
+
+int countwise_may_count_kernel() {
+  return value_or(true, [] { return may_count_kernel(registry()->session()); });
+}
+
+int countwise_reads_in_user_space() {
+  return value_or(false, [] { return registry()->session().backend().reads_in_user_space(); });
+}
+
 void countwise_close() {
   delete component;
   component = nullptr;
 }
 
+void countwise_warn(const char* message) {
+  if (warning_mode() != WarningMode::off) guarded([&] { print_message(message); });
+}
+
 countwise_result countwise_event_find(const char* name, int* event) {
-  return guarded([&] { *event = table()->find(name); });
+  return guarded([&] { *event = registry()->find(name); });
 }
 
 const char* countwise_event_name(int event) {
-  return value_or<const char*>(nullptr, [&] { return table()->name(event).c_str(); });
+  return value_or<const char*>(nullptr, [&] { return registry()->name(event).c_str(); });
 }
 
 countwise_result countwise_event_describe(int event, countwise_event_info* info) {
-  return guarded([&] { *info = table()->describe(event); });
+  return guarded([&] { *info = registry()->describe(event); });
+}
+
+countwise_result countwise_event_formula(int event, countwise_formula_info* info) {
+  return guarded([&] { *info = registry()->formula(event); });
 }
 
 int countwise_event_next(int event) {
   if (!component->is_default) return COUNTWISE_NO_EVENT;
-  return value_or<int>(COUNTWISE_NO_EVENT, [&] { return table()->next_listed(event); });
+  return value_or<int>(COUNTWISE_NO_EVENT, [&] { return registry()->next_listed(event); });
 }
 
 int countwise_event_next_qualified(int event) {
-  return value_or<int>(COUNTWISE_NO_EVENT, [&] { return table()->next_qualified(event); });
+  return value_or<int>(COUNTWISE_NO_EVENT, [&] { return registry()->next_qualified(event); });
 }
 
 int* countwise_event_tag(int event) {
-  return value_or<int*>(nullptr, [&] { return table()->tag(event); });
+  return value_or<int*>(nullptr, [&] { return registry()->tag(event); });
 }
 
 void countwise_preset(int position, countwise_preset_info* info) {
-  const Preset& preset = component->presets[static_cast<std::size_t>(position)];
-  *info = {preset.event, preset.name.c_str(), preset.note.c_str(), preset.is_derived};
+  const PapiPreset& preset = component->presets[static_cast<std::size_t>(position)];
+  *info = {.event = preset.event,
+           .name = preset.name.c_str(),
+           .note = preset.note.c_str(),
+           .is_derived = preset.is_derived};
+}
+
+const char* countwise_preset_description(int position, int is_long) {
+  const PapiPreset& preset = component->presets[static_cast<std::size_t>(position)];
+  return (is_long != 0 ? preset.long_description : preset.short_description).c_str();
 }
 
 countwise_result countwise_set_create(countwise_set** set) {
-  return guarded([&] { *set = new countwise_set(table()); });
+  return guarded([&] { *set = new countwise_set(registry()); });
 }
 
 void countwise_set_destroy(countwise_set* set) {
@@ -164,6 +185,13 @@ void countwise_set_destroy(countwise_set* set) {
 }
 
 countwise_result countwise_set_configure(countwise_set* set, const countwise_set_options* options) {
+  return guarded([&] {
+    set->check_target(*options);
+    set->configure(*options);
+  });
+}
+
+countwise_result countwise_set_configure_unchecked(countwise_set* set, const countwise_set_options* options) {
   return guarded([&] { set->configure(*options); });
 }
 

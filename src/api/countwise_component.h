@@ -24,7 +24,12 @@ typedef enum {
   COUNTWISE_LOST
 } countwise_result;
 
-enum { COUNTWISE_MAX_SET_EVENTS = 384, COUNTWISE_MAX_PMU_NAMES = 8, COUNTWISE_NO_EVENT = -1 };
+enum {
+  COUNTWISE_MAX_SET_EVENTS = 384,
+  COUNTWISE_MAX_PMU_NAMES = 8,
+  COUNTWISE_MAX_OPERANDS = 12,
+  COUNTWISE_NO_EVENT = -1
+};
 
 /* The library sets every field. Text stays valid until countwise_close(), here and below. */
 typedef struct {
@@ -43,7 +48,13 @@ COUNTWISE_API int countwise_is_default(void);
 /* Forgets any earlier state, as the child of a fork needs. Unless `is_default`, it loads and lists nothing
    until one of its events is named. */
 COUNTWISE_API countwise_result countwise_open(int is_default, countwise_component_info* info);
+/* For before countwise_open: what "#" means in PAPI's formulas. */
+COUNTWISE_API void countwise_assume_clock_rate(double hertz);
+COUNTWISE_API int countwise_may_count_kernel(void);
+COUNTWISE_API int countwise_reads_in_user_space(void);
 COUNTWISE_API void countwise_close(void);
+/* On standard error, unless COUNTWISE_WARNINGS forbids it. */
+COUNTWISE_API void countwise_warn(const char* message);
 
 /* The library sets every field. */
 typedef struct {
@@ -54,10 +65,20 @@ typedef struct {
   int is_count; /* otherwise a ratio or a status, which must not be summed or subtracted */
 } countwise_event_info;
 
+/* How an event is made of others, in the terms of PAPI_event_info_t. The library sets every field. */
+typedef struct {
+  int is_plain; /* one counter's count under its own name */
+  int count;
+  const char* operands[COUNTWISE_MAX_OPERANDS]; /* the first of them, if there are more */
+  const char* derived;
+  const char* postfix;
+} countwise_formula_info;
+
 /* An event is a small number. The same name always gives the same one. */
 COUNTWISE_API countwise_result countwise_event_find(const char* name, int* event);
 COUNTWISE_API const char* countwise_event_name(int event);
 COUNTWISE_API countwise_result countwise_event_describe(int event, countwise_event_info* info);
+COUNTWISE_API countwise_result countwise_event_formula(int event, countwise_formula_info* info);
 /* The listed event after this one, or the first after COUNTWISE_NO_EVENT, which also ends the list. */
 COUNTWISE_API int countwise_event_next(int event);
 /* From a listed event, or one of its qualified forms, to the next such form. */
@@ -75,6 +96,8 @@ typedef struct {
 
 /* For 0 <= position < countwise_component_info.presets. */
 COUNTWISE_API void countwise_preset(int position, countwise_preset_info* info);
+/* As a user's file gives it, or "". */
+COUNTWISE_API const char* countwise_preset_description(int position, int is_long);
 
 /* The adapter sets every field. */
 typedef struct {
@@ -91,9 +114,12 @@ typedef struct countwise_set countwise_set;
 
 COUNTWISE_API countwise_result countwise_set_create(countwise_set** set);
 COUNTWISE_API void countwise_set_destroy(countwise_set* set);
-/* These two leave the set as it was if they fail. `events` may have gaps, which hold COUNTWISE_NO_EVENT. */
+/* These three leave the set as it was if they fail. With the second, an empty set takes any options, and the
+   first add says what is wrong. `events` may have gaps, which hold COUNTWISE_NO_EVENT. */
 COUNTWISE_API countwise_result countwise_set_configure(countwise_set* set,
                                                        const countwise_set_options* options);
+COUNTWISE_API countwise_result countwise_set_configure_unchecked(countwise_set* set,
+                                                                 const countwise_set_options* options);
 COUNTWISE_API countwise_result countwise_set_update(countwise_set* set, const int* events, int count);
 /* `thresholds` is laid out as the events are, with 0 for no interrupt. Each interrupt sends `signal`. */
 COUNTWISE_API countwise_result countwise_set_overflow(countwise_set* set, const int* thresholds, int signal);
@@ -101,7 +127,8 @@ COUNTWISE_API countwise_result countwise_set_overflow(countwise_set* set, const 
 COUNTWISE_API int countwise_set_pause(countwise_set* set, int source);
 COUNTWISE_API void countwise_set_resume(countwise_set* set, int source);
 COUNTWISE_API countwise_result countwise_set_start(countwise_set* set);
-/* The values are laid out as the events were, in the set's own array. Safe in a signal handler. */
+/* The values are laid out as the events were, in the set's own array. Safe in a signal handler,
+   whichever call it has interrupted. */
 COUNTWISE_API countwise_result countwise_set_read(countwise_set* set, long long** values);
 COUNTWISE_API void countwise_set_reset(countwise_set* set);
 COUNTWISE_API void countwise_set_stop(countwise_set* set);

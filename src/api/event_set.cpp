@@ -50,7 +50,8 @@ Error with_papi_remedy(const Error& conflict, const Request& request, const Mach
 // In counts of the one operand, which a preset may multiply.
 std::uint64_t period_for(const PapiEvent& event, int threshold) {
   const Quantity& quantity = event.quantity;
-  if (event.view != View::value || !quantity.is_count || quantity.operands.size() != 1) {
+  const std::optional<double> weight = weight_of_counter(event);
+  if (!weight) {
     std::vector<std::string> operands;
     operands.reserve(quantity.operands.size());
     for (const Event& operand : quantity.operands) operands.push_back(operand.name);
@@ -59,16 +60,37 @@ std::uint64_t period_for(const PapiEvent& event, int threshold) {
         formatted("Add one of its operands and set the threshold on that: {}. Or use PAPI_OVERFLOW_FORCE_SW.",
                   joined(operands, ", ")));
   }
-  const double one = 1;
-  const double weight = std::max(1.0, quantity.formula.evaluate({&one, 1}));
-  return static_cast<std::uint64_t>(std::max(1.0, threshold / weight));
+  return static_cast<std::uint64_t>(std::max(1.0, threshold / *weight));
+}
+
+// As in stock PAPI, the threads that are started after the last add inherit a set, and an attached thread may
+// end before the start.
+void open_if_for_others(CounterSet& counter_set, const countwise_set_options& options) {
+  const bool counts_others = options.inherit != 0 || options.thread > Target::calling_thread;
+  // The set that this one replaces still holds its debug registers.
+  if (counts_others && !counter_set.request().quantities.empty() && !has_breakpoint(counter_set.request()))
+    counter_set.open();
+}
+
+// The plain read gives no status, so this is said at the start.
+void warn_of_missing_events(const Request& request) {
+  static std::atomic<bool> has_warned = false;
+  std::vector<std::string> names;
+  for (const Quantity& quantity : request.quantities) {
+    if (std::ranges::count(quantity.operands, Reason::not_implemented, &Event::doubt) > 0)
+      names.push_back(quantity.name);
+  }
+  if (names.empty() || has_warned.exchange(true)) return;
+  print_message(formatted(
+      "{} will be suspect: {}.\nChoose others: \"countwise doctor\" checks which events count here.",
+      listed(names), describe(Reason::not_implemented)));
 }
 
 }  // namespace
 
 EventSet::Setup EventSet::make_setup(const std::vector<int>& events,
                                      const countwise_set_options& options) const {
-  const Session& session = table_->session();
+  const Session& session = registry_->session();
   Setup setup;
   setup.may_rotate = options.may_rotate != 0 || session.rotates_by_default();
   setup.values.resize(events.size());
@@ -78,20 +100,19 @@ EventSet::Setup EventSet::make_setup(const std::vector<int>& events,
   for (const bool counted : {true, false}) {
     for (std::size_t position = 0; position < events.size(); ++position) {
       if (events[position] == COUNTWISE_NO_EVENT) continue;
-      const PapiEvent& event = table_->meaning(events[position]);
+      const PapiEvent& event = registry_->meaning(events[position]);
       if (event.takes_counters() != counted) continue;
       if (!event.is_summable() && is_for_high_level_api(event))
-        setup.unsummable.push_back(table_->name(events[position]));
+        setup.unsummable.push_back(registry_->name(events[position]));
       std::vector<Quantity>& quantities = request.quantities;
       if (const auto threshold = thresholds_.find(events[position]); threshold != thresholds_.end()) {
         periods[quantities.size()] = period_for(event, threshold->second);
       }
-      auto quantity = counted ? quantities.end()
-                              : std::find_if(quantities.begin(), quantities.end(), [&](const Quantity& each) {
-                                  return are_alike(each, event.quantity);
-                                });
+      Quantity meant = in_domain(event.quantity, target_of(options).modes);
+      const auto is_meant = [&](const Quantity& each) { return are_alike(each, meant); };
+      auto quantity = counted ? quantities.end() : std::ranges::find_if(quantities, is_meant);
       if (counted) {
-        quantity = quantities.insert(quantity, event.quantity);
+        quantity = quantities.insert(quantity, std::move(meant));
         setup.may_rotate = setup.may_rotate || needs_rotation(event.quantity, session.machine());
       } else if (quantity == quantities.end()) {
         setup.values[position] = papi_value(Reading(), event.view, true);
@@ -106,8 +127,19 @@ EventSet::Setup EventSet::make_setup(const std::vector<int>& events,
   setup.is_plain = std::all_of(setup.outputs.begin(), setup.outputs.end(), [](const Output& output) {
     return output.position == output.quantity && output.view == View::value && output.is_whole;
   });
-  CountOptions count_options{
-      target_of(options), setup.may_rotate, session.keeps_armed(), {}, periods, signal_};
+  const auto shows_status = [](const Output& output) {
+    return output.view == View::status || output.view == View::coverage;
+  };
+  CountOptions count_options{.target = target_of(options),
+                             .may_rotate = setup.may_rotate,
+                             .keep_armed = session.keeps_armed(),
+                             .anchors = {},
+                             .periods = periods,
+                             .signal = signal_,
+                             .nests_reads = true,
+                             .adds_intervals = true,
+                             .detects_pauses = std::ranges::any_of(setup.outputs, shows_status),
+                             .binding = session.affinity().binding};
   if (setup.may_rotate) count_options.anchors = session.anchors();
   setup.counter_set =
       std::make_unique<CounterSet>(session.backend(), session.machine(), std::move(request), count_options);
@@ -116,13 +148,13 @@ EventSet::Setup EventSet::make_setup(const std::vector<int>& events,
 
 void EventSet::place(const Setup& setup, const countwise_set_options& options) const {
   if (options.thread == Target::calling_thread && options.cpu == Target::any_cpu)
-    table_->session().place_thread(setup.counter_set->request());
+    registry_->session().place_thread(setup.counter_set->request());
 }
 
 // An exact set is tried whole. One that may rotate has a plan if each event has, so its search can wait.
 void EventSet::check(Setup& setup, const std::vector<int>& new_events,
                      const countwise_set_options& options) const {
-  const Session& session = table_->session();
+  const Session& session = registry_->session();
   const Request& request = setup.counter_set->request();
   try {
     if (!setup.may_rotate || has_breakpoint(request) || !thresholds_.empty()) {
@@ -136,21 +168,26 @@ void EventSet::check(Setup& setup, const std::vector<int>& new_events,
   }
   ArmedSlot::clear_thread();
   for (const int event : new_events) {
-    const PapiEvent& meaning = table_->meaning(event);
+    const PapiEvent& meaning = registry_->meaning(event);
     if (!meaning.takes_counters()) continue;
-    confirmed_plan(session.backend(), session.machine(), {{meaning.quantity}, {}, {}}, {},
-                   target_of(options));
+    const Target target = target_of(options);
+    confirmed_plan(session.backend(), session.machine(),
+                   {{in_domain(meaning.quantity, target.modes)}, {}, {}}, {}, target);
   }
 }
 
+void EventSet::check_target(const countwise_set_options& options) const {
+  registry_->session().backend().check_target(target_of(options));
+}
+
 void EventSet::configure(const countwise_set_options& options) {
-  const Session& session = table_->session();
-  if (target_of(options) != target_of(options_)) session.backend().check_target(target_of(options));
+  if (target_of(options) == target_of(options_) && options.may_rotate == options_.may_rotate) return;
   if (!events_.empty()) {
     Setup setup = make_setup(events_, options);
     std::vector<int> all;
     std::remove_copy(events_.begin(), events_.end(), std::back_inserter(all), COUNTWISE_NO_EVENT);
     check(setup, all, options);
+    open_if_for_others(*setup.counter_set, options);
     setup_ = std::move(setup);
   }
   options_ = options;
@@ -163,8 +200,13 @@ void EventSet::update(std::vector<int> events) {
     return event != COUNTWISE_NO_EVENT && std::find(events_.begin(), events_.end(), event) == events_.end();
   });
   Setup setup = make_setup(events, options_);
-  // Taking an event out never fails. If what is left may no longer rotate, the start says so.
   if (!new_events.empty()) check(setup, new_events, options_);
+  try {
+    open_if_for_others(*setup.counter_set, options_);
+  } catch (const Error&) {
+    // Taking an event out never fails. If what is left may no longer rotate, the start says so.
+    if (!new_events.empty()) throw;
+  }
   setup_ = std::move(setup);
   events_ = std::move(events);
 }
@@ -183,7 +225,10 @@ void EventSet::set_thresholds(const int* thresholds, int signal) {
   thresholds_.swap(wanted);
   try {
     Setup setup = make_setup(events_, options_);
-    if (!thresholds_.empty()) setup.counter_set->try_opening();
+    if (!thresholds_.empty()) {
+      setup.counter_set->open();
+      setup.counter_set->release();
+    }
     setup_ = std::move(setup);
   } catch (...) {
     thresholds_.swap(wanted);
@@ -203,23 +248,33 @@ void EventSet::resume(int source) noexcept {
 
 void EventSet::start() {
   CounterSet& counter_set = *setup_.counter_set;
+  phase_ = Phase::beginning;
   try {
-    if (!std::exchange(setup_.is_placed, true)) place(setup_, options_);
+    if (!std::exchange(setup_.is_placed, true)) {
+      place(setup_, options_);
+      // Before the counting, which would include it.
+      if (warning_mode() != WarningMode::off) warn_at_start();
+    }
     counter_set.start();
   } catch (const Error& error) {
     if (error.cause() != Cause::conflict || setup_.may_rotate) throw;
-    throw with_papi_remedy(error, counter_set.request(), table_->session().machine());
+    throw with_papi_remedy(error, counter_set.request(), registry_->session().machine());
   }
-  running_ = true;
   failed_this_run_ = false;
-  table_->session().print_notes_once();
-  if (!setup_.unsummable.empty() && warning_mode() != WarningMode::off) {
+  has_deferred_reset_ = false;
+  phase_ = Phase::running;
+  registry_->session().print_notes_once();
+}
+
+void EventSet::warn_at_start() {
+  warn_of_missing_events(setup_.counter_set->request());
+  if (!setup_.unsummable.empty()) {
     print_message(
         formatted("PAPI's high-level API subtracts and adds readings, which makes nonsense of {}.\n"
                   "Put only counts in PAPI_EVENTS, or use countwise's regions.",
                   listed(std::exchange(setup_.unsummable, {}))));
   }
-  if (!setup_.strays.empty() && !warned_ && warning_mode() != WarningMode::off) {
+  if (!setup_.strays.empty() && !warned_) {
     warned_ = true;
     print_message(
         formatted("The set asks for the status or coverage of {}, which it does not count.\n"
@@ -229,11 +284,31 @@ void EventSet::start() {
 }
 
 countwise_result EventSet::read_and_publish() noexcept {
-  const std::span<const Reading> readings = setup_.counter_set->read();
+  const Phase phase = phase_;
+  if (phase == Phase::beginning) {
+    for (const Output& output : setup_.outputs)
+      setup_.values[output.position] = papi_value(exact(0), output.view, output.is_whole);
+  }
+  if (phase != Phase::running) return COUNTWISE_OK;
+  const bool is_nested = is_in_use_.exchange(true);
+  // A third read at once takes the values that the other two are writing.
+  if (is_nested && is_in_nested_read_.exchange(true)) return COUNTWISE_OK;
+  const countwise_result result =
+      publish(is_nested ? setup_.counter_set->read_nested() : setup_.counter_set->read());
+  is_nested ? is_in_nested_read_.store(false) : end_exclusive_use();
+  return result;
+}
+
+void EventSet::end_exclusive_use() noexcept {
+  is_in_use_ = false;
+  if (has_deferred_reset_ && has_deferred_reset_.exchange(false)) reset();
+}
+
+countwise_result EventSet::publish(std::span<Reading> readings) noexcept {
   for (const Output& output : setup_.outputs) {
-    if (output.view == View::value && !output.is_whole &&
-        !fits_in_millionths(readings[output.quantity].value))
-      setup_.counter_set->discard(output.quantity, Reason::too_large);
+    Reading& reading = readings[output.quantity];
+    if (output.view == View::value && !output.is_whole && !fits_in_millionths(reading.value))
+      reading = not_measured(Reason::too_large);
   }
   long long* const results = setup_.values.data();
   bool all_exact = true;
@@ -270,12 +345,16 @@ countwise_result EventSet::judge(std::span<const Reading> readings) noexcept {
 }
 
 void EventSet::reset() noexcept {
-  if (running_) setup_.counter_set->reset();
+  if (phase_ != Phase::running) return;
+  if (is_in_use_.exchange(true)) return has_deferred_reset_.store(true);
+  phase_ = Phase::beginning;
+  setup_.counter_set->reset();
+  phase_ = Phase::running;
+  end_exclusive_use();
 }
 
 void EventSet::stop() noexcept {
-  if (running_) setup_.counter_set->stop();
-  running_ = false;
+  if (phase_.exchange(Phase::stopped) != Phase::stopped) setup_.counter_set->stop();
 }
 
 }  // namespace countwise

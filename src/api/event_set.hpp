@@ -1,9 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
-#include "api/event_table.hpp"
+#include "api/event_registry.hpp"
 #include "count/counter_set.hpp"
 
 namespace countwise {
@@ -11,9 +12,10 @@ namespace countwise {
 // One PAPI event set.
 class EventSet {
  public:
-  explicit EventSet(std::shared_ptr<EventTable> table) : table_(std::move(table)) {}
+  explicit EventSet(std::shared_ptr<EventRegistry> registry) : registry_(std::move(registry)) {}
 
   // These throw if the set could not be counted afterwards, and then leave it as it was.
+  void check_target(const countwise_set_options& options) const;
   void configure(const countwise_set_options& options);
   void update(std::vector<int> events);
   void set_thresholds(const int* thresholds, int signal);
@@ -37,6 +39,9 @@ class EventSet {
     bool is_whole;
   };
 
+  // PAPI calls a set running before its start begins, so a signal handler may read it in any of these.
+  enum class Phase { stopped, beginning, running };
+
   // All that depends on the events and the options.
   struct Setup {
     std::unique_ptr<CounterSet> counter_set;
@@ -53,15 +58,22 @@ class EventSet {
   void check(Setup& setup, const std::vector<int>& new_events, const countwise_set_options& options) const;
   void place(const Setup& setup, const countwise_set_options& options) const;
   countwise_result read_and_publish() noexcept;
+  countwise_result publish(std::span<Reading> readings) noexcept;
+  void end_exclusive_use() noexcept;
+  void warn_at_start();
   countwise_result judge(std::span<const Reading> readings) noexcept;
 
-  const std::shared_ptr<EventTable> table_;
+  const std::shared_ptr<EventRegistry> registry_;
   countwise_set_options options_{0, -1, 0, 1, 0, 0, 0};
   std::vector<int> events_;
   std::map<int, int> thresholds_;  // by event
   int signal_ = 0;
   Setup setup_;
-  bool running_ = false;
+  std::atomic<Phase> phase_ = Phase::stopped;
+  // Flags, since a handler cannot wait for the call that it has interrupted.
+  std::atomic<bool> is_in_use_ = false;
+  std::atomic<bool> is_in_nested_read_ = false;
+  std::atomic<bool> has_deferred_reset_ = false;
   bool warned_ = false;
   bool failed_this_run_ = false;
 };

@@ -108,6 +108,7 @@ void FixedMessage::print() const noexcept {
     if (text_[index] == '\n') end = std::fill_n(end, first.size(), ' ');
   }
   *end++ = '\n';
+  const SignalFreeWrites no_signals;
   [[maybe_unused]] const auto written =
       write(STDERR_FILENO, output.data(), static_cast<unsigned>(end - output.data()));
 }

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "api/countwise_component.h"
+#include "core/process.hpp"
 #include "core/warnings.hpp"
 
 // What the library tells a program, and what it says on standard error.
@@ -16,6 +17,7 @@ countwise_result report_current_exception() noexcept;
 // No exception may cross into C.
 template <typename Action>
 countwise_result guarded(Action action) noexcept {
+  const DeferredCancellation until_returned;
   try {
     action();
     return COUNTWISE_OK;

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "metric/papi_csv.hpp"
 #include "plan/plan.hpp"
 #include "pmu/rules.hpp"
 
@@ -35,6 +36,23 @@ PapiEvent resolve_papi_event(const Library& library, std::string_view name) {
   return {library.resolve(name), View::value};
 }
 
+// As in stock PAPI, ":k=1" says nothing of user mode, which the set's domain then decides.
+Quantity in_domain(Quantity quantity, Modes domain) {
+  constexpr std::array<std::pair<std::string_view, Modes>, 3> settings{
+      {{":u=", user_mode}, {":k=", kernel_mode}, {":h=", hypervisor_mode}}};
+  for (Event& operand : quantity.operands) {
+    if (operand.name.find('=') == std::string::npos) continue;
+    const std::string name = lower_case(operand.name);
+    Modes named = 0;
+    for (const auto& [setting, mode] : settings) named |= name.find(setting) == std::string::npos ? 0 : mode;
+    operand.change_encodings([&](Encoding& encoding) {
+      const auto modes = static_cast<Modes>((encoding.modes & named) | (domain & ~named));
+      if (named != 0 && modes != 0) encoding.modes = modes;
+    });
+  }
+  return quantity;
+}
+
 bool are_alike(const Quantity& one, const Quantity& other) {
   if (equal_ignoring_case(one.name, other.name)) return true;
   return one.formula.is_identity() && other.formula.is_identity() &&
@@ -43,6 +61,44 @@ bool are_alike(const Quantity& one, const Quantity& other) {
 
 bool needs_rotation(const Quantity& quantity, const Machine& machine) {
   return quantity.operands.size() > 1 && !fit_together(quantity.operands, machine);
+}
+
+std::optional<double> weight_of_counter(const PapiEvent& event) {
+  const Quantity& quantity = event.quantity;
+  if (event.view != View::value || !is_whole(quantity) || quantity.operands.empty()) return std::nullopt;
+  if (quantity.operands.front().best().type == duration_type) return std::nullopt;
+  const auto value_at = [&](double first, double others) {
+    std::vector<double> operands(quantity.operands.size(), others);
+    operands.front() = first;
+    return quantity.formula.evaluate(operands);
+  };
+  const double weight = value_at(1, 0);
+  if (weight > 0 && value_at(1024, 3) == 1024 * weight) return weight;
+  // Profilers take whatever has one operand for a counter.
+  return quantity.operands.size() == 1 ? std::optional(1.0) : std::nullopt;
+}
+
+PapiFormula papi_formula(const PapiEvent& event, const Library& library) {
+  const Quantity& quantity = event.quantity;
+  const bool can_interrupt = weight_of_counter(event).has_value();
+  if (quantity.formula.is_identity() && can_interrupt) return {.derived = "NOT_DERIVED"};
+  if (quantity.kind == QuantityKind::preset) {
+    const PapiLine* const line = library.line_in_use(quantity.name);
+    const auto is_operand = [](const std::string& name, const Event& operand) {
+      return name == operand.name;
+    };
+    if (line != nullptr && line->derivation != "DERIVED_INFIX" &&
+        std::ranges::equal(line->events, quantity.operands, is_operand))
+      return {.derived = line->derivation, .postfix = line->postfix};
+  }
+  const std::string postfix = quantity.formula.papi_postfix();
+  for (const auto& [derived, sign] : {std::pair("DERIVED_ADD", '+'), std::pair("DERIVED_SUB", '-')}) {
+    std::string chain = "N0|";
+    for (std::size_t index = 1; index < quantity.operands.size(); ++index)
+      chain += formatted("N{}|{}|", index, sign);
+    if (quantity.operands.size() > 1 && postfix == chain) return {.derived = derived};
+  }
+  return {.derived = "DERIVED_POSTFIX", .postfix = postfix};
 }
 
 std::string listing_text(const PapiEvent& event, const Session& session) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,9 @@ struct PapiEvent {
 // Takes a final ":fp64", ":coverage" or ":status", and leaves the rest to the library.
 PapiEvent resolve_papi_event(const Library& library, std::string_view name);
 
+// What it counts in a set of this domain.
+Quantity in_domain(Quantity quantity, Modes domain);
+
 // Otherwise it is given in millionths. A preset keeps PAPI's meaning, a whole number, even if it is a rate.
 inline bool is_whole(const Quantity& quantity) {
   return quantity.is_count || quantity.kind == QuantityKind::preset;
@@ -33,6 +37,17 @@ bool are_alike(const Quantity& one, const Quantity& other);
 
 // Whether its operands cannot be on the counters together, so that it is an estimate even alone.
 bool needs_rotation(const Quantity& quantity, const Machine& machine);
+
+// What one count of the first operand adds to the value, if the value is just a multiple of that count. Only
+// such an event can interrupt.
+std::optional<double> weight_of_counter(const PapiEvent& event);
+
+// A formula, as PAPI_event_info_t gives it.
+struct PapiFormula {
+  std::string derived{};
+  std::string postfix{};
+};
+PapiFormula papi_formula(const PapiEvent& event, const Library& library);
 
 // For listings: the description, with the counters that it can use.
 std::string listing_text(const PapiEvent& event, const Session& session);

@@ -31,7 +31,6 @@ struct Process {
 };
 
 thread_local Regions::Thread* own_thread = nullptr;
-thread_local bool has_failed_to_enrol = false;
 
 Process& process();
 
@@ -47,6 +46,7 @@ void end_thread(void* thread) {
 
 void write_at_exit() {
   if (!is_parent()) return;
+  const DeferredCancellation until_written;
   process().has_exited = true;
   if (own_thread != nullptr) end_thread(own_thread);
   try {
@@ -59,7 +59,7 @@ void write_at_exit() {
 void print_result(Result result) {
   Report report;
   report.result = std::move(result);
-  std::fputs(report_text(report, {}).c_str(), stderr);
+  print_on_standard_error(report_text(report, {}));
 }
 
 Process* start_process() {
@@ -92,16 +92,10 @@ Regions& regions() {
               "Fork before the first region, and give each process its own COUNTWISE_OUTPUT.");
 }
 
-// Planning is not tried again at every call.
 Regions::Thread& calling_thread() {
   Regions& all = regions();
   if (own_thread != nullptr) return *own_thread;
-  if (std::exchange(has_failed_to_enrol, true)) {
-    throw Error(Cause::unsupported, "This thread's regions are not counted.",
-                "Its first call gave the cause.");
-  }
   own_thread = &all.enrol();
-  has_failed_to_enrol = false;
   pthread_setspecific(process().thread_key, own_thread);
   return *own_thread;
 }

@@ -21,6 +21,8 @@ std::string_view remedy_for(Reason reason) {
     case Reason::shorter_than_tick:
     case Reason::overrun:
       return "Measure a longer region, or one event fewer, so that each has a general counter all the time.";
+    case Reason::switched_off:
+      return "Look for a call of prctl(PR_TASK_PERF_EVENTS_DISABLE), or for a CPU that was taken offline.";
     case Reason::paused:
       return "Read less often.";
     case Reason::division_by_zero:
@@ -36,9 +38,12 @@ std::string_view remedy_for(Reason reason) {
 
 bool falls_short(const CounterSet& counter_set, std::span<const Reading> readings, std::size_t quantity) {
   const Reading& reading = readings[quantity];
+  // The first is what short intervals are meant to give, and the second was told at the start.
+  if (reading.reason == Reason::earlier_turns || reading.reason == Reason::not_implemented) return false;
   return reading.status != Status::exact &&
          (reading.status != Status::estimated || reading.reason == Reason::partial ||
-          reading.reason == Reason::overrun || reading.coverage < counter_set.planned_share(quantity) / 2);
+          reading.reason == Reason::switched_off || reading.reason == Reason::overrun ||
+          reading.coverage < counter_set.planned_share(quantity) / 2);
 }
 
 // One sentence for all the values that fall short as the one at `first` does.
@@ -80,9 +85,6 @@ void describe_warnings(const CounterSet& counter_set, std::span<const Reading> r
     described |= bit;
     describe_kind(counter_set, readings, quantity, message);
   }
-  const auto is_missing = [](const Reading& reading) { return reading.status == Status::not_measured; };
-  if (std::any_of(readings.begin(), readings.end(), is_missing))
-    message.next_line() << "PAPI_accum and the high-level API take -1 for a count, so distrust their sums.";
 }
 
 }  // namespace countwise

@@ -25,10 +25,6 @@ struct Target {
   bool start_on_exec = false;  // `thread` is about to call exec, which starts the counters
   Modes modes = user_mode;     // for events whose names do not say
 
-  // Linux forgets that a pinned group was displaced once its thread ends, or if it is a child's copy. The
-  // times of a flexible group tell the truth.
-  bool may_be_pinned() const { return !inherit && thread <= calling_thread; }
-
   bool operator==(const Target&) const = default;
 };
 
@@ -76,11 +72,17 @@ class Counters {
   virtual std::span<const Tally> read() noexcept = 0;
   // The read that begins an interval. Later tallies need to be comparable only with this one.
   virtual std::span<const Tally> read_baseline() noexcept { return read(); }
+  // The same as read(), into other memory: for a signal handler that has interrupted one.
+  virtual std::span<const Tally> read_nested() noexcept { return read(); }
+  // False if the program has closed what they rest on.
+  virtual bool is_intact() noexcept { return true; }
+  // Whether they are on the hardware now, if that can be told without a system call.
+  virtual bool is_known_to_count() noexcept { return false; }
   virtual Shortcut shortcut() noexcept { return {}; }
   // Where a read is slow, fixes the moment that the next one reports, so that many targets can end together.
   virtual void freeze() noexcept {}
 
-  // For the handler of Interrupts::signal, which is told the `source`. The first stops the group that raised
+  // For the handler of OpenOptions::signal, which is told the `source`. The first stops the group that raised
   // it, so that the handler cannot interrupt itself, and gives the event; nothing if the source is not ours.
   virtual std::optional<std::size_t> pause(int /*source*/) noexcept { return std::nullopt; }
   virtual void resume(int /*source*/) noexcept {}
@@ -92,10 +94,19 @@ enum class Scheduling {
   multiplexed  // groups take turns with each other, and with other users
 };
 
-// Signals for the thread that opens the counters. Only with Capabilities::overflow.
-struct Interrupts {
+// Whether a group of a core PMU keeps its counters until it is lost.
+inline bool is_pinned(const Group& group, Scheduling scheduling) {
+  return scheduling == Scheduling::pinned || group.resident;
+}
+
+// The caller sets the fields that it needs.
+struct OpenOptions {
+  // Only with Capabilities::overflow. Position in Plan::events -> counts between signals to the calling
+  // thread.
+  std::map<std::size_t, std::uint64_t> periods{};
   int signal = 0;
-  std::map<std::size_t, std::uint64_t> periods;  // position in Plan::events -> counts between signals
+  bool needs_times = false;   // each Tally's times must be current, and not only their difference
+  bool ends_on_exec = false;  // even if a child of a fork still has the descriptors
 };
 
 // The only way to the counters. Safe to share between threads.
@@ -112,7 +123,7 @@ class Backend {
   virtual bool runs(const std::vector<Event>& events, const Group& group, const Target& target) = 0;
 
   virtual std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Scheduling scheduling,
-                                         const Interrupts& interrupts = {}) = 0;
+                                         const OpenOptions& options = {}) = 0;
 
   // What the user should know about the counters that were tried or opened, in whole sentences.
   virtual std::vector<std::string> notes() { return {}; }
@@ -121,6 +132,12 @@ class Backend {
   virtual int thread_id() noexcept = 0;
   // Monotonic wall-clock time.
   virtual std::uint64_t nanoseconds() noexcept = 0;
+  // The CPU time of the calling thread. Only with Capabilities::follows_threads.
+  virtual std::uint64_t thread_nanoseconds() noexcept { return 0; }
+  // How many events the process can have open.
+  virtual std::uint64_t event_limit() noexcept { return UINT64_MAX; }
+  // Whether a thread can read its own pinned counters without a system call.
+  virtual bool reads_in_user_space() const { return false; }
 };
 
 }  // namespace countwise

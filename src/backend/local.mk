@@ -13,6 +13,8 @@ libinternal_la_SOURCES += src/backend/wperf/system_windows.cpp
 else
 libinternal_la_SOURCES += \
   src/backend/perf/attributes.cpp src/backend/perf/attributes.hpp \
+  src/backend/perf/descriptor.cpp src/backend/perf/descriptor.hpp \
+  src/backend/perf/perf_counters.cpp src/backend/perf/perf_counters.hpp \
   src/backend/perf/diagnosis.cpp src/backend/perf/diagnosis.hpp \
   src/backend/perf/kernel.hpp src/backend/perf/linux_kernel.cpp \
   src/backend/perf/open_group.cpp src/backend/perf/open_group.hpp \

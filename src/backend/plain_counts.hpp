@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "backend/backend.hpp"
@@ -45,7 +46,11 @@ class PlainCounts {
     for (const Slot& slot : slots_) {
       std::uint64_t total = 0;
       if (!read_total(slot.member, total)) return false;
-      *counts++ = static_cast<long long>(total - slot.first_count);
+      // A signal handler may begin a new interval at any moment, so this is loaded once.
+      const std::uint64_t first_count = slot.first_count;
+      std::atomic_signal_fence(std::memory_order_seq_cst);
+      if (total < first_count) return false;
+      *counts++ = static_cast<long long>(total - first_count);
     }
     return true;
   }

@@ -92,7 +92,10 @@ struct Catalog::Providers {
     if (!codes) return std::nullopt;
     Event event{.name = std::string(typed), .parts = {}, .factor = codes->factor, .label = modifiers.label()};
     for (const Encoding& encoding : in_one_order(codes->encodings)) event.add(encoding);
-    event.change_encodings([&](Encoding& encoding) { modifiers.apply(encoding, text); });
+    event.change_encodings([&](Encoding& encoding) {
+      modifiers.apply(encoding, text);
+      if (pmus.lacks(encoding)) event.doubt = Reason::not_implemented;
+    });
     return event;
   }
 
@@ -359,8 +362,10 @@ std::vector<EventListing> Catalog::list_for_papi() const {
     for (EventListing& event : list(source)) listing.push_back(std::move(event));
   }
   const std::lock_guard lock(providers_->mutex);
-  for (EventListing& event : list_sysfs_events(providers_->pmus, providers_->pmus.machine().core_pmus))
+  for (EventListing& event : list_sysfs_events(providers_->pmus, providers_->pmus.machine().core_pmus)) {
+    event.source = EventSource::sysfs;
     listing.push_back(std::move(event));
+  }
   return listing;
 }
 

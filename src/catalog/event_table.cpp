@@ -120,7 +120,11 @@ std::optional<Codes> EventTable::find(const EventName& name) {
   Codes event{encodings_of(row.name), row.factor};
   if (pmus_.machine().architecture == "powerpc") {
     for (const std::string_view suffix : alternative_suffixes) {
-      const Encodings others = encodings_of(std::string(row.name).append(suffix));
+      const auto other = index_.find(std::string(row.name).append(suffix));
+      if (other == index_.end()) continue;
+      // Some of Power9's are other events, in spite of their names.
+      if (!trusts_suffixes_ && rows_[other->second].description != row.description) continue;
+      const Encodings others = encodings_of(other->first);
       event.encodings.insert(event.encodings.end(), others.begin(), others.end());
     }
   }

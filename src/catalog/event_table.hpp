@@ -37,6 +37,8 @@ class EventTable : public EventProvider {
   // For loaders. add() is false, and changes nothing, if that PMU already has the name.
   bool add(const EventRow& row);
   void set_factor(std::string_view name, int factor);
+  // NAME_ALT is then an alternative to NAME even if it is described otherwise.
+  void trust_suffixes() { trusts_suffixes_ = true; }
   std::string_view keep(std::string text);
   const Pmu* keep(const Pmu& pmu);
 
@@ -56,6 +58,7 @@ class EventTable : public EventProvider {
   Pmus& pmus_;
   Loader loader_;
   bool loaded_ = false;
+  bool trusts_suffixes_ = false;
   std::vector<std::string> prefixes_;
   std::vector<EventRow> rows_;
   std::unordered_multimap<std::string_view, std::size_t, AnyCase, AnyCase> index_;

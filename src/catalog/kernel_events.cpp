@@ -149,6 +149,8 @@ class KernelEvents : public EventProvider {
       return {encoding_of("software", software_type, config, user_mode | kernel_mode)};
     const bool generic = row.kind == "generic";
     Encodings encodings = generic ? preferred_codes_.encodings_of(row.names[1]) : Encodings();
+    // The kernel then has another event for it, or refuses it.
+    std::erase_if(encodings, [&](const Encoding& encoding) { return pmus_.lacks(encoding); });
     for (const Pmu& core : pmus_.cores()) {
       const auto on_core = [&](const Encoding& encoding) { return encoding.pmu == core.name; };
       if (std::any_of(encodings.begin(), encodings.end(), on_core)) continue;

@@ -239,6 +239,7 @@ EventTable pmu_events_table(Pmus& pmus, const std::string& folder) {
 
 EventTable user_table(Pmus& pmus, const std::vector<std::string>& files) {
   const auto load = [&pmus, files](EventTable& table) {
+    table.trust_suffixes();
     UserEvents events(table, pmus);
     for (const std::string& file : files) events.read(file);
   };

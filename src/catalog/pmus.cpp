@@ -47,6 +47,12 @@ PmuFiles usual_files(const Machine& machine) {
   return files;
 }
 
+// Linux lists an event under this name if the PMU implements it. "" for one that some releases never list.
+std::string_view arm_sysfs_name(std::uint64_t code) {
+  static const std::vector<TableRow> rows = table_rows(builtin_table("arm-sysfs-events.tsv"));
+  return code >= 1 && code <= rows.size() && rows[code - 1].fields[1] != "-" ? rows[code - 1].fields[1] : "";
+}
+
 bool is_whole_word(std::string_view key) {
   return key == "config" || key == "config1" || key == "config2" || key == "config3";
 }
@@ -90,6 +96,17 @@ const PmuFiles& Pmus::files(const std::string& pmu) {
   PmuFiles files = pmu.empty() ? PmuFiles() : files_of(machine_, pmu);
   if (files.formats.empty() && is_core(pmu)) files.formats = usual_files(machine_).formats;
   return files_[pmu] = std::move(files);
+}
+
+bool Pmus::lacks(const Encoding& encoding) {
+  if (machine_.architecture != "arm64" || encoding.type == generic_type || encoding.type == cache_type)
+    return false;
+  const std::string_view name = arm_sysfs_name(encoding.config);
+  if (name.empty() || find_core_pmu(machine_, encoding.pmu) == nullptr) return false;
+  const auto [known, is_new] = event_names_.try_emplace(encoding.pmu);
+  if (is_new) known->second = event_names_of(machine_, encoding.pmu);
+  const std::vector<std::string>& listed = known->second;
+  return !listed.empty() && std::find(listed.begin(), listed.end(), name) == listed.end();
 }
 
 bool Pmus::has_field(const std::string& pmu, const std::string& key) {

@@ -25,6 +25,9 @@ class Pmus {
   std::vector<Pmu> named(std::string_view name) const;
   const PmuFiles& files(const std::string& pmu);
 
+  // Whether an Arm core says that it does not implement the event. It would open, and read 0.
+  bool lacks(const Encoding& encoding);
+
   // Whether the PMU's codes have a field of that name.
   bool has_field(const std::string& pmu, const std::string& key);
   // Replaces one field. Throws, naming `event`, if there is no such field or the value does not fit.
@@ -36,6 +39,7 @@ class Pmus {
   const Machine& machine_;
   std::vector<Pmu> cores_;
   std::map<std::string, PmuFiles> files_;
+  std::map<std::string, std::vector<std::string>> event_names_;
 };
 
 Encoding encoding_on(const Pmu& pmu, std::uint64_t config);

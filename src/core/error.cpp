@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "core/process.hpp"
 #include "core/text.hpp"
 
 namespace countwise {
@@ -26,7 +27,13 @@ void print_message(const std::string& message) {
     text += text.empty() ? "countwise: " : "           ";
     text += printable(line) + '\n';
   }
+  print_on_standard_error(text);
+}
+
+void print_on_standard_error(const std::string& text) {
+  const SignalFreeWrites no_signals;
   std::fputs(text.c_str(), stderr);
+  std::fflush(stderr);
 }
 
 }  // namespace countwise

@@ -35,5 +35,7 @@ class Error : public std::runtime_error {
 
 // Writes "countwise: MESSAGE" to standard error in one piece, with later lines indented.
 void print_message(const std::string& message);
+// Neither raises a signal.
+void print_on_standard_error(const std::string& text);
 
 }  // namespace countwise

@@ -12,6 +12,7 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/paths.hpp"
+#include "core/process.hpp"
 #include "core/text.hpp"
 
 namespace countwise {
@@ -45,6 +46,7 @@ std::optional<int> descriptor_named(std::string_view path) {
 }
 
 bool write_whole(const std::string& path, std::string_view text) {
+  const SignalFreeWrites no_signals;
   const std::optional<int> descriptor = descriptor_named(path);
   std::FILE* const file = descriptor ? fdopen(dup(*descriptor), "wb") : std::fopen(path.c_str(), "wb");
   if (file == nullptr) return false;

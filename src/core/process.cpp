@@ -2,6 +2,10 @@
 
 #ifndef _WIN32
 #include <pthread.h>
+
+#include <cerrno>
+#include <ctime>
+#include <initializer_list>
 #endif
 
 namespace countwise {
@@ -11,6 +15,13 @@ std::uint64_t forks = 0;
 
 #ifndef _WIN32
 const int counting_forks = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+
+sigset_t signal_set(std::initializer_list<int> signals) noexcept {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
 #endif
 
 }  // namespace
@@ -18,5 +29,37 @@ const int counting_forks = pthread_atfork(nullptr, nullptr, [] { ++forks; });
 std::uint64_t process_generation() noexcept {
   return forks;
 }
+
+#ifdef _WIN32
+DeferredCancellation::DeferredCancellation() noexcept = default;
+DeferredCancellation::~DeferredCancellation() = default;
+SignalFreeWrites::SignalFreeWrites() noexcept = default;
+SignalFreeWrites::~SignalFreeWrites() = default;
+#else
+DeferredCancellation::DeferredCancellation() noexcept {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &earlier_state_);
+}
+
+DeferredCancellation::~DeferredCancellation() {
+  pthread_setcancelstate(earlier_state_, nullptr);
+}
+
+SignalFreeWrites::SignalFreeWrites() noexcept {
+  const sigset_t raised_by_writes = signal_set({SIGPIPE, SIGXFSZ, SIGTTOU});
+  pthread_sigmask(SIG_BLOCK, &raised_by_writes, &earlier_mask_);
+  sigpending(&already_pending_);
+}
+
+SignalFreeWrites::~SignalFreeWrites() {
+  const int earlier_errno = errno;
+  for (const int signal : {SIGPIPE, SIGXFSZ}) {
+    const sigset_t ours = signal_set({signal});
+    const timespec no_wait{};
+    if (sigismember(&already_pending_, signal) == 0) sigtimedwait(&ours, nullptr, &no_wait);
+  }
+  pthread_sigmask(SIG_SETMASK, &earlier_mask_, nullptr);
+  errno = earlier_errno;
+}
+#endif
 
 }  // namespace countwise

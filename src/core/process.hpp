@@ -1,10 +1,40 @@
 #pragma once
 
+#include <csignal>
 #include <cstdint>
 
+// What a library has to mind inside someone else's process.
 namespace countwise {
 
-// Changes in the child of a fork. Unlike getpid, it costs no system call.
+// Goes up in the child of each fork.
 std::uint64_t process_generation() noexcept;
+
+// While it lives, a request to cancel the calling thread waits. Acting on one would unwind C's frames, and
+// ours.
+class DeferredCancellation {
+ public:
+  DeferredCancellation() noexcept;
+  DeferredCancellation(const DeferredCancellation&) = delete;
+  ~DeferredCancellation();
+
+ private:
+  [[maybe_unused]] int earlier_state_ = 0;
+};
+
+// While it lives, the calling thread's writes to a closed pipe, past the file size limit or to a terminal
+// from the background raise no signal. It leaves errno alone, and may be used in a signal handler.
+class SignalFreeWrites {
+ public:
+  SignalFreeWrites() noexcept;
+  SignalFreeWrites(const SignalFreeWrites&) = delete;
+  ~SignalFreeWrites();
+
+ private:
+  DeferredCancellation cancellation_;
+#ifndef _WIN32
+  sigset_t earlier_mask_{};
+  sigset_t already_pending_{};
+#endif
+};
 
 }  // namespace countwise

@@ -63,6 +63,10 @@ std::string_view describe(Reason reason) {
       return "its operands come from passes that may differ in work";
     case Reason::not_implemented:
       return "the PMU says that it does not implement this event";
+    case Reason::earlier_turns:
+      return "the interval was too short for a whole turn on the counters, so others stood in for it";
+    case Reason::switched_off:
+      return "partial: its counter was switched off, or its CPU went offline";
   }
   return {};
 }

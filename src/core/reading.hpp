@@ -32,6 +32,8 @@ enum class Reason : std::uint8_t {
   spread,
   passes_differ,
   not_implemented,
+  earlier_turns,
+  switched_off,
   unknown,  // a saved result gave words that no code stands for
 };
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <thread>
+#include <utility>
 
 namespace countwise {
 
@@ -11,6 +12,7 @@ namespace countwise {
 struct ArmedSlot::Place {
   std::atomic_flag locked;
   Armed* holder = nullptr;
+  std::atomic<int> running = 0;
 
   // Puts `next` in the place if `only` is there, or whoever is there if `only` is null, who then gives way.
   void hand_over(Armed* next, const Armed* only) noexcept {
@@ -51,6 +53,18 @@ void ArmedSlot::enter(Armed& holder) noexcept {
 void ArmedSlot::leave() noexcept {
   if (holder_ != nullptr) place_->hand_over(nullptr, holder_);
   holder_ = nullptr;
+}
+
+void ArmedSlot::mark_running() noexcept {
+  mark_stopped();
+  leave();
+  if (const std::shared_ptr<Place>& place = thread_place(); place_ != place) place_ = place;
+  ++place_->running;
+  is_running_ = true;
+}
+
+bool ArmedSlot::mark_stopped() noexcept {
+  return std::exchange(is_running_, false) && --place_->running > 0;
 }
 
 void ArmedSlot::clear_thread() noexcept {

@@ -24,12 +24,18 @@ class ArmedSlot {
   // Makes whoever has the calling thread's place give way.
   static void clear_thread() noexcept;
 
+  // A stopped set would starve one that is running in the same thread, as a region may be around a PAPI set.
+  void mark_running() noexcept;
+  // Returns whether another of the thread's sets is running still.
+  bool mark_stopped() noexcept;
+
  private:
   struct Place;
   static const std::shared_ptr<Place>& thread_place() noexcept;
 
   std::shared_ptr<Place> place_;
   Armed* holder_ = nullptr;
+  bool is_running_ = false;
 };
 
 }  // namespace countwise

@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/process.hpp"
+#include "count/placement.hpp"
 #include "count/trial.hpp"
 #include "pmu/rules.hpp"
 
@@ -29,6 +30,10 @@ bool shows_theft(const Reading& reading) {
   return reading.reason == Reason::counters_taken || reading.reason == Reason::counters_lost;
 }
 
+bool needs_new_plan(const Reading& reading) {
+  return shows_theft(reading) || reading.reason == Reason::switched_off;
+}
+
 }  // namespace
 
 CounterSet::CounterSet(Backend& backend, const Machine& machine, Request request, CountOptions options)
@@ -36,7 +41,8 @@ CounterSet::CounterSet(Backend& backend, const Machine& machine, Request request
       machine_(machine),
       request_(fitted_to(options.target, machine, std::move(request))),
       options_(std::move(options)),
-      readings_(request_.quantities.size()) {}
+      readings_(request_.quantities.size()),
+      nested_readings_(options_.nests_reads ? readings_.size() : 0) {}
 
 CounterSet::~CounterSet() {
   armed_slot_.leave();
@@ -52,7 +58,9 @@ const Plan& CounterSet::plan() {
   for (const auto& [quantity, period] : options_.periods) {
     if (options_.may_rotate) options.resident.push_back(quantity);
   }
-  Plan plan = confirmed_plan(backend_, machine_, request_, options, options_.target);
+  Plan plan = machine_.core_pmus.size() > 1 && options_.binding && !options_.may_rotate
+                  ? plan_on_one_kind(options)
+                  : plan_with_residents(options);
   const auto watches = [](const Group& group) {
     return group.members.front().encoding.type == breakpoint_type;
   };
@@ -64,68 +72,130 @@ const Plan& CounterSet::plan() {
   return plan_.emplace(std::move(plan));
 }
 
+// A sampled event takes turns too, if another event needs its counter.
+Plan CounterSet::plan_with_residents(PlanOptions options) {
+  try {
+    return confirmed_plan(backend_, machine_, request_, options, options_.target);
+  } catch (const Error& error) {
+    if (error.cause() != Cause::conflict || options.resident.empty()) throw;
+    options.resident.clear();
+    return confirmed_plan(backend_, machine_, request_, options, options_.target);
+  }
+}
+
+// On every kind of core if they fit there. A value says so if the thread then strays to a kind that lacks it.
+Plan CounterSet::plan_on_one_kind(const PlanOptions& options) {
+  const Target& target = options_.target;
+  try {
+    return confirmed_plan(backend_, machine_, request_, options, target);
+  } catch (const Error& conflict) {
+    if (conflict.cause() != Cause::conflict) throw;
+    const std::vector<int> cpus =
+        target.cpu == Target::any_cpu ? options_.binding() : std::vector{target.cpu};
+    for (const Pmu& pmu : machine_.core_pmus) {
+      if (std::ranges::find_first_of(cpus, pmu.cpus) == cpus.end()) continue;
+      Request narrowed = request_;
+      const auto narrow = [&](Quantity& quantity) { return narrow_to_kind(pmu.name, machine_, quantity); };
+      try {
+        if (std::ranges::all_of(narrowed.quantities, narrow))
+          return confirmed_plan(backend_, machine_, narrowed, options, target);
+      } catch (const Error& error) {
+        if (error.cause() != Cause::conflict) throw;
+      }
+    }
+    throw;
+  }
+}
+
 // After a fork the descriptors still lead to the parent's counters, which the child must leave alone.
 bool CounterSet::is_ours() const noexcept {
   return opening_process_ == process_generation();
 }
 
-void CounterSet::open() {
+void CounterSet::open_counters() {
   const Plan& confirmed = plan();
   const Target& target = options_.target;
+  const Capabilities capabilities = backend_.capabilities();
   const Scheduling scheduling = options_.may_rotate ? Scheduling::multiplexed : Scheduling::pinned;
   estimator_.emplace(request_, confirmed, machine_, target, scheduling);
   if (options_.laps) lap_estimator_.emplace(request_, confirmed, machine_, target, scheduling);
-  covers_whole_core_ = !backend_.capabilities().follows_threads;
+  if (options_.nests_reads) nested_estimator_.emplace(request_, confirmed, machine_, target, scheduling);
+  covers_whole_core_ = !capabilities.follows_threads;
+  // Elsewhere a single group never waits, and its counters start over at each reset.
+  carries_turns_ = options_.adds_intervals && options_.may_rotate &&
+                   (capabilities.shares_counters || turn_count(confirmed) > 1);
+  // A sampled group is switched off on purpose, while the program's handler runs.
+  const bool may_pause = options_.detects_pauses || target.thread == Target::every_thread;
+  if (may_pause && capabilities.follows_threads && PauseDetector::can_watch(target) &&
+      options_.periods.empty() && !confirmed.groups.empty()) {
+    pauses_.emplace(backend_, target);
+  }
   // On a hybrid machine one group may be for a kind of core that the target does not have.
-  const bool may_be_plain = machine_.core_pmus.size() <= 1;
+  const bool may_be_plain = machine_.core_pmus.size() <= 1 && !pauses_;
   plain_counts_ = may_be_plain ? PlainCounts(request_, confirmed) : PlainCounts();
-  Interrupts interrupts{options_.signal, {}};
+  has_breakpoints_ = has_type(confirmed, breakpoint_type);
+  // Breakpoints and tracepoints slow the program down for as long as they are on.
+  stays_armed_ = options_.keep_armed && target.thread == Target::calling_thread && !target.inherit &&
+                 capabilities.follows_threads && !has_breakpoints_ && !has_type(confirmed, tracepoint_type) &&
+                 options_.periods.empty();
+
+  OpenOptions opening{
+      .signal = options_.signal, .needs_times = pauses_.has_value(), .ends_on_exec = stays_armed_};
   for (const auto& [quantity, period] : options_.periods) {
-    if (!interrupts.periods.emplace(confirmed.operands[quantity].front(), period).second) {
+    if (!opening.periods.emplace(confirmed.operands[quantity].front(), period).second) {
       throw Error(Cause::conflict,
                   formatted("{} is already sampled under another name.", request_.quantities[quantity].name),
                   "Set a threshold on one of the two.");
     }
   }
-  counters_ = backend_.open(confirmed, target, scheduling, interrupts);
+  counters_ = backend_.open(confirmed, target, scheduling, opening);
   if (!plain_counts_.empty()) shortcut_ = counters_->shortcut();
   opening_thread_ = backend_.thread_id();
   opening_process_ = process_generation();
-  has_breakpoints_ = has_type(confirmed, breakpoint_type);
-  // Breakpoints and tracepoints slow the program down for as long as they are on.
-  stays_armed_ = options_.keep_armed && target.thread == Target::calling_thread && !target.inherit &&
-                 backend_.capabilities().follows_threads && !has_breakpoints_ &&
-                 !has_type(confirmed, tracepoint_type);
+  has_run_ = false;
 }
 
 void CounterSet::close() noexcept {
+  plain_read_ = nullptr;
+  armed_slot_.mark_stopped();
   // A child of a fork may hold the descriptors open, and with them the counters.
   if (std::exchange(enabled_, false) && is_ours()) counters_->disable();
   shortcut_ = {};
   counters_.reset();
 }
 
-void CounterSet::try_opening() {
-  plan();
-  if (!counters_) open();
-  close();
+void CounterSet::open() {
+  if (!counters_) open_counters();
+}
+
+bool CounterSet::needs_reopening() noexcept {
+  const Target& target = options_.target;
+  const bool follows_starter = target.thread == Target::calling_thread && !target.inherit;
+  // Only a new event begins a whole period afresh.
+  return !is_ours() || (follows_starter && opening_thread_ != backend_.thread_id()) ||
+         (has_run_ && !options_.periods.empty()) ||
+         !(counters_->is_known_to_count() || counters_->is_intact());
 }
 
 void CounterSet::start() {
   armed_slot_.leave();
   ArmedSlot::clear_thread();
-  const bool other_thread =
-      options_.target.thread == Target::calling_thread && opening_thread_ != backend_.thread_id();
-  if (counters_ && (other_thread || !is_ours())) close();
-  if (std::any_of(readings_.begin(), readings_.end(), shows_theft)) forget_plan();
+  if (counters_ && needs_reopening()) close();
+  // New descriptors would not count the threads that have inherited these.
+  if (!options_.target.inherit && std::any_of(readings_.begin(), readings_.end(), needs_new_plan))
+    forget_plan();
   for (bool planned_afresh = !plan_;; planned_afresh = true) {
     try {
-      if (!counters_) open();
-      if (!std::exchange(enabled_, true) && !options_.target.start_on_exec) counters_->enable();
+      open();
+      // Even an armed set may have been switched off since.
+      const bool is_counting = std::exchange(enabled_, true) && counters_->is_known_to_count();
+      if (!is_counting && !options_.target.start_on_exec) counters_->enable();
     } catch (...) {
       close();
       throw;
     }
+    has_run_ = true;
+    if (options_.keep_armed) armed_slot_.mark_running();
     if (begin_interval() || planned_afresh) return;
     forget_plan();
   }
@@ -133,18 +203,22 @@ void CounterSet::start() {
 
 void CounterSet::forget_plan() noexcept {
   close();
-  estimator_.reset();
-  lap_estimator_.reset();
+  for (std::optional<Estimator>* const estimator : {&estimator_, &lap_estimator_, &nested_estimator_})
+    estimator->reset();
   plan_.reset();
   std::fill(readings_.begin(), readings_.end(), Reading());
 }
 
 std::span<const Tally> CounterSet::read_tallies(Read how, Estimator::Moment& moment) noexcept {
-  if (!estimator_->needs_clock()) return (*counters_.*how)();
+  if (!estimator_->needs_clock() && !pauses_) return (*counters_.*how)();
   const std::uint64_t before = backend_.nanoseconds();
   const std::span<const Tally> tallies = (*counters_.*how)();
-  moment.nanoseconds = backend_.nanoseconds();
-  moment.skew = moment.nanoseconds - before;
+  if (estimator_->needs_clock()) {
+    moment.nanoseconds = backend_.nanoseconds();
+    moment.skew = moment.nanoseconds - before;
+  }
+  if (pauses_ && how != &Counters::read_baseline)
+    moment.switched_off = pauses_->time_switched_off(tallies, before);
   return tallies;
 }
 
@@ -152,38 +226,53 @@ std::span<const Tally> CounterSet::read_tallies(Read how, Estimator::Moment& mom
 bool CounterSet::begin_interval() noexcept {
   Estimator::Moment moment;
   const std::span<const Tally> tallies = read_tallies(&Counters::read_baseline, moment);
-  estimator_->begin_interval(tallies, moment);
+  if (pauses_) pauses_->begin(tallies);
+  for (std::optional<Estimator>* const estimator : {&estimator_, &lap_estimator_, &nested_estimator_}) {
+    if (*estimator) (*estimator)->begin_interval(tallies, moment);
+  }
   if (!plain_counts_.empty()) plain_counts_.begin_interval(tallies.front());
-  if (lap_estimator_) lap_estimator_->begin_interval(tallies, moment);
+  plain_read_ = shortcut_.read;
   return std::all_of(tallies.begin(), tallies.end(),
                      [](const Tally& tally) { return tally.state == GroupState::counting; });
 }
 
 void CounterSet::reset() noexcept {
-  begin_interval();
-}
-
-std::span<const Reading> CounterSet::read() noexcept {
+  if (!carries_turns_) {
+    begin_interval();
+    return;
+  }
   Estimator::Moment moment;
   const std::span<const Tally> tallies = read_tallies(&Counters::read, moment);
-  return estimate(tallies, moment);
+  moment.switched_off = 0;
+  if (pauses_) pauses_->begin(tallies);
+  estimator_->begin_next_interval(tallies, moment);
+  if (nested_estimator_) nested_estimator_->begin_next_interval(tallies, moment);
+  if (!plain_counts_.empty()) plain_counts_.begin_interval(tallies.front());
+  plain_read_ = estimator_->is_in_arrears() ? nullptr : shortcut_.read;
 }
 
-std::span<const Reading> CounterSet::estimate(std::span<const Tally> tallies,
-                                              Estimator::Moment moment) noexcept {
-  estimator_->estimate(tallies, moment, readings_);
-  if (!options_.may_rotate) {
-    // Inherited and attached groups cannot be pinned, so even an exact set can be made to take turns.
-    for (Reading& reading : readings_) {
-      if (reading.reason == Reason::counters_taken) reading = not_measured(Reason::counters_lost);
-    }
+std::span<Reading> CounterSet::read() noexcept {
+  Estimator::Moment moment;
+  const std::span<const Tally> tallies = read_tallies(&Counters::read, moment);
+  return estimate(*estimator_, tallies, moment, readings_);
+}
+
+std::span<Reading> CounterSet::read_nested() noexcept {
+  Estimator::Moment moment;
+  const std::span<const Tally> tallies = read_tallies(&Counters::read_nested, moment);
+  return estimate(*nested_estimator_, tallies, moment, nested_readings_);
+}
+
+std::span<Reading> CounterSet::estimate(Estimator& estimator, std::span<const Tally> tallies,
+                                        Estimator::Moment moment, std::span<Reading> readings) noexcept {
+  estimator.estimate(tallies, moment, readings);
+  for (Reading& reading : readings) {
+    // The groups of a shared PMU are not pinned, so even an exact set can be made to take turns.
+    if (!options_.may_rotate && reading.reason == Reason::counters_taken)
+      reading = not_measured(Reason::counters_lost);
+    if (covers_whole_core_ && reading.reason == Reason::none) reading.reason = Reason::whole_core;
   }
-  if (covers_whole_core_) {
-    for (Reading& reading : readings_) {
-      if (reading.reason == Reason::none) reading.reason = Reason::whole_core;
-    }
-  }
-  return readings_;
+  return readings;
 }
 
 CounterSet::Lap CounterSet::lap() {
@@ -211,10 +300,11 @@ CounterSet::Lap CounterSet::lap() {
 }
 
 void CounterSet::stop() noexcept {
+  plain_read_ = nullptr;
   if (!counters_) return;
-  // Only a new event begins a whole period afresh.
-  if (!is_ours() || !options_.periods.empty()) return close();
-  if (!stays_armed_ || opening_thread_ != backend_.thread_id()) {
+  if (!is_ours()) return close();
+  const bool others_run = armed_slot_.mark_stopped();
+  if (!stays_armed_ || others_run || opening_thread_ != backend_.thread_id()) {
     counters_->disable();
     enabled_ = false;
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,6 +11,7 @@
 #include "backend/plain_counts.hpp"
 #include "core/reading.hpp"
 #include "count/armed_slot.hpp"
+#include "count/pause_detector.hpp"
 #include "estimate/estimator.hpp"
 
 namespace countwise {
@@ -19,12 +22,22 @@ struct CountOptions {
   bool may_rotate = false;
   // A stopped set of the calling thread keeps counting unseen, so that the next start is one read.
   bool keep_armed = false;
-  // Added to the rotating groups that have room, to scale by: instructions, then cycles.
+  // As in PlanOptions, to scale by: instructions, then cycles.
   std::vector<Event> anchors;
-  // Position in the request -> counts between signals. Such a quantity has one operand, and never rotates.
+  // Position in the request -> counts between signals. Such a quantity has one operand. It rotates only if
+  // it must.
   std::map<std::size_t, std::uint64_t> periods{};
   int signal = 0;
-  bool laps = false;  // CounterSet::lap() will be called
+  bool laps = false;         // CounterSet::lap() will be called
+  bool nests_reads = false;  // CounterSet::read_nested() will be called
+  // The values of successive intervals will be added up, so a reset does not forget the groups' earlier
+  // turns.
+  bool adds_intervals = false;
+  // Someone will see the statuses, so it is worth a system call to notice counters that were switched off.
+  bool detects_pauses = false;
+  // The CPUs that the thread may run on. With it, events that must fit together need fit on only one kind of
+  // core.
+  std::function<std::vector<int>()> binding{};
 };
 
 // One request, counted on one target. One thread at a time may use it.
@@ -42,8 +55,9 @@ class CounterSet final : private Armed {
   // The share of the time that the plan gives a quantity. Only once it has been started.
   double planned_share(std::size_t quantity) const noexcept { return estimator_->planned_share(quantity); }
 
-  // Throws now what start() would, for a stopped set.
-  void try_opening();
+  // For a stopped set. Throws now what start() would. From here on, new threads inherit it if the target says
+  // so.
+  void open();
 
   // Counts from zero. If the counters have changed hands since it was planned, it is planned again.
   void start();
@@ -51,13 +65,15 @@ class CounterSet final : private Armed {
   void reset() noexcept;
   // One reading for each quantity, from the start or the last reset until now. Neither allocates nor locks,
   // so a signal handler may call it. Only while running: read before stopping.
-  std::span<const Reading> read() noexcept;
+  std::span<Reading> read() noexcept;
+  // The same, for a handler that has interrupted read(). Only with CountOptions::nests_reads.
+  std::span<Reading> read_nested() noexcept;
   // A cheaper read, for where every quantity is a plain exact count. If false, call read().
+  // It is safe at any moment.
   bool read_plainly(long long* counts) noexcept {
-    return shortcut_.read != nullptr && shortcut_.read(shortcut_.group, plain_counts_, counts);
+    const Shortcut::Read read = plain_read_.load(std::memory_order_relaxed);
+    return read != nullptr && read(shortcut_.group, plain_counts_, counts);
   }
-  // Takes one of the last read's readings back.
-  void discard(std::size_t quantity, Reason reason) noexcept { readings_[quantity] = not_measured(reason); }
   // As in Counters. Only while running, and before a read.
   void freeze() noexcept { counters_->freeze(); }
   void stop() noexcept;
@@ -86,12 +102,16 @@ class CounterSet final : private Armed {
 
  private:
   void give_way() noexcept override;
-  void open();
+  Plan plan_with_residents(PlanOptions options);
+  Plan plan_on_one_kind(const PlanOptions& options);
+  void open_counters();
+  bool needs_reopening() noexcept;
   void close() noexcept;
   void forget_plan() noexcept;
   bool is_ours() const noexcept;
   bool begin_interval() noexcept;
-  std::span<const Reading> estimate(std::span<const Tally> tallies, Estimator::Moment moment) noexcept;
+  std::span<Reading> estimate(Estimator& estimator, std::span<const Tally> tallies, Estimator::Moment moment,
+                              std::span<Reading> readings) noexcept;
   using Read = std::span<const Tally> (Counters::*)() noexcept;
   std::span<const Tally> read_tallies(Read how, Estimator::Moment& moment) noexcept;
 
@@ -104,12 +124,18 @@ class CounterSet final : private Armed {
   std::optional<Estimator> estimator_;
   PlainCounts plain_counts_;
   Shortcut shortcut_;
+  std::atomic<Shortcut::Read> plain_read_ = nullptr;  // the shortcut's, while it may be taken
   std::optional<Estimator> lap_estimator_;
+  std::optional<Estimator> nested_estimator_;
+  std::optional<PauseDetector> pauses_;
   std::vector<Reading> readings_;
+  std::vector<Reading> nested_readings_;
   ArmedSlot armed_slot_;
   int opening_thread_ = 0;
   std::uint64_t opening_process_ = 0;
   bool enabled_ = false;
+  bool has_run_ = false;
+  bool carries_turns_ = false;
   bool stays_armed_ = false;
   bool has_breakpoints_ = false;
   bool covers_whole_core_ = false;

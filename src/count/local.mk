@@ -1,6 +1,7 @@
 libinternal_la_SOURCES += \
   src/count/armed_slot.cpp src/count/armed_slot.hpp \
   src/count/counter_set.cpp src/count/counter_set.hpp \
+  src/count/pause_detector.cpp src/count/pause_detector.hpp \
   src/count/placement.cpp src/count/placement.hpp \
   src/count/session.cpp src/count/session.hpp \
   src/count/target_count.cpp src/count/target_count.hpp \

@@ -21,17 +21,6 @@ struct CpuClass {
   std::vector<std::vector<Encoding>> groups;
 };
 
-// False if the kind of core lacks an operand.
-bool narrow_to(const std::string& pmu, const Machine& machine, Quantity& quantity) {
-  for (Event& operand : quantity.operands) {
-    std::erase_if(operand.parts, [&](const EventPart& part) {
-      return part.pmu() != pmu && find_core_pmu(machine, part.pmu()) != nullptr;
-    });
-    if (operand.parts.empty()) return false;
-  }
-  return true;
-}
-
 bool can_plan(const Request& request, const Machine& machine) {
   try {
     check_plannable(request, machine);
@@ -46,7 +35,8 @@ void assess(CpuClass& cpu_class, Request request, Machine machine) {
   for (Pmu& pmu : machine.core_pmus) pmu.held = pmu.name == cpu_class.pmu ? cpu_class.held : 0;
   std::vector<bool> counts;
   for (Quantity& quantity : request.quantities) {
-    counts.push_back(narrow_to(cpu_class.pmu, machine, quantity) && can_plan({{quantity}, {}, {}}, machine));
+    counts.push_back(narrow_to_kind(cpu_class.pmu, machine, quantity) &&
+                     can_plan({{quantity}, {}, {}}, machine));
   }
   const Request rest = subrequest_where(request, [&](std::size_t quantity, std::size_t) -> bool {
                          return counts[quantity];
@@ -98,6 +88,26 @@ Error binding_error(const std::vector<int>& cpus) {
 }
 
 }  // namespace
+
+bool narrow_to_kind(const std::string& pmu, const Machine& machine, Quantity& quantity) {
+  for (Event& operand : quantity.operands) {
+    std::erase_if(operand.parts, [&](const EventPart& part) {
+      return part.pmu() != pmu && find_core_pmu(machine, part.pmu()) != nullptr;
+    });
+    if (operand.parts.empty()) return false;
+  }
+  return true;
+}
+
+bool run_on_cpu(int cpu, const std::function<void()>& work) {
+  struct Return {
+    std::vector<int> home = thread_binding();
+    ~Return() { static_cast<void>(bind_thread(home)); }
+  } const way_back;
+  if (!bind_thread({cpu})) return false;
+  work();
+  return true;
+}
 
 std::string Placement::note() const {
   if (inherited.empty()) return {};

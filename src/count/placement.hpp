@@ -17,6 +17,10 @@ struct Affinity {
   std::function<bool(const std::vector<int>& cpus)> bind = bind_thread;
 };
 
+// Moves the calling thread to the CPU for the work, and back. False, with no work done, if it cannot go
+// there.
+bool run_on_cpu(int cpu, const std::function<void()>& work);
+
 struct Placement {
   std::vector<int> inherited;  // empty if no placement was asked for
   std::vector<int> chosen;     // where the thread now is
@@ -47,6 +51,9 @@ class Placer {
   std::map<int, CounterMask> held_on_cpu_;  // with the watchdog's
   std::map<int, Placement> of_thread_;
 };
+
+// Leaves out the operands' parts on other kinds of core. False if that kind lacks an operand.
+bool narrow_to_kind(const std::string& pmu, const Machine& machine, Quantity& quantity);
 
 // A place is one kind of core in one package. Gives the place of each CPU, numbered from 0.
 std::map<int, std::size_t> places_of_cpus(const Machine& machine);

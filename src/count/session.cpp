@@ -10,8 +10,13 @@ namespace countwise {
 SessionOptions SessionOptions::from_environment() {
   return {.library = LibraryOptions::from_environment(),
           .rotates_by_default = flag_setting("COUNTWISE_MULTIPLEX", false),
-          .keeps_armed = flag_setting("COUNTWISE_KEEP_ARMED", true),
+          .keeps_armed = flag_setting("COUNTWISE_KEEP_ARMED", false),
           .places_threads = flag_setting("COUNTWISE_PLACE", false)};
+}
+
+std::vector<Event> anchors_of(const Machine& machine, const Catalog& catalog) {
+  if (machine.core_pmus.empty()) return {};
+  return {catalog.resolve("instructions"), catalog.resolve("cycles")};
 }
 
 Session::Session(SessionOptions options) : Session(host_machine(), host_backend, std::move(options)) {}
@@ -36,8 +41,7 @@ Placement Session::place_thread(const Request& request) const {
 
 const std::vector<Event>& Session::anchors() const {
   std::call_once(finding_anchors_, [this] {
-    if (machine_.core_pmus.empty() || !anchors_.empty()) return;
-    anchors_ = {library_.catalog().resolve("instructions"), library_.catalog().resolve("cycles")};
+    if (anchors_.empty()) anchors_ = anchors_of(machine_, library_.catalog());
   });
   return anchors_;
 }

@@ -23,6 +23,9 @@ struct SessionOptions {
   static SessionOptions from_environment();
 };
 
+// What estimates are scaled by: instructions, then cycles. None on a machine with no counters.
+std::vector<Event> anchors_of(const Machine& machine, const Catalog& catalog);
+
 // The machine that a process counts on, with its names and its way to the counters. PAPI, regions, stat and
 // record each work through one. Safe to share between threads.
 class Session {
@@ -37,7 +40,6 @@ class Session {
   const Machine& machine() const { return machine_; }
   const Library& library() const { return library_; }
   Backend& backend() const { return *backend_; }
-  // What estimates are scaled by: instructions, then cycles. None on a machine with no counters.
   const std::vector<Event>& anchors() const;
 
   // What a PAPI program's values cannot say for themselves. For the first start of a set.

@@ -142,13 +142,16 @@ Plan confirmed_plan(Backend& backend, const Machine& machine, const Request& req
   try {
     return plan_by_trial(backend, machine, machine, {}, request, options, target);
   } catch (const Error& shortage) {
-    if (shortage.cause() != Cause::counters_taken) throw;
-    // Someone whom any counter suits, such as Power9's watchdog, was taken to hold the last. Linux moves them
-    // aside for an event that needs just that one.
+    // The watchdog was assumed, but a nohz_full CPU has none.
+    const bool blames_watchdog = shortage.cause() == Cause::conflict && machine.watchdog;
+    // Or someone whom any counter suits, such as Power9's watchdog, was taken to hold the last. Linux moves
+    // them aside for an event that needs just that one.
+    if (shortage.cause() != Cause::counters_taken && !blames_watchdog) throw;
     Machine as_found = machine;
     as_found.watchdog = false;
     std::set<std::string> probed;
     for (Pmu& pmu : as_found.core_pmus) {
+      if (blames_watchdog) continue;
       pmu.held = find_immovable_holders(backend, machine, pmu, target);
       probed.insert(pmu.name);
     }

@@ -26,16 +26,6 @@ CounterMask without_watchdog(CounterMask held, CounterMask watchdog) {
 
 }  // namespace
 
-bool run_on_cpu(int cpu, const std::function<void()>& work) {
-  struct Return {
-    std::vector<int> home = thread_binding();
-    ~Return() { static_cast<void>(bind_thread(home)); }
-  } const way_back;
-  if (!bind_thread({cpu})) return false;
-  work();
-  return true;
-}
-
 std::vector<std::string> find_free_counters(Backend& backend, Machine& machine, const RunOnCpu& run_on) {
   std::map<int, CounterMask> held;
   std::map<std::string, std::vector<int>> untried_because;

@@ -4,16 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "count/placement.hpp"
 
 // Which counters are really free on each CPU.
 namespace countwise {
 
 // Runs `work` with the calling thread on one CPU. False, and nothing is run, if the thread cannot go there.
 using RunOnCpu = std::function<bool(int cpu, const std::function<void()>& work)>;
-
-// The host's RunOnCpu. The thread's binding is put back afterwards.
-bool run_on_cpu(int cpu, const std::function<void()>& work);
 
 // Tries the counters on each allowed CPU, and records what it finds with set_held_counters(). A CPU that
 // could not be tried stays unknown, and the result says why: each reason once, in whole sentences.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "estimate/scale.hpp"
 #include "estimate/status.hpp"
 
 namespace countwise {
@@ -11,6 +11,18 @@ namespace {
 
 // A skew above this means that the reader was preempted, and must not excuse that much missing time.
 constexpr double max_tolerance_ns = 200'000;
+// About one turn on the counters. A rate from much less than that is noise.
+constexpr double turn_ns = 4'000'000;
+
+// `own`, with as much of `earlier` as it takes to make a whole turn.
+PartialSum topped_up(PartialSum own, const PartialSum& earlier) noexcept {
+  if (earlier.counted.nanoseconds <= 0) return own;
+  const double share =
+      std::clamp((turn_ns - own.counted.nanoseconds) / earlier.counted.nanoseconds, 0.0, 1.0);
+  own.count += earlier.count * share;
+  own.counted.add(earlier.counted, share);
+  return own;
+}
 
 }  // namespace
 
@@ -19,7 +31,7 @@ Estimator::Estimator(const Request& request, const Plan& plan, const Machine& ma
     : request_(request),
       plan_(plan),
       slices_(plan.groups.size()),
-      highest_(request.quantities.size()),
+      histories_(request.quantities.size()),
       may_rotate_(scheduling == Scheduling::multiplexed) {
   form_pools(machine, target, scheduling);
   find_anchors();
@@ -78,8 +90,7 @@ void Estimator::form_pools(const Machine& machine, const Target& target, Schedul
     pool.confined = follows_thread && (pool.one_cpu || (pool.on_core && machine.core_pmus.size() > 1));
     const bool needs_no_counter =
         leader.type == software_type || leader.type == tracepoint_type || leader.type == breakpoint_type;
-    pool.kept = needs_no_counter || (pool.on_core && target.may_be_pinned() &&
-                                     (scheduling == Scheduling::pinned || group.resident));
+    pool.kept = needs_no_counter || (pool.on_core && is_pinned(group, scheduling));
     if (!pool.kept) sharing_groups += pool.groups.size();
   }
   needs_clock_ = sharing_groups > 1;
@@ -89,6 +100,7 @@ void Estimator::form_pools(const Machine& machine, const Target& target, Schedul
 Estimator::Operand Estimator::locate(std::size_t event, const std::vector<std::size_t>& siblings,
                                      const Machine& machine) const {
   Operand operand;
+  operand.doubt = plan_.events[event].doubt;
   std::vector<std::string> kinds;
   for (std::size_t pool = 0; pool < pools_.size(); ++pool) {
     const Rotation& all = pools_[pool].groups;
@@ -117,8 +129,29 @@ Estimator::Operand Estimator::locate(std::size_t event, const std::vector<std::s
 }
 
 void Estimator::begin_interval(std::span<const Tally> tallies, Moment moment) noexcept {
+  std::fill(histories_.begin(), histories_.end(), History());
+  if (std::exchange(remembers_, false)) for_each_addend([](Addend& addend) { addend.recent = {}; });
+  take_baseline(tallies, moment);
+}
+
+void Estimator::begin_next_interval(std::span<const Tally> tallies, Moment moment) noexcept {
+  take_slices(tallies);
+  remembers_ = true;
+  for_each_addend([this](Addend& addend) {
+    if (const std::optional<PartialSum> own = counted(addend)) addend.recent = topped_up(*own, addend.recent);
+  });
+  for (History& history : histories_)
+    history = {.arrears = history.was_missing ? history.arrears + busy_time() : 0};
+  take_baseline(tallies, moment);
+}
+
+bool Estimator::is_in_arrears() const noexcept {
+  return std::any_of(histories_.begin(), histories_.end(),
+                     [](const History& each) { return each.arrears > 0; });
+}
+
+void Estimator::take_baseline(std::span<const Tally> tallies, Moment moment) noexcept {
   start_ = moment;
-  std::fill(highest_.begin(), highest_.end(), 0);
   for (Addend* const addend : trending_) addend->trend = {};
   for (std::size_t group = 0; group < slices_.size(); ++group) {
     Slice& slice = slices_[group];
@@ -158,18 +191,36 @@ std::uint64_t Estimator::count_of(Slot slot) const noexcept {
   return slice.counts[slot.member] - slice.first_counts[slot.member];
 }
 
+// In this interval. Nothing if one of its groups could not be read.
+std::optional<PartialSum> Estimator::counted(const Addend& addend) const noexcept {
+  PartialSum sum;
+  for (const Slot slot : addend.slots) {
+    if (slices_[slot.group].state != GroupState::counting) return std::nullopt;
+    sum.count += static_cast<double>(count_of(slot));
+    sum.counted.add(slices_[slot.group].work);
+  }
+  return sum;
+}
+
 void Estimator::follow_trends() noexcept {
   for (Addend* const addend : trending_) {
-    double count = 0;
-    Work work;
-    bool is_read = true;
-    for (const Slot slot : addend->slots) {
-      is_read = is_read && slices_[slot.group].state == GroupState::counting;
-      count += static_cast<double>(count_of(slot));
-      work.add(slices_[slot.group].work);
-    }
-    if (is_read) addend->trend.observe(count, work, pools_[addend->pool].unit());
+    if (const std::optional<PartialSum> own = counted(*addend))
+      addend->trend.observe(own->count, own->counted, pools_[addend->pool].unit());
   }
+}
+
+// What it counted, and for the rest of `time` what it would have at the rate of its latest turn.
+Reading Estimator::fill_from_recent(const Addend& addend, const PartialSum& own, double time,
+                                    double enabled) const noexcept {
+  const Pool& pool = pools_[addend.pool];
+  const PartialSum turn = topped_up(own, addend.recent);
+  const WorkUnit unit = addend.anchored && turn.counted.*pool.unit() > 0 ? pool.unit() : &Work::nanoseconds;
+  Work in_other_groups = pool.work;
+  in_other_groups.add(own.counted, -1);
+  const double value = own.count + scale_up(turn.count, turn.counted, in_other_groups, unit) +
+                       scale_up(turn.count, turn.counted.nanoseconds, time - pool.work.nanoseconds);
+  return estimated(std::max(value, 0.0), enabled > 0 ? own.counted.nanoseconds / enabled : 0,
+                   Reason::earlier_turns);
 }
 
 // From what was counted during `work` to the count for as long as the whole pool ran, on the same footing.
@@ -216,9 +267,12 @@ Reading Estimator::scale_addend(const Addend& addend) const noexcept {
     if (fills_interval(pool, running)) return exact(count);
     return estimated(static_cast<double>(count), running / enabled, Reason::rotated);
   }
+  const double time = pool.confined ? std::min(pool.work.nanoseconds, enabled) : enabled;
+  if (running < turn_ns && addend.recent.counted.nanoseconds > 0)
+    return fill_from_recent(addend, {.count = static_cast<double>(count), .counted = work, .covered = {}},
+                            time, enabled);
   if (running <= 0)
     return not_measured(pool.work.nanoseconds > 0 ? Reason::never_scheduled : Reason::counters_lost);
-  const double time = pool.confined ? std::min(pool.work.nanoseconds, enabled) : enabled;
   return estimated(scale_up(scaled(addend, static_cast<double>(count), work), pool.work.nanoseconds, time),
                    running / enabled, pool.groups.size() > 1 ? Reason::rotated : Reason::counters_taken);
 }
@@ -236,11 +290,25 @@ Reading Estimator::read_addend(const Addend& addend) const noexcept {
 
 Reading Estimator::read_operand(const Operand& operand) const noexcept {
   if (operand.addends.empty()) return exact(elapsed_);
-  if (operand.addends.size() == 1 && operand.on_every_kind && !pools_[operand.addends[0].pool].confined) {
-    return read_addend(operand.addends[0]);
+  const bool is_whole =
+      operand.addends.size() == 1 && operand.on_every_kind && !pools_[operand.addends[0].pool].confined;
+  Reading reading = is_whole ? read_addend(operand.addends[0]) : add_addends(operand);
+  if (reading.status == Status::not_measured) return reading;
+  // Not scaled up: a program that switches its counters off wants that time left out.
+  if (switched_off_ > 0) {
+    const double on = busy_time();
+    if (on <= 0) return not_measured(Reason::switched_off);
+    reading = estimated(reading.value, reading.coverage * on / (on + switched_off_), Reason::switched_off);
   }
+  if (operand.doubt != Reason::none) {
+    reading.status = Status::suspect;
+    reading.reason = operand.doubt;
+  }
+  return reading;
+}
 
-  // Time on another kind of core, or another CPU, is not multiplexing: add the addends up.
+// Time on another kind of core, or another CPU, is not multiplexing.
+Reading Estimator::add_addends(const Operand& operand) const noexcept {
   Reading sum = exact(0);
   sum.coverage = 0;
   double seen = 0;
@@ -284,7 +352,7 @@ Reading Estimator::read_operand(const Operand& operand) const noexcept {
                    sum.status == Status::exact ? Reason::counters_taken : sum.reason);
 }
 
-Reading Estimator::read_quantity(std::size_t position) noexcept {
+Reading Estimator::read_formula(std::size_t position) noexcept {
   const Quantity& quantity = request_.quantities[position];
   const std::vector<Operand>& operands = operands_[position];
   Reading worst = exact(0);
@@ -307,13 +375,27 @@ Reading Estimator::read_quantity(std::size_t position) noexcept {
       result.reason = Reason::counters_taken;
     }
   }
-  if (!quantity.is_count || result.status == Status::suspect) return result;
-  // A count never goes down, although a later slice of time can lower its estimate.
-  if (result.status == Status::estimated && result.value < highest_[position]) {
-    result.value = highest_[position];
+  return result;
+}
+
+Reading Estimator::read_quantity(std::size_t position) noexcept {
+  Reading result = read_formula(position);
+  if (!request_.quantities[position].is_count) return result;
+  History& history = histories_[position];
+  history.was_missing = result.reason == Reason::never_scheduled || result.reason == Reason::counters_lost;
+  if (result.status == Status::not_measured || result.reason == Reason::negative) return result;
+  if (const double busy = history.arrears > 0 ? busy_time() : 0;
+      busy > 0 && result.status != Status::suspect) {
+    result = estimated(scale_up(result.value, busy, busy + history.arrears),
+                       result.coverage * busy / (busy + history.arrears), Reason::earlier_turns);
     result.count = rounded_count(result.value);
   }
-  highest_[position] = result.value;
+  // A count never goes down, although a later slice of time can lower its estimate.
+  if (result.status == Status::estimated && result.value < history.highest) {
+    result.value = history.highest;
+    result.count = rounded_count(result.value);
+  }
+  history.highest = result.value;
   return result;
 }
 
@@ -327,6 +409,8 @@ void Estimator::estimate(std::span<const Tally> tallies, Moment moment,
                          std::span<Reading> readings) noexcept {
   elapsed_ = moment.nanoseconds - start_.nanoseconds;
   tolerance_ = std::min(static_cast<double>(moment.skew + start_.skew), max_tolerance_ns);
+  switched_off_ =
+      static_cast<double>(std::max(moment.switched_off, start_.switched_off) - start_.switched_off);
   take_slices(tallies);
   follow_trends();
   for (std::size_t quantity = 0; quantity < readings.size(); ++quantity)

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "backend/backend.hpp"
 #include "core/reading.hpp"
+#include "estimate/scale.hpp"
 #include "estimate/trend.hpp"
 
 namespace countwise {
@@ -24,10 +26,14 @@ class Estimator {
   struct Moment {
     std::uint64_t nanoseconds = 0;
     std::uint64_t skew = 0;
+    std::uint64_t switched_off = 0;  // nanoseconds since the start that the tallies know nothing of
   };
 
   // Neither allocates nor locks.
   void begin_interval(std::span<const Tally> tallies, Moment moment) noexcept;
+  // Begins one whose estimates may rest on those before it, so that they all add up to one long interval's.
+  // The tallies must go on from the earlier ones.
+  void begin_next_interval(std::span<const Tally> tallies, Moment moment) noexcept;
   void estimate(std::span<const Tally> tallies, Moment moment, std::span<Reading> readings) noexcept;
 
   // Of the last estimate(): one operand of a quantity, and the nanoseconds for which the target ran.
@@ -35,6 +41,9 @@ class Estimator {
     return read_operand(operands_[quantity][index]);
   }
   double busy_time() const noexcept;
+
+  // Whether this interval's counts must make up for earlier ones that were read as not measured.
+  bool is_in_arrears() const noexcept;
 
   double planned_share(std::size_t quantity) const noexcept { return planned_shares_[quantity]; }
 
@@ -86,24 +95,45 @@ class Estimator {
     std::vector<Slot> slots;
     bool anchored = false;  // it takes turns, and counts in the anchors' modes
     Trend trend{};
+    PartialSum recent{};  // its last turn's worth of counting, before this interval
+  };
+
+  // What is known of a quantity beyond its operands.
+  struct History {
+    double highest = 0;        // in this interval
+    bool was_missing = false;  // at this interval's last read, for want of a turn
+    double arrears = 0;        // nanoseconds of the intervals just before, in which it was missing
   };
 
   struct Operand {
     std::vector<Addend> addends;  // none for duration_time
     bool on_every_kind = false;
+    Reason doubt = Reason::none;
   };
 
   void form_pools(const Machine& machine, const Target& target, Scheduling scheduling);
   void find_anchors();
   Operand locate(std::size_t event, const std::vector<std::size_t>& siblings, const Machine& machine) const;
+  template <typename Action>
+  void for_each_addend(Action action) noexcept {
+    for (std::vector<Operand>& operands : operands_) {
+      for (Operand& operand : operands) std::for_each(operand.addends.begin(), operand.addends.end(), action);
+    }
+  }
+  void take_baseline(std::span<const Tally> tallies, Moment moment) noexcept;
   void take_slices(std::span<const Tally> tallies) noexcept;
   std::uint64_t count_of(Slot slot) const noexcept;
   void follow_trends() noexcept;
   double scaled(const Addend& addend, double count, const Work& work) const noexcept;
   bool fills_interval(const Pool& pool, double running) const noexcept;
+  std::optional<PartialSum> counted(const Addend& addend) const noexcept;
+  Reading fill_from_recent(const Addend& addend, const PartialSum& own, double time,
+                           double enabled) const noexcept;
   Reading scale_addend(const Addend& addend) const noexcept;
   Reading read_addend(const Addend& addend) const noexcept;
   Reading read_operand(const Operand& operand) const noexcept;
+  Reading add_addends(const Operand& operand) const noexcept;
+  Reading read_formula(std::size_t quantity) noexcept;
   Reading read_quantity(std::size_t quantity) noexcept;
 
   const Request& request_;
@@ -114,13 +144,15 @@ class Estimator {
   std::vector<std::vector<Operand>> operands_;  // for each quantity
   std::vector<double> planned_shares_;
   std::vector<double> operand_values_;
-  std::vector<double> highest_;
+  std::vector<History> histories_;
   std::vector<Addend*> trending_;
   bool may_rotate_;
   bool needs_clock_ = false;
+  bool remembers_ = false;  // some Addend::recent may be set
   Moment start_;
   std::uint64_t elapsed_ = 0;
   double tolerance_ = 0;
+  double switched_off_ = 0;
 };
 
 }  // namespace countwise

@@ -46,15 +46,18 @@ int general_counters_of(const Pmu& pmu) {
 #if defined(__powerpc64__)
 constexpr std::string_view host_architecture = "powerpc";
 
-// A partition in an older CPU's compatibility mode has a generic PMU, whatever the PVR says.
-std::string cpu_id_of(int /*cpu*/) {
+// In an older CPU's compatibility mode, a partition gets a generic PMU unless Linux says otherwise.
+bool has_generic_pmu() {
   const auto* const platform = reinterpret_cast<const char*>(getauxval(AT_PLATFORM));
   const auto* const base = reinterpret_cast<const char*>(getauxval(AT_BASE_PLATFORM));
-  const bool power11_as_power10 = platform != nullptr && std::string_view(platform) == "power10" &&
-                                  base != nullptr && std::string_view(base) == "power11";
-  if (platform != nullptr && base != nullptr && std::strcmp(platform, base) != 0 && !power11_as_power10) {
-    return "0x00ffffff";
-  }
+  if (platform == nullptr || base == nullptr || std::strcmp(platform, base) == 0) return false;
+  if (const auto driver = read_system_file(pmu_folder + std::string("cpu/caps/pmu_name")))
+    return !lower_case(*driver).starts_with("power1");
+  return std::string_view(platform) != "power10" || std::string_view(base) != "power11";
+}
+
+std::string cpu_id_of(int /*cpu*/) {
+  if (has_generic_pmu()) return "0x00ffffff";
   std::uint64_t pvr = 0;
   asm("mfspr %0, 287" : "=r"(pvr));  // Linux emulates this one for user programs
   return formatted("0x{:08x}", pvr);

@@ -71,6 +71,13 @@ PmuFiles files_of(const Machine& machine, const std::string& pmu) {
   return found == machine.pmu_files.end() ? PmuFiles() : found->second;
 }
 
+std::vector<std::string> event_names_of(const Machine& machine, const std::string& pmu) {
+  if (has_sysfs(machine)) return list_folder(pmu_folder + pmu + "/events");
+  std::vector<std::string> names;
+  for (const auto& [name, terms] : files_of(machine, pmu).events) names.push_back(name);
+  return names;
+}
+
 MachineSize size_of(const Machine& machine) {
   return machine.is_host ? count_topology(machine) : machine.size;
 }

@@ -82,6 +82,8 @@ const Pmu* find_core_pmu(const Machine& machine, std::string_view name);
 std::optional<Pmu> find_pmu(const Machine& machine, std::string_view name);
 std::vector<Pmu> all_pmus(const Machine& machine);
 PmuFiles files_of(const Machine& machine, const std::string& pmu);
+// The keys of PmuFiles::events, without reading the files.
+std::vector<std::string> event_names_of(const Machine& machine, const std::string& pmu);
 MachineSize size_of(const Machine& machine);
 
 // For a PMU other than the cores', whose Pmu::cpus are set. Linux gives the CPUs, but not what each one

@@ -62,6 +62,13 @@ const PresetTable& Library::preset_table() const {
   return definitions_->dictionary.presets();
 }
 
+const PapiLine* Library::line_in_use(std::string_view preset) const {
+  const std::lock_guard lock(definitions_->mutex);
+  Dictionary& dictionary = definitions_->dictionary;
+  if (!dictionary.presets().knows(preset)) return nullptr;
+  return dictionary.presets().line_of(preset, countable_preset(dictionary, preset).formula);
+}
+
 void Library::assume_literal(const std::string& name, double value) const {
   const std::lock_guard lock(definitions_->mutex);
   definitions_->dictionary.assume_literal(name, value);

@@ -26,6 +26,7 @@ struct LibraryOptions {
 };
 
 class PresetTable;
+struct PapiLine;
 
 struct MetricListing {
   std::string name;
@@ -43,6 +44,8 @@ class Library {
 
   const Catalog& catalog() const;
   const PresetTable& preset_table() const;
+  // The line in PAPI's format that defines a preset here. Null if none does.
+  const PapiLine* line_in_use(std::string_view preset) const;
   // Gives a literal a value, unless the user has. For before any name is resolved.
   void assume_literal(const std::string& name, double value) const;
 

@@ -137,9 +137,13 @@ bool PresetTable::add_users_file(const Catalog& catalog, const std::string& file
 }
 
 bool PresetTable::add_release(const Catalog& catalog) {
-  const std::vector<std::string> pmus = catalog.libpfm_pmu_names();
-  return std::any_of(pmus.begin(), pmus.end(), [&](const std::string& pmu) {
+  const auto add_section = [&](std::string_view pmu) {
     return add(read_papi_csv(section(builtin_table("papi-presets.txt"), pmu), {}), "papi_events.csv");
+  };
+  const std::vector<Definition> relatives = own_presets("relatives");
+  return std::ranges::any_of(catalog.libpfm_pmu_names(), [&](const std::string& pmu) {
+    const auto relative = std::ranges::find(relatives, pmu, &Definition::name);
+    return add_section(pmu) || (relative != relatives.end() && add_section(relative->formula));
   });
 }
 

@@ -47,11 +47,26 @@ std::vector<EventIndices> maximal_bundles(const std::vector<EventIndices>& bundl
   return maximal;
 }
 
-void use_spare_counters(const GroupFitter& fitter, const std::vector<EventIndices>& bundles,
-                        const EventIndices& anchors, std::vector<EventIndices>& groups) {
-  for (const std::size_t anchor : anchors) {
-    for (EventIndices& group : groups) try_to_add(fitter, {anchor}, group);
+void add_where_always_possible(const GroupFitter& fitter, const std::vector<EventIndices>& sets,
+                               std::vector<EventIndices>& groups) {
+  for (const EventIndices& events : sets) {
+    const auto has_room = [&](const EventIndices& group) { return fitter.fits(union_of(group, events)); };
+    if (!std::all_of(groups.begin(), groups.end(), has_room)) continue;
+    for (EventIndices& group : groups) group = union_of(group, events);
   }
+}
+
+std::vector<EventIndices> in_every_group(std::vector<EventIndices> bundles,
+                                         const std::vector<EventIndices>& groups) {
+  const std::vector<std::vector<std::size_t>> by_event = sets_by_event(groups);
+  std::erase_if(bundles, [&](const EventIndices& bundle) {
+    return count_including(groups, by_event, bundle) < groups.size();
+  });
+  return bundles;
+}
+
+void use_spare_counters(const GroupFitter& fitter, const std::vector<EventIndices>& bundles,
+                        std::vector<EventIndices>& groups) {
   // Groups only fill up, so a bundle tries each once; and only so many, to keep the work linear.
   constexpr std::size_t max_groups_tried = 128;
   std::vector<std::size_t> tried(bundles.size());

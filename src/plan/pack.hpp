@@ -16,9 +16,16 @@ std::size_t least_groups(const GroupFitter& fitter, const std::vector<EventIndic
 std::vector<EventIndices> pack(const GroupFitter& fitter, const std::vector<EventIndices>& bundles,
                                std::size_t enough);
 
-// Gives the groups' spare counters to the anchors, and then to the bundles that are in the fewest groups.
+// Gives the groups' spare counters to the bundles that are in the fewest groups.
 void use_spare_counters(const GroupFitter& fitter, const std::vector<EventIndices>& bundles,
-                        const EventIndices& anchors, std::vector<EventIndices>& groups);
+                        std::vector<EventIndices>& groups);
+
+// Adds each set to all of the groups, or to none.
+void add_where_always_possible(const GroupFitter& fitter, const std::vector<EventIndices>& sets,
+                               std::vector<EventIndices>& groups);
+
+std::vector<EventIndices> in_every_group(std::vector<EventIndices> bundles,
+                                         const std::vector<EventIndices>& groups);
 
 // For each event, the positions of the sets that have it.
 std::vector<std::vector<std::size_t>> sets_by_event(const std::vector<EventIndices>& sets);

@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.hpp"
 #include "plan/pack.hpp"
@@ -39,13 +40,24 @@ void add_groups_without_rules(Plan& plan, const Pool& pool) {
   }
 }
 
+// An anchor is of use only in every group. It never takes the place of what would be counted all the time
+// without it.
+void add_anchors(const Pool& pool, const GroupFitter& fitter, std::vector<EventIndices>& groups) {
+  std::vector<EventIndices> unanchored = groups;
+  use_spare_counters(fitter, pool.bundles, unanchored);
+  std::vector<EventIndices> everywhere = in_every_group(pool.bundles, unanchored);
+  for (const std::size_t anchor : pool.anchors) everywhere.push_back({anchor});
+  add_where_always_possible(fitter, everywhere, groups);
+}
+
 void add_rotation(Plan& plan, const Pool& pool, const GroupFitter& fitter) {
   if (!pool.resident.empty()) add_group(plan, pool, fitter, pool.resident, true);
   const std::vector<EventIndices> bundles = maximal_bundles(pool.bundles);
   // They do not fit in one group, or they would not rotate.
   const std::size_t bound = std::max<std::size_t>(least_groups(fitter, bundles), 2);
   std::vector<EventIndices> groups = pack(fitter, bundles, bound);
-  use_spare_counters(fitter, pool.bundles, pool.anchors, groups);
+  if (!pool.anchors.empty()) add_anchors(pool, fitter, groups);
+  use_spare_counters(fitter, pool.bundles, groups);
   for (const EventIndices& events : groups) add_group(plan, pool, fitter, fitter.seats(events), false);
   plan.lower_bound = std::max(plan.lower_bound, bound);
 }
@@ -66,6 +78,17 @@ Plan make_plan(const Request& request, const Machine& machine, const PlanOptions
     }
   }
   return std::move(plan);
+}
+
+Plan without_anchors(Plan plan) {
+  std::vector<std::size_t> unasked = std::exchange(plan.anchors, {});
+  for (const std::vector<std::size_t>& operands : plan.operands) {
+    for (const std::size_t event : operands) std::erase(unasked, event);
+  }
+  for (Group& group : plan.groups)
+    std::erase_if(group.members,
+                  [&](const Member& member) { return std::ranges::count(unasked, member.event) > 0; });
+  return plan;
 }
 
 void check_plannable(const Request& request, const Machine& machine, const PlanOptions& options) {

@@ -52,7 +52,7 @@ struct Plan {
 struct PlanOptions {
   // Without it each PMU gets one group, or the result is a conflict.
   bool may_rotate = true;
-  // Events to add to every rotating group that has room, such as instructions. They never cost a group.
+  // Events to add to the rotating groups if all have room, such as instructions. They never cost a group.
   std::vector<Event> anchors;
   // Quantities (positions in the request) that must be on a counter all the time, such as a sampled event.
   std::vector<std::size_t> resident;
@@ -64,6 +64,9 @@ struct PlanOptions {
 // contend for, or Cause::counters_taken if an event has no free counter, or Cause::unsupported for an event
 // that the kernel would refuse.
 Plan make_plan(const Request& request, const Machine& machine, const PlanOptions& options = {});
+
+// For showing: without the members that are only anchors, which nobody asked for.
+Plan without_anchors(Plan plan);
 
 // Throws as make_plan would, but searches for no groups: cheap enough for every PAPI_add_event.
 void check_plannable(const Request& request, const Machine& machine, const PlanOptions& options = {});

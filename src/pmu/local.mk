@@ -8,4 +8,4 @@ libinternal_la_SOURCES += \
   src/pmu/rules.cpp src/pmu/rules.hpp
 
 TABLES += data/counters.tsv data/generic-events.tsv data/intel-counters.tsv data/intel-registers.tsv
-TABLES += data/pmuv3-events.tsv
+TABLES += data/arm-sysfs-events.tsv data/pmuv3-events.tsv

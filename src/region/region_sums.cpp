@@ -59,9 +59,11 @@ Reading RegionSums::scaled(const Operand& operand, bool by_number) const {
   const Reason missed = operand.failure == Reason::never_scheduled ? Reason::rotated
                         : operand.failure == Reason::counters_lost ? Reason::counters_taken
                                                                    : operand.failure;
-  return estimated(scale_up(sum.count, anchored_throughout(sum.counted, all_), work(), unit),
-                   share_of(anchored_throughout(sum.covered, all_), work(), unit),
-                   operand.flaw == Reason::none ? missed : operand.flaw);
+  Reading reading = estimated(scale_up(sum.count, anchored_throughout(sum.counted, all_), work(), unit),
+                              share_of(anchored_throughout(sum.covered, all_), work(), unit),
+                              operand.flaw == Reason::none ? missed : operand.flaw);
+  if (operand.flaw == Reason::not_implemented) reading.status = Status::suspect;
+  return reading;
 }
 
 Value RegionSums::value(std::size_t quantity, const Subrequest& share, bool by_number) const {

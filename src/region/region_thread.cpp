@@ -12,11 +12,17 @@ RegionThread::RegionThread(const Session& session, const Request& request,
                            const std::optional<Worker>& worker)
     : session_(session), request_(request), worker_(worker), definitions_(definitions_of(request)) {
   definitions_.resize(request.quantities.size());
-  prepare();
 }
 
+// Planning is slow, so it is tried again only if it lacked descriptors, which other threads give back.
 void RegionThread::prepare() {
-  turns_ = std::make_unique<RegionTurns>(session_, request_, worker_);
+  if (failure_ && failure_->cause() != Cause::no_descriptors) throw Error(*failure_);
+  try {
+    turns_ = std::make_unique<RegionTurns>(session_, request_, worker_);
+  } catch (const Error& error) {
+    failure_ = error;
+    throw;
+  }
   share_ = turns_->share();
   distorts_time_ = turns_->distorts_time();
   refusals_.clear();
@@ -32,7 +38,8 @@ RegionThread::Entry* RegionThread::find(std::string_view name) const {
 void RegionThread::start_stretch(TargetCount* target_count) {
   try {
     if (target_count != nullptr) turns_->start(*target_count);
-  } catch (...) {
+  } catch (const Error& error) {
+    failure_ = error;
     stretch_began_ = session_.backend().nanoseconds();
     throw;
   }
@@ -44,9 +51,9 @@ TargetCount* RegionThread::end_stretch() noexcept {
   if (open_.empty()) return nullptr;
   Work work{.pieces = 1,
             .nanoseconds = static_cast<double>(session_.backend().nanoseconds() - stretch_began_)};
-  TargetCount* const target_count = turns_->running();
+  TargetCount* const target_count = turns_ ? turns_->running() : nullptr;
   if (target_count != nullptr && target_count->counter_set() != nullptr) target_count->counter_set()->read();
-  if (const std::optional<std::size_t> anchors = turns_->anchors(); anchors && target_count != nullptr) {
+  if (const std::optional<std::size_t> anchors = target_count != nullptr ? turns_->anchors() : std::nullopt) {
     const Reading instructions = target_count->operand(*anchors, 0);
     const Reading cycles = target_count->operand(*anchors + 1, 0);
     if (instructions.status != Status::not_measured && cycles.status != Status::not_measured)
@@ -68,7 +75,6 @@ void RegionThread::begin(std::string_view name) {
         formatted("A thread may have {} regions, and \"{}\" is one more.", max_regions, printable(name)),
         "Use the same name for the same code, with no step number in it.");
   }
-  if (!turns_) prepare();
   end_stretch();
   if (entry == nullptr) {
     entry = &entries_.emplace_back(Entry{std::string(name), RegionSums(definitions_)});
@@ -76,7 +82,12 @@ void RegionThread::begin(std::string_view name) {
   }
   open_.push_back(entry);
   entry->depth = 1;
-  start_stretch(&turns_->count_for(entry->calls++, entry->sums.work().nanoseconds));
+  const std::uint64_t earlier_calls = entry->calls++;
+  if (!turns_) {
+    start_stretch(nullptr);
+    prepare();
+  }
+  start_stretch(&turns_->count_for(earlier_calls, entry->sums.work().nanoseconds));
 }
 
 void RegionThread::end(std::string_view name) {
@@ -89,7 +100,8 @@ void RegionThread::end(std::string_view name) {
   if (--entry->depth > 0) return;
   TargetCount* const target_count = end_stretch();
   std::erase(open_, entry);
-  open_.empty() ? turns_->stop() : start_stretch(target_count);
+  if (!open_.empty()) return start_stretch(target_count);
+  if (turns_) turns_->stop();
 }
 
 void RegionThread::catch_up() {
@@ -103,19 +115,27 @@ void RegionThread::finish() {
   turns_.reset();
 }
 
+Value RegionThread::value_in(const Entry& entry, std::size_t quantity) const {
+  if (entry.sums.work().pieces == 0)
+    return missing_value(Reason::never_scheduled, "the region's first call had not ended");
+  const bool was_planned = quantity < refusals_.size();
+  if (was_planned && !refusals_[quantity].empty())
+    return missing_value(Reason::unavailable, refusals_[quantity]);
+  Value value = was_planned ? entry.sums.value(quantity, share_, distorts_time_)
+                            : missing_value(Reason::read_failed, {});
+  if (failure_ && value.status == Status::not_measured && value.reason == Reason::read_failed)
+    value.wording = failure_->problem() + " " + failure_->remedy();
+  return value;
+}
+
 Region RegionThread::result_of(const Entry& entry) const {
   Region region{.name = entry.name,
                 .calls = entry.calls,
                 .seconds = entry.sums.work().nanoseconds / 1e9,
                 .work = entry.sums.work(),
                 .values = {}};
-  for (const std::string& refusal : refusals_) {
-    region.values.push_back(
-        entry.sums.work().pieces == 0
-            ? missing_value(Reason::never_scheduled, "the region's first call had not ended")
-        : refusal.empty() ? entry.sums.value(region.values.size(), share_, distorts_time_)
-                          : missing_value(Reason::unavailable, refusal));
-  }
+  while (region.values.size() < definitions_.size())
+    region.values.push_back(value_in(entry, region.values.size()));
   add_unavailable(request_, region.values);
   return region;
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <string_view>
 
+#include "core/error.hpp"
 #include "region/region_sums.hpp"
 #include "region/region_turns.hpp"
 #include "result/result.hpp"
@@ -47,6 +48,7 @@ class RegionThread {
   void start_stretch(TargetCount* target_count);
   TargetCount* end_stretch() noexcept;
   void prepare();
+  Value value_in(const Entry& entry, std::size_t quantity) const;
   Region result_of(const Entry& entry) const;
 
   const Session& session_;
@@ -58,6 +60,7 @@ class RegionThread {
   Subrequest share_;
   std::vector<std::string> refusals_;
   bool distorts_time_ = false;
+  std::optional<Error> failure_;  // the latest, to plan or to start
 
   std::deque<Entry> entries_;
   std::map<std::string_view, Entry*> entry_named_;

@@ -11,8 +11,9 @@
 namespace countwise {
 namespace {
 
-// A quarter of the usual limit: the rest are the program's.
-constexpr std::size_t most_kept_descriptors = 256;
+// Outside their regions, all threads together keep at most a quarter of the limit. The rest are the
+// program's.
+constexpr std::size_t kept_share = 4;
 std::atomic<std::size_t> all_kept_descriptors = 0;
 
 // Calls of this many whole rounds are left to the system, so that each of them sees every group.
@@ -62,20 +63,21 @@ RegionTurns::RegionTurns(const Session& session, const Request& request,
   share_ = subrequest_in_turns(whole, plan, mine);
   CountOptions options;
   options.keep_armed = session.keeps_armed();
+  options.detects_pauses = true;
   turns_.reserve(mine.size());
   std::size_t descriptors = 0;
   for (const std::size_t turn : mine) {
     descriptors +=
         descriptors_of(turns_.emplace_back(options, session, subrequest_in_turns(whole, plan, {turn})));
   }
-  if (mine.size() == 1) return;
   try {
-    rotating_.emplace(options, session, share_);
+    if (mine.size() > 1) rotating_.emplace(options, session, share_);
   } catch (const Error& error) {
     // Linux cannot rotate breakpoints.
     if (error.cause() != Cause::conflict) throw;
   }
-  if (all_kept_descriptors.fetch_add(descriptors) + descriptors <= most_kept_descriptors) {
+  if (all_kept_descriptors.fetch_add(descriptors) + descriptors <=
+      session.backend().event_limit() / kept_share) {
     kept_descriptors_ = descriptors;
   } else {
     all_kept_descriptors -= descriptors;
@@ -114,8 +116,7 @@ void RegionTurns::start(TargetCount& target_count) {
 void RegionTurns::stop() noexcept {
   const TargetCount* const target_count = std::exchange(running_, nullptr);
   if (target_count == nullptr || target_count->counter_set() == nullptr) return;
-  const bool keeps =
-      turns_.size() == 1 || (kept_descriptors_ > 0 && !(rotating_ && target_count == &*rotating_));
+  const bool keeps = kept_descriptors_ > 0 && !(rotating_ && target_count == &*rotating_);
   keeps ? target_count->counter_set()->stop() : target_count->counter_set()->release();
 }
 

@@ -128,16 +128,10 @@ Regions::Thread& Regions::enrol() {
   }
   const std::optional<Worker> worker = next_worker();
   Thread& thread = threads_.emplace_back();
-  // Planning is slow, and threads tend to arrive together.
+  // Placing is slow, and threads tend to arrive together.
   lock.unlock();
   add_note(session_->place_thread(request_).note());
-  std::unique_ptr<RegionThread> counts;
-  try {
-    counts = std::make_unique<RegionThread>(*session_, request_, worker);
-  } catch (const Error& error) {
-    add_note("A thread's regions were not counted. " + error.problem());
-    throw;
-  }
+  auto counts = std::make_unique<RegionThread>(*session_, request_, worker);
   const std::lock_guard own(thread.mutex);
   thread.counts = std::move(counts);
   return thread;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/format.hpp"
@@ -47,37 +48,61 @@ Subtotal subtotal_of(const Cpu& cpu, Per per) {
   }
 }
 
-// The CPUs that read an event which is not each CPU's own, such as a memory controller's. Empty for the rest.
-std::vector<int> readers_of(const Event& event, const Machine& machine) {
+// Which core, package or node a CPU is in.
+int place_of(const Cpu& cpu, Scope scope) {
+  return scope == Scope::core ? cpu.core : scope == Scope::node ? cpu.numa_node : cpu.package;
+}
+
+// Those of `chosen` that read an event which is not each CPU's own, such as a memory controller's: one for
+// each instance of its PMU that serves any of them. Nothing for the other events.
+std::optional<std::set<int>> readers_of(const Event& event, const Machine& machine,
+                                        const std::vector<Cpu>& chosen) {
   const Encoding& encoding = event.best();
-  if (encoding.cpu >= 0) return {encoding.cpu};
-  if (encoding.type <= breakpoint_type || find_core_pmu(machine, encoding.pmu) != nullptr) return {};
-  return find_pmu(machine, encoding.pmu).value_or(Pmu()).cpus;
+  const auto is_chosen = [&](int number) { return std::ranges::count(chosen, number, &Cpu::number) > 0; };
+  if (encoding.cpu >= 0) return {{is_chosen(encoding.cpu) ? encoding.cpu : chosen.front().number}};
+  if (encoding.scope == Scope::thread) return std::nullopt;
+  const std::vector<int> usual = find_pmu(machine, encoding.pmu).value_or(Pmu()).cpus;
+  std::set<int> readers;
+  for (const Cpu& reader : cpus_of(machine)) {
+    if (std::ranges::count(usual, reader.number) == 0) continue;
+    // Linux passes the event on from any CPU that the instance serves to its usual reader.
+    const auto neighbour = std::ranges::find(chosen, place_of(reader, encoding.scope),
+                                             [&](const Cpu& cpu) { return place_of(cpu, encoding.scope); });
+    if (neighbour != chosen.end())
+      readers.insert(is_chosen(reader.number) ? reader.number : neighbour->number);
+  }
+  if (readers.empty()) readers.insert(chosen.front().number);
+  return readers;
+}
+
+// A trial may need the caller to stand in for the CPU.
+void on_cpu_if_possible(const Session& session, int cpu, const std::function<void()>& work) {
+  const bool is_worth_it = session.machine().is_host && session.backend().capabilities().shares_counters &&
+                           !session.machine().core_pmus.empty();
+  if (!is_worth_it || !run_on_cpu(cpu, work)) work();
 }
 
 // Such an event must be counted once, and not once for every CPU.
 void add_cpus(Aggregate& aggregate, const Session& session, const Request& request,
               const RunOptions& options) {
   const std::vector<Cpu> cpus = chosen_cpus(session.machine(), options);
-  std::vector<std::vector<std::vector<int>>> readers;
+  std::vector<std::vector<std::optional<std::set<int>>>> readers;
   for (const Quantity& quantity : request.quantities) {
     readers.emplace_back();
     for (const Event& event : quantity.operands)
-      readers.back().push_back(readers_of(event, session.machine()));
+      readers.back().push_back(readers_of(event, session.machine(), cpus));
   }
   for (const Cpu& cpu : cpus) {
     const Target target = cpu_target(options, cpu.number);
     session.backend().check_target(target);
     const auto is_counted_here = [&](std::size_t quantity, std::size_t operand) {
-      const std::vector<int>& those = readers[quantity][operand];
-      const auto reads = [&](const Cpu& each) {
-        return std::count(those.begin(), those.end(), each.number) > 0;
-      };
-      return those.empty() || reads(cpu) ||
-             (&cpu == &cpus.front() && std::none_of(cpus.begin(), cpus.end(), reads));
+      const std::optional<std::set<int>>& those = readers[quantity][operand];
+      return !those || those->contains(cpu.number);
     };
-    aggregate.add({session, subrequest_where(request, is_counted_here), target},
-                  subtotal_of(cpu, options.per));
+    on_cpu_if_possible(session, cpu.number, [&] {
+      aggregate.add({session, subrequest_where(request, is_counted_here), target},
+                    subtotal_of(cpu, options.per));
+    });
   }
   for (TargetCount& target_count : aggregate.target_counts()) target_count.start();
 }
@@ -192,9 +217,11 @@ std::string free_counters_note(const Session& session, const RunOptions& options
     std::map<std::string, std::vector<int>> cpus_with;
     for (const Cpu& cpu : chosen_cpus(session.machine(), options)) {
       const Pmu* const pmu = find_core_pmu(session.machine(), cpu.pmu);
-      if (pmu != nullptr)
+      if (pmu == nullptr) continue;
+      on_cpu_if_possible(session, cpu.number, [&] {
         cpus_with[free_share(session, *pmu, cpu_target(options, cpu.number), are_short)].push_back(
             cpu.number);
+      });
     }
     cpus_with.erase("");
     for (const auto& [share, cpus] : cpus_with) {

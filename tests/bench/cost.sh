@@ -11,8 +11,8 @@ power10)
   many=$(papi_native_avail --noqual | awk '$2 ~ /^PM_(EXEC|CMPL|DISP)_STALL/ && ++found <= 24 { print $2 }')
   ;;
 arm64)
-  events="CPU_CYCLES INST_RETIRED L1D_CACHE BR_RETIRED"
-  bare="4:0x11 4:0x8 4:0x4 4:0x21"
+  events="CPU_CYCLES INST_RETIRED LD_SPEC ST_SPEC"
+  bare="4:0x11 4:0x8 4:0x70 4:0x71"
   many=$(papi_native_avail --noqual | awk '$2 ~ /^L[12][DI]_/ && ++found <= 24 { print $2 }')
   ;;
 *)
@@ -38,11 +38,13 @@ printf '%-44s %12s %12s %6s\n' "$1" countwise baseline ratio
   compare "PAPI_read" $rounds read $events
   print_row "PAPI_read, against a bare read" "$(call_cost $rounds read $events)" "$(call_cost $rounds bare-read $bare)"
   compare "PAPI_start + PAPI_stop" $rounds start-stop $events
+  COUNTWISE_KEEP_ARMED=1 compare "The same, staying armed" $rounds start-stop $events
   [ -z "$many" ] || compare "PAPI_read of 24 rotating events" 10 rotating-read $many
   if [ "$1" = arm64 ]; then
     echo 1 >/proc/sys/kernel/perf_user_access
     compare "PAPI_read, in user space" $rounds read $events
     compare "PAPI_start + PAPI_stop, in user space" $rounds start-stop $events
+    COUNTWISE_KEEP_ARMED=1 compare "The same, staying armed" $rounds start-stop $events
   fi
   compare "PAPI_library_init" 1 init
   compare "papi_native_avail" 1 listing

@@ -36,6 +36,19 @@ $(foreach source,$(call sources_in,tests/clients), \
 $(foreach source,$(call sources_in,examples), \
   $(eval $(call program,example_$(subst .,_,$(notdir $(source))),$(source))))
 
+# $(call folder_program,NAME,FOLDER,LIBRARIES): one program from all the C files in a folder of tests/.
+define folder_program
+all: bin/$1
+$1-%.o: $(TOP)/tests/$2/%.c $(HEADERS) $(wildcard $(TOP)/tests/$2/*.h)
+	$(COMPILE.c) -c $$< -o $$@
+bin/$1: $(patsubst $(TOP)/tests/$2/%.c,$1-%.o,$(wildcard $(TOP)/tests/$2/*.c)) | bin
+	$(COMPILE.c) $$^ -o $$@ $3
+endef
+
+$(eval $(call folder_program,unload,clients/unlinked,-ldl))
+$(eval $(call folder_program,oracle,oracle,$$(PACKAGE_LIBS) -lm))
+$(eval $(call folder_program,event_listing,oracle/listing,$$(PACKAGE_LIBS) -ldl))
+
 module-%.o: $(INCLUDE_FOLDER)/%.f90
 	$(COMPILE.f90) -c $< -o $@
 

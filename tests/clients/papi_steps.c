@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -120,6 +121,94 @@ static int count_descriptors(void) {
   return PAPI_OK;
 }
 
+/* As perf stat -a does: cycles on CPU 0, not pinned. "release" ends it. */
+static int monitor(long events) {
+  struct perf_event_attr cycles = {.size = sizeof cycles, .config = PERF_COUNT_HW_CPU_CYCLES};
+  while (events-- > 0 && stolen_count < MAX_STOLEN) {
+    stolen[stolen_count] = (int)syscall(SYS_perf_event_open, &cycles, -1, 0, -1, PERF_FLAG_FD_CLOEXEC);
+    if (stolen[stolen_count++] < 0) return PAPI_ESYS;
+  }
+  return PAPI_OK;
+}
+
+/* Prints the per cent of a loop for which another tool's event of this thread gets a counter. */
+static int count_outside(const char* raw_code) {
+  struct perf_event_attr attributes = {
+      .size = sizeof attributes,
+      .type = PERF_TYPE_RAW,
+      .config = strtoull(raw_code, NULL, 16),
+      .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING};
+  const int descriptor = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0);
+  long long reply[3];
+  known_loop(1000000);
+  if (read(descriptor, reply, sizeof reply) != sizeof reply) return PAPI_ESYS;
+  printf("outside %lld\n", 100 * reply[2] / reply[1]);
+  return close(descriptor);
+}
+
+/* As a profiler does at each region's end. A region has 200,000 instructions. */
+static int add_up_regions(long regions, int by_accum) {
+  int result = PAPI_OK;
+  while (regions-- > 0 && result == PAPI_OK) {
+    known_loop(100000);
+    result = by_accum ? PAPI_accum(*set, sums) : PAPI_read(*set, values);
+    if (by_accum) continue;
+    if (result == PAPI_OK) result = PAPI_reset(*set);
+    for (int index = 0; index < PAPI_num_events(*set); ++index) sums[index] += values[index];
+  }
+  return show("sums", result, sums);
+}
+
+static pthread_barrier_t pool_gate;
+
+static void* work_in_pool(void* iterations) {
+  pthread_barrier_wait(&pool_gate);
+  known_loop((long)iterations);
+  pthread_barrier_wait(&pool_gate);
+  pause();
+  return NULL;
+}
+
+/* A thread that loops once it is told to, and then stays. */
+static int start_pool(long iterations) {
+  pthread_t thread;
+  pthread_barrier_init(&pool_gate, NULL, 2);
+  return pthread_create(&thread, NULL, work_in_pool, (void*)iterations) ? PAPI_ESYS : PAPI_OK;
+}
+
+static int run_pool(void) {
+  for (int gate = 0; gate < 2; ++gate) pthread_barrier_wait(&pool_gate);
+  return PAPI_OK;
+}
+
+/* Prints the ticks of PAPI's cycle timer as a percentage of what the clock rate makes them. */
+static int time_in_cycles(long iterations) {
+  const long long microseconds = PAPI_get_real_usec(), cycles = PAPI_get_real_cyc();
+  known_loop(iterations);
+  printf("real-cycles %lld\n", 100 * (PAPI_get_real_cyc() - cycles) / (PAPI_get_real_usec() - microseconds) /
+                                   PAPI_get_hardware_info()->cpu_max_mhz);
+  return PAPI_OK;
+}
+
+static int show_flops_rate(void) {
+  float real_time = 0, cpu_time = 0, rate = 0;
+  const int result = PAPI_flops_rate(PAPI_FP_OPS, &real_time, &cpu_time, values, &rate);
+  printf("flops %lld %g\n", values[0], rate);
+  return result;
+}
+
+static int show_information(const char* name) {
+  int code = 0;
+  PAPI_event_info_t info;
+  int result = PAPI_event_name_to_code(name, &code);
+  if (result == PAPI_OK) result = PAPI_get_event_info(code, &info);
+  if (result != PAPI_OK) return result;
+  printf("info %u %s%s%s", info.count, info.derived, *info.postfix ? " " : "", info.postfix);
+  for (unsigned index = 0; index < info.count; ++index) printf(" %s", info.name[index]);
+  printf("\n");
+  return PAPI_OK;
+}
+
 static int work(const char* step, long amount) {
   if (strcmp(step, "loop") == 0) {
     known_loop(amount);
@@ -170,6 +259,22 @@ static int take_step(const char* step, const char* argument) {
   STEP("descriptors", count_descriptors());
   STEP("binding", system("grep Cpus_allowed_list /proc/self/status"));
   STEP("say", (puts(argument), PAPI_OK));
+  STEP("by-name", PAPI_assign_eventset_component(*set, PAPI_get_component_index(argument)));
+  STEP("default-domain", PAPI_set_domain(*argument ? (int)number(argument) : PAPI_DOM_ALL));
+  STEP("slice", set_option(PAPI_DEF_MPX_NS, 0));
+  STEP("get-cpu", PAPI_get_opt(PAPI_CPU_ATTACH, &(PAPI_option_t){.cpu.eventset = *set}));
+  STEP("monitor", monitor(number(argument)));
+  STEP("outside", count_outside(argument));
+  STEP("sum-by-reset", add_up_regions(number(argument), 0));
+  STEP("sum-by-accum", add_up_regions(number(argument), 1));
+  STEP("pool", start_pool(number(argument)));
+  STEP("run-pool", run_pool());
+  STEP("switch-off", prctl(PR_TASK_PERF_EVENTS_DISABLE));
+  STEP("switch-on", prctl(PR_TASK_PERF_EVENTS_ENABLE));
+  STEP("real-cycles", time_in_cycles(number(argument)));
+  STEP("flops", show_flops_rate());
+  STEP("info", show_information(argument));
+  STEP("holder", fork() == 0 ? (sleep(2), _exit(0), 0) : PAPI_OK); /* keeps the descriptors open */
 #undef STEP
   return work(step, number(argument));
 }

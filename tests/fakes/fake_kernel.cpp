@@ -92,6 +92,11 @@ void FakeKernel::exec() {
   switch_to_thread(thread_);
 }
 
+void FakeKernel::switch_every_event(bool on) {
+  for (const std::unique_ptr<PerfEvent>& event : events_)
+    on ? scheduler_.enable(*event) : scheduler_.disable(*event);
+}
+
 void FakeKernel::hold_counters(CounterMask counters, std::string_view pmu) {
   for (CorePmu& core : scheduler_.pmus()) {
     if (pmu.empty() || pmu == core.description.name) core.held |= counters;
@@ -159,7 +164,7 @@ int FakeKernel::mappings() const {
 }
 
 std::uint64_t FakeKernel::system_calls() const {
-  return std::accumulate(calls_.begin(), calls_.end(), std::uint64_t{0});
+  return std::accumulate(calls_.begin(), calls_.end(), id_queries_);
 }
 
 }  // namespace countwise::test

@@ -34,6 +34,7 @@ class FakeKernel : public perf::Kernel {
   long read(int descriptor, void* buffer, std::size_t bytes) noexcept override;
   int ioctl(int descriptor, unsigned long request, unsigned long argument) noexcept override;
   void close(int descriptor) noexcept override;
+  std::optional<std::uint64_t> event_id(int descriptor) noexcept override;
   const perf_event_mmap_page* map_page(int descriptor) noexcept override;
   void unmap_page(const perf_event_mmap_page* page) noexcept override;
   std::uint64_t read_counter(std::uint32_t number) noexcept override;
@@ -41,6 +42,10 @@ class FakeKernel : public perf::Kernel {
   std::uint64_t read_timestamp() const { return scheduler_.timestamp(); }
   int thread_id() noexcept override { return thread_; }
   std::uint64_t nanoseconds() noexcept override { return scheduler_.now(); }
+  // Of all threads together.
+  std::uint64_t thread_nanoseconds() noexcept override {
+    return scheduler_.clock()[in_user] + scheduler_.clock()[in_kernel];
+  }
   std::optional<std::string> read_setting(const std::string& path) override;
   std::uint64_t descriptor_limit() noexcept override { return descriptor_limit_; }
   // An iteration takes a nanosecond, two instructions and one branch.
@@ -74,6 +79,8 @@ class FakeKernel : public perf::Kernel {
   void switch_to_thread(int thread);
   void end_thread(int thread) { cpu_of_thread_.erase(thread); }
   void exec();
+  // As prctl(PR_TASK_PERF_EVENTS_ENABLE) and its opposite do.
+  void switch_every_event(bool on);
 
   // Other users, who come first on every CPU. `pmu` is a core PMU's name, or "" for all of them.
   // Counters are numbered general first, then fixed; on Power, 0 to 5 are PMC1 to PMC6.
@@ -159,6 +166,7 @@ class FakeKernel : public perf::Kernel {
   std::array<Fault, kinds_of_call> faults_{};
   std::array<std::uint64_t, kinds_of_call> calls_{};
   std::function<void()> interruption_;
+  std::uint64_t id_queries_ = 0;
   std::uint64_t counter_reads_ = 0;
   std::uint64_t injected_failures_ = 0;
   int misuses_ = 0;

@@ -189,6 +189,14 @@ void FakeKernel::close(int descriptor) noexcept {
   release_if_unused(*event);
 }
 
+// It never fails for an event, and may be asked of any number.
+std::optional<std::uint64_t> FakeKernel::event_id(int descriptor) noexcept {
+  ++id_queries_;
+  const int slot = descriptor - first_descriptor;
+  if (slot < 0 || slot >= std::ssize(descriptors_) || descriptors_[slot] == nullptr) return std::nullopt;
+  return descriptors_[slot]->id;
+}
+
 const perf_event_mmap_page* FakeKernel::map_page(int descriptor) noexcept {
   PerfEvent* const event = event_of(descriptor);
   if (enter(Call::map) != 0 || event == nullptr) return nullptr;

@@ -21,7 +21,7 @@ check "it builds" "$top/setup.sh" build --papi 7.0.0 --prefix "$prefixes/native"
 check "the Fortran example runs" example_runs "$prefixes/native" f90
 if /usr/bin/papi_version | grep -qF 7.0.; then
   check "Debian's papi_native_avail lists countwise's events" \
-    contains "$(through_countwise /usr/bin/papi_native_avail)" "Native Events in Component: countwise"
+    contains "$(through_countwise /usr/bin/papi_native_avail)" "Nanoseconds that the task ran"
   check "a program linked against Debian's libpapi counts through countwise" debian_client_counts
 else
   skip "it replaces the system's PAPI" "the system's PAPI is not 7.0"

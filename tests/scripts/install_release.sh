@@ -33,12 +33,13 @@ check_installation() {
 }
 
 [ "${CI:-}" != true ] || werror=--enable-werror
-# The only build that compiles each file by itself. It is unoptimised to save time.
+# With the flags of the native build it finds that one's objects. The long tests compile each file by itself.
+flags="CFLAGS=-O2 CXXFLAGS=-O2 ${TEST_LONG:+--disable-unity-build}"
 check "the tarball installs, with the system's libpfm4" as_user "mkdir -p unpacked/build/here
   tar -xf countwise.tar.gz -C unpacked --strip-components=1
   cd unpacked/build/here
   ../../configure --with-papi-source=$home/papi.tar.gz --with-system-libpfm4 --prefix=$home/tarball ${werror:-} \
-    CFLAGS=-O0 CXXFLAGS=-O0
+    $flags
   make -j$TEST_JOBS
   make install
   rm -r $home/unpacked"

@@ -17,4 +17,4 @@ example_runs() {
 }
 
 # has_component PAPI-COMPONENT-AVAIL...
-has_component() { matches "$("$@" 2>&1 | sed -n '/^Active components/,$p')" '^Name: +countwise'; }
+has_component() { matches "$("$@" 2>&1 | sed -n '/^Active components/,$p')" '^Name: +perf_event +countwise: '; }

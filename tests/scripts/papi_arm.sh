@@ -6,8 +6,8 @@
 loop=loop=10000000
 out=$(papi_steps add=L1D_CACHE add=BR_RETIRED add=INST_RETIRED remove=L1D_CACHE start $loop stop \
   remove=INST_RETIRED add=CPU_CYCLES add=INST_RETIRED remove=BR_RETIRED start $loop $loop read)
-check "scenario_6: after a removal the count is in the right place" within_percent "$(value_of "$out" stop 2)" 20000000 0.1
-check "scenario_6: and not in the wrong one" equals "$(value_of "$out" stop 1)" 0
+check "after a removal the count is in the right place" within_percent "$(value_of "$out" stop 2)" 20000000 0.1
+check "and not in the wrong one" equals "$(value_of "$out" stop 1)" 0
 check "the moved event can be removed too" within_percent "$(value_of "$out" read 2)" 40000000 0.1
 
 calls="add=PAPI_TOT_INS start calls=10000 stop"
@@ -34,6 +34,13 @@ echo 0 >/proc/sys/kernel/perf_user_access
 printf 'CPU,arm_n1\nEVENT,per_thousand,DERIVED_INFIX,1000*N0/N1,PAPI_TOT_INS,CPU_CYCLES\n' >user.csv
 out=$(PAPI_USER_EVENTS_FILE=user.csv papi_steps shutdown init add=per_thousand start $loop stop)
 check "a user-defined event keeps PAPI's meaning" equals "$out" "stop 1000"
+
+check "a generic event that the PMU lacks is refused" equals "$(papi_steps add=perf::CACHE-MISSES 2>errors)" "add failed -18"
+out=$(papi_steps add=L1D_CACHE add=L1D_CACHE:status start $loop stop 2>errors)
+check "one of the CPU's own is suspect" equals "$out" "stop 0 2"
+check "with a warning" contains "$(cat errors)" "does not implement"
+check "stat does not measure the generic ones" equals \
+  "$(countwise stat -e cache-references,cache-misses,bus-cycles,instructions true 2>&1 | grep -c ' not-measured')" 3
 
 check "papi_avail has at least stock PAPI's 28 presets" between "$(papi_avail -a | grep -c '^PAPI_.*0x8')" 28 128
 check "papi_command_line counts a metric" matches "$(papi_command_line ipc 2>&1)" 'ipc : 	[1-9][0-9]{4,6}'

@@ -37,7 +37,7 @@ out=$(COUNTWISE_KEEP_ARMED=0 papi_steps add=PAPI_TOT_INS start $loop stop $loop 
 check "so it does when the counters are not kept armed" is_loops "$(value_of "$out" stop)" 2
 
 out=$(papi_steps add=PAPI_TOT_INS start $loop fork $loop read stop exit $loop read)
-check "scenario_21: the parent's counts go on after a child stops" is_loops "$(value_of "$out" read)" 2
+check "the parent's counts go on after a child stops" is_loops "$(value_of "$out" read)" 2
 check "and no step fails" lacks "$out" failed
 
 out=$(papi_steps add=PAPI_TOT_INS start fork stop start $loop stop exit)
@@ -82,9 +82,9 @@ esac
 # shellcheck disable=SC2086
 out=$(papi_steps assign multiplex add=PAPI_TOT_INS add=PAPI_TOT_CYC add=countwise:::PAPI_TOT_INS:status \
   add=countwise:::PAPI_TOT_INS:coverage start $thieves loop=100000000 stop 2>errors)
-check "scenario_5: stolen counters make an estimate" equals "$(value_of "$out" stop 3)" 1
-check "scenario_5: its coverage is under 0.1%" between "$(value_of "$out" stop 4)" 1 1000
-check "scenario_5: a warning says that they were taken" contains "$(cat errors)" "taken by someone else"
+check "stolen counters make an estimate" equals "$(value_of "$out" stop 3)" 1
+check "its coverage is under 0.1%" between "$(value_of "$out" stop 4)" 1 1000
+check "a warning says that they were taken" contains "$(cat errors)" "taken by someone else"
 
 # shellcheck disable=SC2086
 out=$(papi_steps add=PAPI_TOT_INS start $thieves $loop read stop release start $loop stop cleanup destroy 2>errors)

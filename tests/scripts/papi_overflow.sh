@@ -4,10 +4,10 @@
 # shellcheck source=tests/scripts/lib.sh
 . "$TEST_SOURCE/scripts/lib.sh"
 
-# samples_are_right OUTPUT LINE THRESHOLD PERCENT: one overflow a threshold, three quarters in one function.
+# samples_are_right OUTPUT LINE THRESHOLD PERCENT [COUNT]: one overflow a threshold, three quarters in one function.
 samples_are_right() {
   total=$(value_of "$1" "$2" 1)
-  within_percent "$total" "$(($(value_of "$1" "$2" 3) / $3))" "$4" &&
+  within_percent "$total" "$((${5:-$(value_of "$1" "$2" 3)} / $3))" "$4" &&
     between "$((100 * $(value_of "$1" "$2" 2) / total))" $((75 - $4)) $((75 + $4))
 }
 
@@ -29,15 +29,17 @@ check "and is counted too" within_percent "$(value_of "$out" thread0.0 3)" 20000
 out=$(papi_overflow profile 1 1000000 PAPI_TOT_CYC)
 check "PAPI_sprofil fills its buckets" samples_are_right "$out" thread0.0 1000000 3
 out=$(papi_overflow hardware 3 1000003 PAPI_TOT_CYC,perf::TASK-CLOCK)
-for line in thread0.0 thread0.1 thread1.0 thread1.1 thread2.0 thread2.1; do
-  check "two events in three threads: $line" samples_are_right "$out" $line 1000003 3
+for thread in thread0 thread1 thread2; do
+  check "two events in three threads: $thread's cycles" samples_are_right "$out" $thread.0 1000003 3
+  # The clock also counts time in the kernel, where it is not sampled. So the loop is the measure.
+  check "and its clock" samples_are_right "$out" $thread.1 1000003 3 200000000
 done
 out=$(papi_overflow software 1 1000000 PAPI_TOT_INS)
 check "forced software overflow calls the handler" between "$(value_of "$out" thread0.0 2)" 10 200
 
 case $TEST_TARGET in
 power10) others="PM_1FLOP_CMPL PM_2FLOP_CMPL PM_4FLOP_CMPL" several=PAPI_L1_DCM operand=PM_DATA_FROM_L1MISS ;;
-*) others="r1 r2 r3 r4 r5 r10 r12 r13 r14" several=PAPI_LST_INS operand=LD_SPEC ;;
+*) others="r41 r42 r43 r44 r45 r46 r47 r48 r49" several=PAPI_LST_INS operand=LD_SPEC ;;
 esac
 # shellcheck disable=SC2086
 out=$(papi_overflow hardware 1 1000000 PAPI_TOT_CYC $others)

@@ -8,24 +8,24 @@ check "instructions, cycles and two levels of misses fit" within_percent "$(valu
 check "on all six counters" equals "$(value_of "$out" descriptors)" 6
 
 out=$(papi_steps add=PAPI_L1_DCM add=PAPI_L2_DCM add=countwise:::PAPI_L2_DCM:status start stop)
-check "scenario_14: two presets are exact through other encodings" equals "$out" "stop 0 0 0"
+check "two presets are exact through other encodings" equals "$out" "stop 0 0 0"
 out=$(papi_steps add=PM_DATA_FROM_L1MISS add=PM_DATA_FROM_L2MISS add=PM_DATA_FROM_L3MISS \
   add=PM_DATA_FROM_L3MISS:status start stop)
-check "scenario_14: so are three data sources" equals "$out" "stop 0 0 0 0"
+check "so are three data sources" equals "$out" "stop 0 0 0 0"
 
 out=$(papi_steps add=PM_L2_ST add=PM_L2_ST_HIT add=PM_INST_CMPL start loop=1000000 stop 2>errors)
-check "scenario_15: two L2 banks are PAPI_ECNFLCT" contains "$out" "add failed -8"
-check "scenario_15: the message names both" contains "$(cat errors)" "PM_L2_ST and PM_L2_ST_HIT"
-check "scenario_15: and the selector" contains "$(cat errors)" "L2/L3 select"
+check "two L2 banks are PAPI_ECNFLCT" contains "$out" "add failed -8"
+check "the message names both" contains "$(cat errors)" "PM_L2_ST and PM_L2_ST_HIT"
+check "and the selector" contains "$(cat errors)" "L2/L3 select"
 check "the set is still usable" within_percent "$(value_of "$out" stop 2)" 2000000 2
 
 out=$(papi_steps assign multiplex add=PM_FLOP_CMPL add=PM_INST_CMPL add=PM_CYC add=PM_FLOP_CMPL:status \
   add=PM_INST_CMPL:status add=PM_CYC:status start loop=1000 stop)
-check "scenario_3: multiplexed events that fit are exact" matches "$out" '^stop 0 [1-9][0-9]{3,4} [1-9][0-9]{3,4} 0 0 0$'
+check "multiplexed events that fit are exact" matches "$out" '^stop 0 [1-9][0-9]{3,4} [1-9][0-9]{3,4} 0 0 0$'
 
 out=$(papi_steps assign multiplex add=r100fe add=r10002 start loop=1000 stop 2>errors)
-check "scenario_4: one value, and one -1" matches "$out" '^stop (-1 [1-9][0-9]+|[1-9][0-9]+ -1)$'
-check "scenario_4: with the reason" contains "$(cat errors)" "before its turn"
+check "one value, and one -1" matches "$out" '^stop (-1 [1-9][0-9]+|[1-9][0-9]+ -1)$'
+check "with the reason" contains "$(cat errors)" "before its turn"
 
 out=$(papi_steps assign multiplex add=r100fe add=r10002 add=r100fe:coverage start loop=50000000 stop)
 check "rotation estimates the first" within_percent "$(value_of "$out" stop 1)" 100000000 2

@@ -6,16 +6,16 @@
 
 out=$(papi_steps add=perf::CONTEXT-SWITCHES start sleeps=10 stop 2>errors)
 if [ "$(id -u)" = 0 ] || [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 1 ]; then
-  check "scenario_10: ten sleeps are about ten switches" between "$(value_of "$out" stop)" 10 30
+  check "ten sleeps are about ten switches" between "$(value_of "$out" stop)" 10 30
 else
-  check "scenario_10: the message names the setting" contains "$(cat errors)" perf_event_paranoid
+  check "the message names the setting" contains "$(cat errors)" perf_event_paranoid
 fi
 
 out=$(papi_fortran perf::TASK-CLOCK 2>errors)
-check "scenario_20: a name that fills its variable" contains "$out" "filling 0"
-check "scenario_20: a padded name is the same event" contains "$out" "removed 0"
-check "scenario_20: and can be added" contains "$out" "padded 0"
-check "scenario_20: a blank name is an error" contains "$out" "blank -"
+check "a name that fills its variable" contains "$out" "filling 0"
+check "a padded name is the same event" contains "$out" "removed 0"
+check "and can be added" contains "$out" "padded 0"
+check "a blank name is an error" contains "$out" "blank -"
 
 check "countwise is component 0" matches "$(papi_component_avail | grep -m1 '^Name:')" countwise
 check "COUNTWISE_DEFAULT=0 leaves PAPI's own there" matches \

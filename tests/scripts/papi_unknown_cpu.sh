@@ -6,10 +6,10 @@
 
 out=$(papi_steps add=PAPI_TOT_INS add=cycles add=r8 add=inst_retired add=IPC add=perf::TASK-CLOCK start loop=10000000 stop)
 for position in 1 2 3 4; do
-  check "scenario_18: value $position counts on a CPU that no table knows" \
+  check "value $position counts on a CPU that no table knows" \
     within_percent "$(value_of "$out" stop $position)" 20000000 0.1
 done
-check "scenario_18: so does IPC" within_percent "$(value_of "$out" stop 5)" 1000000 0.1
+check "so does IPC" within_percent "$(value_of "$out" stop 5)" 1000000 0.1
 check "and a software event" within_percent "$(value_of "$out" stop 6)" 20000000 2
 
 out=$(papi_steps add=r1 add=r2 add=r3 add=r4 add=r5 add=r8 say=six add=r10 multiplex add=r10 start loop=50000000 stop 2>errors)

@@ -12,7 +12,7 @@ check "the Fortran example can print its own" contains "$(COUNTWISE_OUTPUT=- exa
 
 export COUNTWISE_OUTPUT=r.json COUNTWISE_EVENTS=task-clock
 fortran=$(region_fortran 2>errors)
-check "scenario_20: padded and full names are one region" equals "$(value_of "$fortran" padded) $(value_of "$fortran" full)" "0 0"
+check "padded and full names are one region" equals "$(value_of "$fortran" padded) $(value_of "$fortran" full)" "0 0"
 check "a blank one is an error" contains "$fortran" "blank -1 A name is blank."
 check "Fortran reads a value and its status" matches "$fortran" '^read 0 [1-9][0-9]* 0 1.0$'
 

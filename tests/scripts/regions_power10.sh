@@ -6,14 +6,15 @@
 . "$TEST_SOURCE/scripts/lib_stat.sh"
 export COUNTWISE_OUTPUT=r.json
 
-# 50,000 instructions take 50 microseconds here. The guest counts the kernel's share of the reads too.
+# 50,000 instructions take 50 microseconds here. The guest counts the kernel's share of the reads too,
+# and of the check that the descriptor is still ours: some 7,000 instructions a call.
 kernel="region_work loop 200 25000"
 # shellcheck disable=SC2086 # Several words.
 {
   COUNTWISE_EVENTS=r100fe $kernel
   exact=$(field r.json r100fe value)
   check "an event that fits is exact" equals "$(field r.json r100fe status)" exact
-  check "and counts the kernel" between "$exact" 10000000 11200000
+  check "and counts the kernel" between "$exact" 10000000 11600000
   COUNTWISE_EVENTS=r100fe,r10002 $kernel
   for event in r100fe r10002; do
     check "$event takes turns, and agrees" within_percent "$(field r.json $event value)" "$exact" 3

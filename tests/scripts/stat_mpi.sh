@@ -21,7 +21,7 @@ check "whose timeline is pointed out" contains "$(countwise report again)" "are 
 check "a rank past the job's size gives 2" exits_with 2 as_rank 2 2 countwise stat true
 
 allowed=$(awk '/^Cpus_allowed_list/ { sub(/[-,].*/, "", $2); print $2 }' /proc/self/status)
-check "scenario_22: a rank's binding is kept" matches \
+check "a rank's binding is kept" matches \
   "$(as_rank 0 2 taskset -c "$allowed" countwise stat --spread -o bound grep Cpus_allowed_list /proc/self/status)" ":.$allowed\$"
 
 # Shared memory and the loopback interface, and nothing else.

@@ -8,20 +8,20 @@
 . "$TEST_SOURCE/scripts/lib_windows.sh"
 
 on_windows WPERF_DOUBLE_FREE=0 WPERF_DOUBLE_UNUSED=1 countwise --version
-check "scenario 11: --version needs no driver" ended_with 0 "countwise "
+check "--version needs no driver" ended_with 0 "countwise "
 on_windows WPERF_DOUBLE_FREE=0 WPERF_DOUBLE_UNUSED=1 countwise list --countable
-check "scenario 11: nor does list" ended_with 0 branch_percentage
+check "nor does list" ended_with 0 branch_percentage
 on_windows WPERF_DOUBLE_LOCKED=1 WPERF_DOUBLE_UNUSED=1 countwise plan --free-counters 2 -M branch_percentage
 check "nor does plan" ended_with 0 BR_IMMED_SPEC
 for free in 1 2; do
   on_windows WPERF_DOUBLE_FREE=$free countwise stat --json -o r.json -M branch_percentage -- papi_client show
-  check "scenario 11: a metric of three events runs on $free" ended_with 0
+  check "a metric of three events runs on $free" ended_with 0
   check "it rotates" equals "$(field r.json branch_percentage status)" estimated
   check "to the right value" within_percent "$(field r.json branch_percentage value)" 12.1 1
   check "one line says how many are free" equals "$(grep -c ' free' r.json) $(grep -c "Only $free of the 6" r.json)" "1 1"
 done
 on_windows WPERF_DOUBLE_FREE=0 countwise stat -M branch_percentage -- papi_client show
-check "scenario 11: with none, one message says so" ended_with 2 "No hardware counter is free"
+check "with none, one message says so" ended_with 2 "No hardware counter is free"
 check "and nothing else" equals "$(printf '%s\n' "$output" | wc -l)" 2
 
 on_windows WPERF_DOUBLE_FREE=1 countwise stat --csv -o r.csv -M neoverse_n1 -C 0 --timeout 1

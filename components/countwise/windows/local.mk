@@ -9,8 +9,8 @@ AM_LDFLAGS = -all-static
 libinternal_la_LIBADD += -lsetupapi
 countwise_LDADD += windows/manifest.o
 
-PAPI_CORE = papi papi_internal papi_preset papi_vector papi_memory extras sw_multiplex threads cpus \
-  high-level/papi_hl
+# The adapter's original_*.c files have the rest.
+PAPI_CORE = papi_preset papi_vector papi_memory extras sw_multiplex threads cpus
 PAPI_UTILITIES = papi_avail papi_native_avail papi_component_avail papi_mem_info papi_version
 papi_includes = papi/src/papi.h papi/src/papiStdEventDefs.h $(WINDOWS_LAYER)/papi_components_config_event_defs.h
 WINDOWS_PROGRAMS_OF_PAPI = $(PAPI_UTILITIES:%=windows/%.exe)
@@ -24,10 +24,10 @@ compile_with_papi = $(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) -I$(WINDOWS_LAYER) -isys
   -DPAPI_NO_MEMORY_MANAGEMENT -D_REENTRANT $(HWLOC_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 windows/papi/%.o: papi/src/%.c $(layer_headers)
-	$(compile_with_papi) -w $(if $(filter papi,$*),-DMPX_start=windows_refuse_software_multiplexing)
+	$(compile_with_papi) -w
 
 windows/adapter/%.o: $(srcdir)/components/countwise/%.c $(layer_headers)
-	$(compile_with_papi) $(AM_CFLAGS)
+	$(compile_with_papi) $(if $(filter original_%,$*),-w -DMPX_start=windows_refuse_software_multiplexing,$(AM_CFLAGS))
 
 windows/papi.def: $(WINDOWS_LAYER)/exports.sed papi/src/papi.h $(srcdir)/src/api/countwise.h
 	$(AM_V_GEN)$(MKDIR_P) windows && { echo EXPORTS && sed -n -f $^ | sort -u; } > $@

@@ -69,11 +69,6 @@ papi_os_vector_t _papi_os_vector = {
 };
 
 int _papi_hwi_init_os(void) {
-#if PAPI_VERSION >= PAPI_VERSION_NUMBER(7, 2, 0, 0)
-  /* Otherwise PAPI lists no preset unless some component is called perf_event. */
-  extern int pe_disabled;
-  pe_disabled = 0;
-#endif
   struct utsname names;
   uname(&names);
   snprintf(_papi_os_info.name, sizeof _papi_os_info.name, "%s", names.sysname);

@@ -33,8 +33,9 @@ Opening opening_for(const Encoding& encoding, const Target& target, const Machin
   attributes.exclude_host = encoding.exclude_host;
   attributes.exclude_guest = encoding.exclude_guest;
   attributes.inherit = target.inherit && opening.thread != Target::every_thread;
-  attributes.read_format =
-      PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+  attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+  // Linux refuses to read a group whole while a child's copy of it is being made or taken apart.
+  if (attributes.inherit == 0) attributes.read_format |= PERF_FORMAT_GROUP;
   if (encoding.modes != 0 || filters_by_mode(encoding, machine)) {
     const Modes modes = encoding.modes != 0 ? encoding.modes : target.modes;
     attributes.exclude_user = (modes & user_mode) == 0;

@@ -84,6 +84,7 @@ Error diagnose(int number, const std::string& name, const Opening& opening, Kern
   switch (number) {
     case ENOENT:
     case ENODEV:
+    case ENXIO:  // a register that the event needs is missing, as under a hypervisor
     case EOPNOTSUPP:
     case EINVAL:
       return not_counted(name, opening, machine, number);

@@ -23,6 +23,10 @@ class Kernel {
   virtual long read(int descriptor, void* buffer, std::size_t bytes) noexcept = 0;
   virtual int ioctl(int descriptor, unsigned long request, unsigned long argument) noexcept = 0;
   virtual void close(int descriptor) noexcept = 0;
+  // PERF_EVENT_IOC_ID. Nothing if the descriptor is not an event's; it then does nothing to the file.
+  virtual std::optional<std::uint64_t> event_id(int descriptor) noexcept = 0;
+  // F_DUPFD_CLOEXEC.
+  virtual int duplicate(int /*descriptor*/, int /*lowest*/) noexcept { return -ENOSYS; }
   // Has each overflow of the event send `signal` to the calling thread, with the descriptor in si_fd.
   virtual int send_signal(int /*descriptor*/, int /*signal*/) noexcept { return -ENOSYS; }
 
@@ -36,6 +40,10 @@ class Kernel {
   virtual int thread_id() noexcept = 0;
   // Monotonic wall-clock time.
   virtual std::uint64_t nanoseconds() noexcept = 0;
+  // The same within a factor of a few, in a few instructions.
+  virtual std::uint64_t rough_microseconds() noexcept { return nanoseconds() / 1000; }
+  // The calling thread's CPU time.
+  virtual std::uint64_t thread_nanoseconds() noexcept = 0;
   // A file under /proc or /sys, trimmed. Nothing if it is absent.
   virtual std::optional<std::string> read_setting(const std::string& path) = 0;
   // The soft RLIMIT_NOFILE.

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cerrno>
 #include <ctime>
 
@@ -25,7 +26,20 @@ long result_of(long result) {
   return result < 0 ? -errno : result;
 }
 
+std::uint64_t nanoseconds_of(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
+}
+
 #if defined(__aarch64__)
+// Arm's timers run at anything from 24 MHz to 1 GHz.
+int arm_timer_shift() {
+  std::uint64_t hertz = 0;
+  asm("mrs %0, cntfrq_el0" : "=r"(hertz));
+  return static_cast<int>(std::bit_width(hertz / 2'000'000));
+}
+
 // Each counter is a register of its own. Selecting one through PMSELR_EL0 is not allowed to user code.
 std::uint64_t read_arm_counter(std::uint32_t number) {
   std::uint64_t value = 0;
@@ -70,6 +84,16 @@ class LinuxKernel final : public Kernel {
 
   void close(int descriptor) noexcept override { syscall(SYS_close, descriptor); }
 
+  std::optional<std::uint64_t> event_id(int descriptor) noexcept override {
+    std::uint64_t id = 0;
+    const bool failed = ioctl(descriptor, PERF_EVENT_IOC_ID, reinterpret_cast<unsigned long>(&id)) != 0;
+    return failed ? std::nullopt : std::optional(id);
+  }
+
+  int duplicate(int descriptor, int lowest) noexcept override {
+    return static_cast<int>(result_of(fcntl(descriptor, F_DUPFD_CLOEXEC, lowest)));
+  }
+
   int send_signal(int descriptor, int signal) noexcept override {
     const f_owner_ex owner{F_OWNER_TID, thread_id()};
     const bool failed = fcntl(descriptor, F_SETOWN_EX, &owner) < 0 ||
@@ -102,9 +126,24 @@ class LinuxKernel final : public Kernel {
   }
 
   std::uint64_t nanoseconds() noexcept override {
-    timespec now{};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return static_cast<std::uint64_t>(now.tv_sec) * 1'000'000'000 + static_cast<std::uint64_t>(now.tv_nsec);
+    return nanoseconds_of(CLOCK_MONOTONIC);
+  }
+  std::uint64_t thread_nanoseconds() noexcept override {
+    return nanoseconds_of(CLOCK_THREAD_CPUTIME_ID);
+  }
+
+  std::uint64_t rough_microseconds() noexcept override {
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc() >> 11;  // about 2 GHz
+#elif defined(__powerpc64__)
+    return __builtin_ppc_get_timebase() >> 9;  // 512 MHz
+#elif defined(__aarch64__)
+    std::uint64_t ticks = 0;
+    asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks >> timer_shift_;
+#else
+    return nanoseconds() / 1000;
+#endif
   }
 
   std::optional<std::string> read_setting(const std::string& path) override {
@@ -124,6 +163,11 @@ class LinuxKernel final : public Kernel {
   Shortcut::Read plain_read(bool in_user_space) const noexcept override {
     return OpenGroup::plain_read<LinuxKernel>(in_user_space);
   }
+
+#if defined(__aarch64__)
+ private:
+  const int timer_shift_ = arm_timer_shift();
+#endif
 };
 
 }  // namespace

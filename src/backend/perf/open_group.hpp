@@ -3,8 +3,7 @@
 #include <atomic>
 #include <vector>
 
-#include "backend/perf/attributes.hpp"
-#include "backend/perf/kernel.hpp"
+#include "backend/perf/descriptor.hpp"
 #include "backend/plain_counts.hpp"
 
 namespace countwise::perf {
@@ -12,24 +11,34 @@ namespace countwise::perf {
 // The descriptors and pages of one perf_event group.
 class OpenGroup {
  public:
-  explicit OpenGroup(Kernel& kernel) : kernel_(kernel) {}
+  // A signal handler may interrupt one kind of read with another, so each has its own memory.
+  enum Reply : std::size_t { plain_reply, usual_reply, nested_reply };
+
+  // With the process's `descriptor_limit` it may outlast the call. Without, it is a trial.
+  explicit OpenGroup(Kernel& kernel, std::optional<std::uint64_t> descriptor_limit = {})
+      : kernel_(kernel), descriptor_limit_(descriptor_limit) {}
   OpenGroup(const OpenGroup&) = delete;
   OpenGroup& operator=(const OpenGroup&) = delete;
   ~OpenGroup();
 
   // The first is the leader. Returns 0 or an errno.
   int add(const Opening& opening);
-  int last_descriptor() const { return descriptors_.back(); }
+  int last_descriptor() const { return descriptors_.back().number(); }
   // Lets the calling thread read without a system call, if the kernel offers that for every member.
   void map_pages();
 
   // Return 0 or an errno.
-  int enable() noexcept;
+  int enable(bool with_members = true) noexcept;
   int disable() noexcept;
 
-  void read(Tally& tally) noexcept;
+  // Whether the descriptors that it reads are still its own.
+  bool is_intact() noexcept;
+  bool is_on_this_cpu() noexcept;
+  void read(Tally& tally, Reply reply = usual_reply) noexcept;
 
-  Shortcut shortcut() noexcept { return {kernel_.plain_read(!pages_.empty()), this}; }
+  Shortcut shortcut() noexcept {
+    return reads_members_ ? Shortcut() : Shortcut{.read = kernel_.plain_read(!pages_.empty()), .group = this};
+  }
   // `System` is the kernel's class, or a base of it.
   template <typename System>
   static Shortcut::Read plain_read(bool in_user_space) noexcept {
@@ -50,29 +59,46 @@ class OpenGroup {
   [[gnu::flatten]] static bool read_plainly_in_user_space(void* group, const PlainCounts& plain,
                                                           long long* counts) noexcept;
   template <typename System>
-  GroupState read_reply(System& kernel) noexcept;
+  bool seems_intact(System& kernel) noexcept;
+  template <typename System>
+  GroupState read_group(System& kernel, std::uint64_t* reply) noexcept;
   template <typename System>
   static bool read_page(System& kernel, const Page& page, std::uint64_t& total) noexcept;
-  bool read_pages() noexcept;
+  GroupState read_members(std::uint64_t* reply) noexcept;
+  bool read_pages(std::uint64_t* reply) noexcept;
   void unmap_pages() noexcept;
 
   Kernel& kernel_;
-  std::vector<int> descriptors_;
+  const std::optional<std::uint64_t> descriptor_limit_;
+  std::vector<Descriptor> descriptors_;
+  std::atomic<std::uint64_t> checked_at_ = 0;
+  bool reads_members_ = false;
   std::vector<const Page*> pages_;
   int mapping_thread_ = 0;
   std::uint64_t mapping_process_ = 0;
-  // As the kernel writes it: the number of members, the two times, then the counts.
-  std::vector<std::uint64_t> reply_{0, 0, 0};
+  // One for each Reply, as the kernel writes it: the number of members, the two times, then the counts.
+  std::vector<std::uint64_t> replies_;
+  long reply_bytes_ = 0;
 };
 
+// Checking costs a system call. One that was made moments ago will do, which keeps the cost to about 1% of
+// the time.
 template <typename System>
-inline GroupState OpenGroup::read_reply(System& kernel) noexcept {
-  const std::size_t bytes = reply_.size() * sizeof(std::uint64_t);
-  const long received = kernel.read(descriptors_.front(), reply_.data(), bytes);
+inline bool OpenGroup::seems_intact(System& kernel) noexcept {
+  constexpr std::uint64_t trusted_microseconds = 50;
+  return kernel.rough_microseconds() - checked_at_.load(std::memory_order_relaxed) < trusted_microseconds ||
+         is_intact();
+}
+
+template <typename System>
+inline GroupState OpenGroup::read_group(System& kernel, std::uint64_t* reply) noexcept {
+  if (!seems_intact(kernel)) return GroupState::unreadable;
+  const long received =
+      kernel.read(descriptors_.front().number(), reply, static_cast<std::size_t>(reply_bytes_));
   // A pinned group that was displaced answers with no bytes and no error.
-  return received == static_cast<long>(bytes) ? GroupState::counting
-         : received == 0                      ? GroupState::lost
-                                              : GroupState::unreadable;
+  return received == reply_bytes_ ? GroupState::counting
+         : received == 0          ? GroupState::lost
+                                  : GroupState::unreadable;
 }
 
 // False if the event is not on a counter of the calling thread's CPU.
@@ -96,8 +122,8 @@ template <typename System>
 bool OpenGroup::read_plainly_by_system_call(void* group, const PlainCounts& plain,
                                             long long* counts) noexcept {
   OpenGroup& self = *static_cast<OpenGroup*>(group);
-  if (self.read_reply(static_cast<System&>(self.kernel_)) != GroupState::counting) return false;
-  const std::uint64_t* const reply = self.reply_.data();
+  std::uint64_t* const reply = self.replies_.data();
+  if (self.read_group(static_cast<System&>(self.kernel_), reply) != GroupState::counting) return false;
   const auto read_total = [reply](std::size_t member, std::uint64_t& total) {
     total = reply[first_count_field + member];
     return true;

@@ -5,6 +5,8 @@
 
 namespace countwise::perf {
 
+class OpenGroup;
+
 // Counts through Linux's perf_event.
 class PerfBackend final : public Backend {
  public:
@@ -22,12 +24,18 @@ class PerfBackend final : public Backend {
   void check_target(const Target& target) override;
   bool runs(const std::vector<Event>& events, const Group& group, const Target& target) override;
   std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Scheduling scheduling,
-                                 const Interrupts& interrupts = {}) override;
+                                 const OpenOptions& options = {}) override;
   int thread_id() noexcept override { return kernel_.thread_id(); }
   std::uint64_t nanoseconds() noexcept override { return kernel_.nanoseconds(); }
+  std::uint64_t thread_nanoseconds() noexcept override { return kernel_.thread_nanoseconds(); }
+  std::uint64_t event_limit() noexcept override { return kernel_.descriptor_limit(); }
+  bool reads_in_user_space() const override;
 
  private:
-  bool allows_user_reads() const;
+  enum class Trial { ran, waited, refused };
+
+  Trial try_group(const std::vector<Event>& events, const Group& group, const Target& trial, bool pinned);
+  void open_clock(OpenGroup& clock, const Encoding& hardware, const Target& target);
 
   Kernel& kernel_;
   const Machine& machine_;

@@ -39,9 +39,9 @@ bool WperfBackend::runs(const std::vector<Event>& events, const Group& group, co
 }
 
 std::unique_ptr<Counters> WperfBackend::open(const Plan& plan, const Target& target,
-                                             Scheduling /*scheduling*/, const Interrupts& interrupts) {
+                                             Scheduling /*scheduling*/, const OpenOptions& options) {
   check_target(target);
-  if (!interrupts.periods.empty()) {
+  if (!options.periods.empty()) {
     throw Error(Cause::unsupported,
                 "The WindowsPerf driver cannot interrupt a program when a counter overflows.",
                 "Sample it with \"countwise record\".");

@@ -17,7 +17,7 @@ class WperfBackend final : public Backend {
   void check_target(const Target& target) override;
   bool runs(const std::vector<Event>& events, const Group& group, const Target& target) override;
   std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Scheduling scheduling,
-                                 const Interrupts& interrupts) override;
+                                 const OpenOptions& options) override;
   std::vector<std::string> notes() override;
   int thread_id() noexcept override { return driver_.system().thread_id(); }
   std::uint64_t nanoseconds() noexcept override { return driver_.system().nanoseconds(); }

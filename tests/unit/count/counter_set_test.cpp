@@ -41,7 +41,7 @@ Error failure_with(int number, const Machine& machine) {
 
 }  // namespace
 
-TEST(scenario_1_front_end_events_rotate_alike_in_every_order) {
+TEST(front_end_events_rotate_alike_in_every_order) {
   std::vector<std::string> names{"cpu/event=0xc6,umask=1,frontend=0x12/",
                                  "cpu/event=0xc6,umask=1,frontend=0x13/",
                                  "cpu/event=0xc6,umask=1,frontend=0x500106/", "cycles"};
@@ -62,7 +62,7 @@ TEST(scenario_1_front_end_events_rotate_alike_in_every_order) {
   ck_assert_uint_eq(outcomes.size(), names.size());
 }
 
-TEST(scenario_2_nine_events_have_values_beside_the_watchdog) {
+TEST(nine_events_have_values_beside_the_watchdog) {
   Rig watched(skylake_without_smt(true));
   watched.machine.watchdog = false;  // found by trial, as when the setting cannot be read
   for (const Reading& reading : watched.count_for(*watched.measure(port_events(), true), 80 * millisecond)) {
@@ -75,7 +75,7 @@ TEST(scenario_2_nine_events_have_values_beside_the_watchdog) {
   ck_assert_int_eq(readings[0].count, 240 * millisecond);
 }
 
-TEST(scenario_7_a_hybrid_sums_its_kinds_of_core) {
+TEST(a_hybrid_sums_its_kinds_of_core) {
   for (const bool may_rotate : {false, true}) {
     Rig rig(builtin_machine("alderlake"));
     rig.set_rate("instructions", 0.001);
@@ -93,7 +93,7 @@ TEST(scenario_7_a_hybrid_sums_its_kinds_of_core) {
   }
 }
 
-TEST(scenario_8_a_difference_is_never_negative_and_never_falls) {
+TEST(a_difference_is_never_negative_and_never_falls) {
   LibraryOptions options;
   options.metric_files = {
       scratch_file("untaken.json", R"([{"MetricName": "untaken", "MetricExpr": "r4c4 - r20c4"}])")};
@@ -131,7 +131,7 @@ TEST(a_negative_difference_is_suspect_and_not_clamped) {
   ck_assert_int_eq(reading.count, -1000);
 }
 
-TEST(scenario_16_a_held_counter_changes_the_plan) {
+TEST(a_held_counter_changes_the_plan) {
   Rig rig(builtin_machine("icelakex"));
   const std::vector<std::string> names{"r1d1", "r2d1", "r4d1", "r8d1"};
   ck_assert_uint_eq(turn_count(rig.measure(names, true)->plan()), 1);
@@ -143,7 +143,7 @@ TEST(scenario_16_a_held_counter_changes_the_plan) {
   ck_assert(error_of([&] { rig.measure(names, false)->start(); }).cause() == Cause::conflict);
 }
 
-TEST(scenario_17_each_refusal_has_its_own_diagnosis) {
+TEST(each_refusal_has_its_own_diagnosis) {
   const Machine zen = builtin_machine("zen4");
   ASSERT_CONTAINS(failure_with(ENOENT, machine_without_pmu()).what(), "virtual PMU");
   ASSERT_CONTAINS(failure_with(ENOENT, zen).what(), "countwise list");
@@ -159,7 +159,7 @@ TEST(scenario_17_each_refusal_has_its_own_diagnosis) {
   ck_assert_int_eq(rig.count_for(*rig.measure({"cycles"}, false), 1000)[0].count, 3000);
 }
 
-TEST(scenario_18_an_unknown_cpu_learns_its_counters_by_trial) {
+TEST(an_unknown_cpu_learns_its_counters_by_trial) {
   Rig rig(unknown_machine(3));
   rig.machine.core_pmus[0].general_counters = 0;
   const auto counter_set =
@@ -195,7 +195,8 @@ TEST(an_armed_set_counts_only_its_regions_and_gives_way) {
   rig.kernel.run(5000);
   const std::uint64_t calls = rig.kernel.system_calls();
   ck_assert_int_eq(rig.count_for(*first, 1000)[0].count, 2000);
-  ck_assert_uint_eq(rig.kernel.system_calls() - calls, 2);
+  // Two reads, an enable in case prctl has switched it off, and a check of the descriptor.
+  ck_assert_uint_eq(rig.kernel.system_calls() - calls, 4);
   for (int round = 0; round < 2; ++round) {
     ck_assert_int_eq(rig.count_for(*second, 300)[0].count, 600);
     ck_assert_int_eq(rig.count_for(*first, 400)[0].count, 800);

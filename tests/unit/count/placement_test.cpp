@@ -69,7 +69,7 @@ constexpr std::uint64_t needs_pmc4 = 0x45050;
 
 }  // namespace
 
-TEST(scenario_22_placement_stays_inside_each_ranks_binding) {
+TEST(placement_stays_inside_each_ranks_binding) {
   Machine machine = builtin_machine("power10");
   ck_assert_int_ge(machine.size.cpus, 48);
   for (const auto& [mask, busy, rest] :
@@ -85,7 +85,7 @@ TEST(scenario_22_placement_stays_inside_each_ranks_binding) {
   }
 }
 
-TEST(scenario_22_papi_binds_only_when_asked) {
+TEST(papi_binds_only_when_asked) {
   setenv("COUNTWISE_WARNINGS", "off", 1);
   boot("power10", "24-47");
   kernel->pin(24, needs_pmc4);
@@ -143,7 +143,7 @@ TEST(a_hybrid_is_placed_on_the_kind_that_has_the_event) {
   ASSERT_TEXT_EQ(kernel->binding(), std::to_string(machine.core_pmus[1].cpus[0]));
 }
 
-TEST(scenario_7_papi_sums_the_kinds_and_marks_what_is_partial) {
+TEST(papi_sums_the_kinds_and_marks_what_is_partial) {
   setenv("COUNTWISE_WARNINGS", "off", 1);
   boot("alderlake", "0");
   PapiSet set;

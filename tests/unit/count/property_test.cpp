@@ -212,7 +212,9 @@ class Playback {
 
 // A quarter of the 10,000, which keeps each test well inside its time limit under the sanitizers.
 void check_sessions(unsigned quarter) {
-  const unsigned sessions = flag_setting("TEST_FEW_SEEDS", false) ? 250 : 2500;
+  // For the builds that only repeat the native one's tests.
+  const bool is_sample = flag_setting("TEST_FEW_SEEDS", false);
+  const unsigned sessions = is_sample ? 250 : 2500;
   std::map<Status, unsigned> statuses;
   std::map<Reason, unsigned> reasons;
   for (unsigned seed = quarter * sessions + 1; seed <= (quarter + 1) * sessions; ++seed) {
@@ -229,13 +231,14 @@ void check_sessions(unsigned quarter) {
       ++reasons[reason];
     }
   }
+  if (is_sample) return;
   // The sessions must reach what they are meant to check.
   ck_assert_uint_gt(statuses[Status::exact], sessions);
   ck_assert_uint_gt(statuses[Status::estimated], sessions);
   for (const Reason reason : {Reason::rotated, Reason::counters_taken, Reason::never_scheduled,
                               Reason::counters_lost, Reason::never_ran, Reason::division_by_zero,
                               Reason::negative, Reason::partial, Reason::read_failed}) {
-    ck_assert_msg(reasons[reason] >= sessions / 125, "too rare: %s", std::string(describe(reason)).c_str());
+    ck_assert_msg(reasons[reason] >= 20, "too rare: %s", std::string(describe(reason)).c_str());
   }
 }
 

@@ -112,7 +112,8 @@ TEST(spare_counters_go_to_the_anchors_and_then_to_the_least_covered) {
   const Plan plan = valid_plan(request, machine, options);
   ck_assert_uint_eq(turn_count(plan), 2);
   for (const Group& group : plan.groups) ck_assert(share_a_group({{}, {}, {}, {group}}, {plan.anchors[0]}));
-  ck_assert(share_a_group(plan, plan.anchors));
+  // The second has room in only one group, where it would be of no use.
+  ck_assert(!share_a_group(plan, {plan.anchors[1]}));
   ASSERT_TEXT_EQ(layout_of(valid_plan(request_for(plain_events(machine, 1)), machine, options)), "r1c4@gp0");
 }
 

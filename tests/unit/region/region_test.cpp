@@ -97,14 +97,15 @@ TEST(a_50_microsecond_kernel_gets_its_whole_cpi_stack) {
   ASSERT_CONTAINS(report_text(report, {}), "<- bottleneck");
 }
 
-TEST(events_that_fit_are_exact_and_cost_two_reads_a_call) {
+TEST(events_that_fit_are_exact_and_cost_six_system_calls_a_call) {
   Program program("neoverse-n1", "r1,r2,r3,r4,r5,r6");
   program.set_rates(0.5);
   program.call("kernel");
   const std::uint64_t before = program.kernel.system_calls();
   program.kernel.run(12'345);
   program.call("kernel");
-  ck_assert_uint_eq(program.kernel.system_calls() - before, 2);
+  // Enable, read, read and disable, and a check of the descriptor at each end.
+  ck_assert_uint_eq(program.kernel.system_calls() - before, 6);
   expect_all(program.thread().region("kernel").values, Status::exact, kernel_time);
 }
 
@@ -225,7 +226,7 @@ TEST(an_event_that_cannot_be_counted_spares_the_rest) {
   expect_all({values[1]}, Status::exact, 3 * kernel_time);
 }
 
-TEST(scenario_7_a_region_sums_the_kinds_and_does_not_scale_what_is_partial) {
+TEST(a_region_sums_the_kinds_and_does_not_scale_what_is_partial) {
   Program program("alderlake", "instructions,cpu_core/cycles/");
   program.call("kernel", 350);
   program.kernel.move_to_cpu(program.kernel.machine().core_pmus[1].cpus[0]);

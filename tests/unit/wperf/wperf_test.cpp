@@ -187,7 +187,7 @@ TEST(a_lap_in_which_a_group_had_no_turn_gives_it_no_value) {
   ck_assert_double_eq_tol(set->read()[0].value / (12 * 30 * 17'000), 1, 0.05);
 }
 
-TEST(scenario_11_all_31_neoverse_n1_metrics_with_one_or_two_counters) {
+TEST(all_31_neoverse_n1_metrics_with_one_or_two_counters) {
   const std::string metrics =
       "branch_percentage,ipc,backend_stalled_cycles,branch_misprediction_ratio,branch_mpki,crypto_percentage,"
       "dtlb_mpki,dtlb_walk_ratio,frontend_stalled_cycles,integer_dp_percentage,itlb_mpki,itlb_walk_ratio,"
@@ -207,7 +207,7 @@ TEST(scenario_11_all_31_neoverse_n1_metrics_with_one_or_two_counters) {
   }
 }
 
-TEST(scenario_11_each_obstacle_has_its_cause_and_remedy) {
+TEST(each_obstacle_has_its_cause_and_remedy) {
   ASSERT_CONTAINS(Bench(0).refusal("branch_percentage,cycles").what(), "No hardware counter is free");
   Bench bench;
   ck_assert_uint_eq(bench.windows.driver->requests, 0);

@@ -1,14 +1,16 @@
-#include "api/event_table.hpp"
+#include "api/event_registry.hpp"
 
 #include <unordered_set>
 
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "count/trial.hpp"
+#include "metric/preset_table.hpp"
 
 namespace countwise {
 
-EventTable::Entry& EventTable::entry(int event) {
+EventRegistry::Entry& EventRegistry::entry(int event) {
   if (event < 0 || event >= std::ssize(entries_)) {
     throw Error(Cause::unknown_name, formatted("No event has the code {}.", event),
                 "Get codes from PAPI_event_name_to_code, after the last PAPI_library_init.");
@@ -16,14 +18,14 @@ EventTable::Entry& EventTable::entry(int event) {
   return entries_[static_cast<std::size_t>(event)];
 }
 
-int EventTable::enter(std::string_view name) {
+int EventRegistry::enter(std::string_view name) {
   const std::lock_guard lock(mutex_);
   if (const auto known = numbers_.find(name); known != numbers_.end()) return known->second;
   entries_.emplace_back().name = name;
   return numbers_[entries_.back().name] = static_cast<int>(entries_.size() - 1);
 }
 
-int EventTable::find(std::string_view name) {
+int EventRegistry::find(std::string_view name) {
   name = trimmed(name);
   const std::lock_guard lock(mutex_);
   const auto known = numbers_.find(name);
@@ -37,12 +39,12 @@ int EventTable::find(std::string_view name) {
   return event;
 }
 
-const std::string& EventTable::name(int event) {
+const std::string& EventRegistry::name(int event) {
   const std::lock_guard lock(mutex_);
   return entry(event).name;
 }
 
-const PapiEvent& EventTable::meaning(int event) {
+const PapiEvent& EventRegistry::meaning(int event) {
   const std::lock_guard lock(mutex_);
   Entry& found = entry(event);
   if (!found.meaning)
@@ -50,12 +52,12 @@ const PapiEvent& EventTable::meaning(int event) {
   return *found.meaning;
 }
 
-int* EventTable::tag(int event) {
+int* EventRegistry::tag(int event) {
   const std::lock_guard lock(mutex_);
   return &entry(event).tag;
 }
 
-countwise_event_info EventTable::describe(int event) {
+countwise_event_info EventRegistry::describe(int event) {
   const std::lock_guard lock(mutex_);
   Entry& found = entry(event);
   if (found.listed_as != COUNTWISE_NO_EVENT) return {found.name.c_str(), found.description.c_str(), "", 0, 1};
@@ -77,7 +79,44 @@ countwise_event_info EventTable::describe(int event) {
           resolved.is_summable()};
 }
 
-void EventTable::list_events() {
+countwise_formula_info EventRegistry::formula(int event) {
+  const std::lock_guard lock(mutex_);
+  Entry& found = entry(event);
+  // Listing an event does not resolve it, unless it is a metric.
+  if (!found.meaning && !session_->library().preset_table().knows(found.name)) return {1, 0, {}, "", ""};
+  const PapiEvent& resolved = meaning(event);
+  const Quantity& quantity = resolved.quantity;
+  if (found.formula.derived.empty()) found.formula = papi_formula(resolved, session_->library());
+  const bool can_interrupt = weight_of_counter(resolved).has_value();
+  countwise_formula_info info{.is_plain = quantity.kind == QuantityKind::event && can_interrupt,
+                              .count = 0,
+                              .operands = {},
+                              .derived = found.formula.derived.c_str(),
+                              .postfix = found.formula.postfix.c_str()};
+  if (quantity.operands.size() == 1 && !can_interrupt) return info;
+  for (const Event& operand : quantity.operands) {
+    if (info.count < COUNTWISE_MAX_OPERANDS) info.operands[info.count++] = operand.name.c_str();
+  }
+  return info;
+}
+
+// Only the kernel knows which of its generic events this CPU has, and this user may count.
+bool EventRegistry::can_be_added(const std::string& name) {
+  if (!session_->backend().capabilities().shares_counters) return true;
+  try {
+    for (const Event& operand : meaning(find(name)).quantity.operands) {
+      const auto [known, is_new] = opens_.try_emplace(operand.parts, false);
+      if (is_new) check_opens(session_->backend(), session_->machine(), operand, {});
+      known->second = known->second || is_new;
+      if (!known->second) return false;
+    }
+    return true;
+  } catch (const Error& error) {
+    return error.cause() == Cause::counters_taken || error.cause() == Cause::no_descriptors;
+  }
+}
+
+void EventRegistry::list_events() {
   if (first_listed_ != COUNTWISE_NO_EVENT) return;
   std::unordered_set<int> seen;
   int* link = &first_listed_;
@@ -87,17 +126,25 @@ void EventTable::list_events() {
     link = &entry(event).next_listed;
   };
   const Library& library = session_->library();
-  for (const EventListing& listing : library.catalog().list_for_papi()) append(enter(listing.name));
+  const bool has_counters = !session_->machine().core_pmus.empty();
+  for (const EventListing& listing : library.catalog().list_for_papi()) {
+    const bool is_cores_own = listing.source == EventSource::native;
+    if (!(is_cores_own ? has_counters : can_be_added(listing.name))) continue;
+    const int event = enter(listing.name);
+    entry(event).needs_trial = !is_cores_own;
+    append(event);
+  }
   for (const MetricListing& listing : library.metrics(false)) {
     try {
-      append(find(listing.name));
+      const int event = find(listing.name);
+      if (has_counters || can_be_added(listing.name)) append(event);
     } catch (const Error&) {
       continue;  // PAPI lists only what this machine can count
     }
   }
 }
 
-int EventTable::next_listed(int event) {
+int EventRegistry::next_listed(int event) {
   const std::lock_guard lock(mutex_);
   list_events();
   if (event == COUNTWISE_NO_EVENT) return first_listed_;
@@ -105,14 +152,17 @@ int EventTable::next_listed(int event) {
   return (found.listed_as == COUNTWISE_NO_EVENT ? found : entry(found.listed_as)).next_listed;
 }
 
-int EventTable::next_qualified(int event) {
+int EventRegistry::next_qualified(int event) {
   const std::lock_guard lock(mutex_);
   Entry& base = entry(event);
   if (base.listed_as != COUNTWISE_NO_EVENT || base.knows_qualifiers) return base.next_qualified;
   base.knows_qualifiers = true;
   int* link = &base.next_qualified;
   for (const Qualifier& qualifier : session_->library().catalog().qualifiers_of(base.name)) {
-    const int qualified = enter(base.name + ':' + qualifier.name);
+    const std::string name = base.name + ':' + qualifier.name;
+    const bool is_mask = qualifier.name.find('=') == std::string::npos;
+    if (base.needs_trial && is_mask && !can_be_added(name)) continue;
+    const int qualified = enter(name);
     Entry& form = entry(qualified);
     if (form.listed_as != COUNTWISE_NO_EVENT) continue;
     // papi_native_avail shows what follows "masks:".

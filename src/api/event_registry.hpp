@@ -11,9 +11,9 @@ namespace countwise {
 
 // Numbers the names that PAPI has been given or has listed. A name is resolved only when it is used.
 // Safe to share between threads.
-class EventTable {
+class EventRegistry {
  public:
-  explicit EventTable(std::shared_ptr<Session> session) : session_(std::move(session)) {}
+  explicit EventRegistry(std::shared_ptr<Session> session) : session_(std::move(session)) {}
 
   const Session& session() const { return *session_; }
 
@@ -22,10 +22,11 @@ class EventTable {
   // For a name that is known to resolve.
   int enter(std::string_view name);
 
-  // These throw for a number that the table did not give. What they return lasts as long as the table.
+  // These throw for a number that the registry did not give. What they return lasts as long as the table.
   const std::string& name(int event);
   const PapiEvent& meaning(int event);
   countwise_event_info describe(int event);
+  countwise_formula_info formula(int event);
   int* tag(int event);
 
   // COUNTWISE_NO_EVENT before the first and after the last.
@@ -38,20 +39,24 @@ class EventTable {
     std::unique_ptr<PapiEvent> meaning;
     std::string description;
     std::string unit;
+    PapiFormula formula;
     int tag = 0;
     int next_listed = COUNTWISE_NO_EVENT;
     int next_qualified = COUNTWISE_NO_EVENT;
     int listed_as = COUNTWISE_NO_EVENT;  // the event that this one was listed as a form of
+    bool needs_trial = false;            // before one of its unit masks is listed
     bool knows_qualifiers = false;
   };
 
   Entry& entry(int event);
+  bool can_be_added(const std::string& name);
   void list_events();
 
   const std::shared_ptr<Session> session_;
   std::recursive_mutex mutex_;
   std::deque<Entry> entries_;
   std::unordered_map<std::string_view, int> numbers_;
+  std::map<std::vector<EventPart>, bool> opens_;
   int first_listed_ = COUNTWISE_NO_EVENT;
 };
 

@@ -1,0 +1,20 @@
+/* PAPI's papi.c, with other names for the functions that wrappers.c stands in front of. */
+#include "originals.h"
+
+#define PAPI_accum original_accum
+#define PAPI_add_named_event original_add_named_event
+#define PAPI_disable_component_by_name original_disable_component_by_name
+#define PAPI_epc original_epc
+#define PAPI_event_name_to_code original_event_name_to_code
+#define PAPI_flips_rate original_flips_rate
+#define PAPI_flops_rate original_flops_rate
+#define PAPI_get_component_index original_get_component_index
+#define PAPI_get_event_info original_get_event_info
+#define PAPI_get_opt original_get_opt
+#define PAPI_ipc original_ipc
+#define PAPI_query_named_event original_query_named_event
+#define PAPI_remove_event original_remove_event
+#define PAPI_remove_named_event original_remove_named_event
+#define PAPI_set_opt original_set_opt
+
+#include "papi.c" /* NOLINT(bugprone-suspicious-include) */

@@ -1,0 +1,155 @@
+/* The least and the most that an event can have counted of a tally. */
+#include <math.h>
+#include <papi.h>
+
+#include "events.h"
+#include "known_work.h"
+
+/* Linux rotates events at each tick. */
+static const double tick_nanoseconds = 4e6;
+/* The least that Linux takes to map a page. */
+enum { INSTRUCTIONS_IN_A_PAGE_FAULT = 500 };
+enum { INSTRUCTIONS_IN_A_HANDOVER = 10000 };
+
+int hardware_events_in(const SetState* set) {
+  int count = 0;
+  for (int i = 0; i < set->event_count; ++i) {
+    const Event* event = event_at(set->events[i]);
+    /* A preset may have several operands. */
+    count += event->quantity == UNKNOWN ? 4 : event->quantity == SILENT ? 2 : is_hardware(event);
+  }
+  return count;
+}
+
+static bool has_threshold(const SetState* set) {
+  for (int i = 0; i < set->event_count; ++i) {
+    if (set->thresholds[i] > 0) return true;
+  }
+  return false;
+}
+
+static int modes_of(const SetState* set, const Event* event) {
+  return (set->domain | event->modes_on) & ~event->modes_off;
+}
+
+static Range instructions_in(const Machine* machine, const SetState* set, int modes, const Tally* tally) {
+  const double all = tally->nanoseconds / machine->nanoseconds_per_instruction;
+  const double in_kernel = tally->pages * INSTRUCTIONS_IN_A_PAGE_FAULT;
+  const bool user = modes & PAPI_DOM_USER, kernel = modes & PAPI_DOM_KERNEL;
+  if (!machine->filters_modes || (user && kernel)) return (Range){tally->instructions + in_kernel, all};
+  if (kernel) return (Range){in_kernel, all - tally->instructions};
+  if (!user) return (Range){0, 0};
+  /* A handler runs in the middle of the known work, and so may another process. */
+  if (has_threshold(set) || counts_whole_cpu(set)) return (Range){tally->instructions, all};
+  return (Range){tally->instructions, all - tally->kernel_nanoseconds / machine->nanoseconds_per_instruction};
+}
+
+static Range exact_range(const Machine* machine, const SetState* set, const Event* event,
+                         const Tally* tally) {
+  const int modes = modes_of(set, event);
+  const double pace = machine->nanoseconds_per_instruction;
+  const Range instructions = instructions_in(machine, set, modes, tally);
+  switch (event->quantity) {
+    case INSTRUCTIONS:
+      return instructions;
+    case CYCLES:
+      /* QEMU's CPUs run at 1 GHz. */
+      return (Range){instructions.least * pace, instructions.most * pace};
+    case UNKNOWN:
+      return (Range){0, 2 * tally->nanoseconds};
+    case NANOSECONDS:
+      return (Range){tally->instructions * pace, tally->nanoseconds};
+    case PAGE_FAULTS:
+      return modes & PAPI_DOM_USER ? (Range){tally->pages, tally->page_faults}
+                                   : (Range){0, tally->page_faults - tally->pages};
+    case SWITCHES:
+      return (Range){tally->sleeps, tally->switches};
+    default:
+      return (Range){0, 0};
+  }
+}
+
+/* The longest that an event can wait for a turn, or 0 if it always has a counter. */
+static double rotation_nanoseconds(const Ledger* ledger, const SetState* set) {
+  const int others = ledger->monitor_events + (set->shared_the_counters ? 4 : 0);
+  const int wanted = hardware_events_in(set) + others;
+  bool rotates = set->multiplexed;
+  for (int i = 0; i < set->event_count; ++i) rotates |= event_at(set->events[i])->quantity == UNKNOWN;
+  if (!rotates || hardware_events_in(set) == 0 || wanted == 1) return 0;
+  return (set->event_count + others + 1) * tick_nanoseconds;
+}
+
+/* An estimate is good only if the set has had many turns, and the work was even. */
+static Range estimated_range(Range exact, const Event* event, const Ledger* ledger, const SetState* set,
+                             const Tally* tally) {
+  const double pace = ledger->machine->nanoseconds_per_instruction;
+  const bool is_long = tally->nanoseconds > 2 * rotation_nanoseconds(ledger, set);
+  const bool is_even = set->since_start.instructions * pace > 0.8 * set->since_start.nanoseconds;
+  const double at_full_speed =
+      event->quantity == INSTRUCTIONS ? tally->nanoseconds / pace : tally->nanoseconds;
+  return (Range){is_long && is_even ? 0.8 * exact.least : 0, fmax(exact.most, 1.1 * at_full_speed)};
+}
+
+static Range range_of(const Ledger* ledger, const SetState* set, const Event* event, const Tally* tally) {
+  Range range = exact_range(ledger->machine, set, event, tally);
+  if (event->quantity <= CYCLES && rotation_nanoseconds(ledger, set) > 0) {
+    range = estimated_range(range, event, ledger, set, tally);
+  }
+#ifdef __powerpc64__
+  /* A whole CPU's needs a code that QEMU does not count. */
+  if (set->whole_cpu && event == event_at(TOTAL_CYCLES)) range.least = 0;
+#endif
+  /* Another thread may still be on its way to sleep, in a step that is not its own. */
+  if ((set->attached || set->inherits) && event->quantity != SILENT && event->quantity <= NANOSECONDS)
+    range.most += INSTRUCTIONS_IN_A_HANDOVER * ledger->machine->nanoseconds_per_instruction;
+  /* On a real machine the clocks drift a little. */
+  range.most *= 1.01;
+  const bool sees_others = counts_whole_cpu(set) && (!ledger->machine->emulated || !is_hardware(event));
+  if (sees_others && event->quantity != NANOSECONDS) range.most = INFINITY;
+  const int multiple = event->user_multiple > 0 ? event->user_multiple : 1;
+  return (Range){range.least * multiple, range.most * multiple};
+}
+
+void expect_values(const Ledger* ledger, const SetState* set, const Tally* tally, Expectation* expectation) {
+  for (int i = 0; i < set->event_count; ++i) {
+    expectation->values[i] =
+        set->stale ? (Range){-INFINITY, INFINITY} : range_of(ledger, set, event_at(set->events[i]), tally);
+  }
+  expectation->rotates = rotation_nanoseconds(ledger, set) > 0;
+  expectation->may_lack_a_turn =
+      set->since_start.instructions * ledger->machine->nanoseconds_per_instruction <
+      rotation_nanoseconds(ledger, set);
+}
+
+/* On Arm, QEMU misses overflows of every counter but the one for cycles. */
+static bool cycles_interrupt(const Ledger* ledger, const SetState* set) {
+#ifdef __aarch64__
+  int rivals = ledger->monitor_events + set->shared_the_counters;
+  for (int i = 0; i < set->event_count; ++i) {
+    const Quantity quantity = event_at(set->events[i])->quantity;
+    rivals += quantity == CYCLES || quantity == UNKNOWN;
+  }
+  return rivals == 1;
+#else
+  (void)ledger, (void)set;
+  return true;
+#endif
+}
+
+Range expect_interrupts(const Ledger* ledger, const SetState* set, const Tally* since_start) {
+  Range total = {0, 0};
+  for (int i = 0; i < set->event_count; ++i) {
+    if (set->thresholds[i] == 0) continue;
+    const Event* event = event_at(set->events[i]);
+    const Range count = range_of(ledger, set, event, since_start);
+    total.most += count.most / set->thresholds[i] + 1;
+    /* Linux samples a clock only in the modes that are counted, and QEMU misses overflows of instructions. */
+    const bool is_reliable = (event->quantity == CYCLES && cycles_interrupt(ledger, set)) ||
+                             event->quantity == PAGE_FAULTS ||
+                             (event->quantity == NANOSECONDS && (modes_of(set, event) & PAPI_DOM_USER));
+    if (is_reliable && !set->overflows_by_timer && rotation_nanoseconds(ledger, set) == 0) {
+      total.least += fmax(0, floor(0.8 * count.least / set->thresholds[i]) - 1);
+    }
+  }
+  return total;
+}

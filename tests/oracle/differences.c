@@ -1,0 +1,317 @@
+/* The intended differences from stock PAPI. Each test is as narrow as it can be, so that it hides no fault.
+ * Most only excuse stock: countwise's values are still held to the known work. */
+#include <papi.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "events.h"
+#include "judge.h"
+
+static const SetState* set_of(const Difference* difference) {
+  return &difference->countwise.expectation->set;
+}
+static const Event* event_of(const Difference* difference) {
+  return event_at(difference->step->event);
+}
+static const Event* counted_event(const Difference* difference) {
+  return event_at(set_of(difference)->events[difference->position]);
+}
+
+static bool has_codes(const Difference* difference, int stock, int countwise) {
+  return difference->kind == CODE && difference->stock.result != NULL &&
+         difference->stock.result->code == stock && difference->countwise.result->code == countwise;
+}
+
+static bool only_stock_is_wrong(const Difference* difference, Kind kind) {
+  return difference->kind == kind && difference->stock.wrong && !difference->countwise.wrong;
+}
+
+static bool only_stock_miscounts(const Difference* difference) {
+  return only_stock_is_wrong(difference, VALUE) || only_stock_is_wrong(difference, INTERRUPTS);
+}
+
+static bool is_fact(const Difference* difference, Operation operation, const char* key) {
+  return difference->kind == FACT && difference->step->operation == operation &&
+         strcmp(difference->key, key) == 0;
+}
+
+static bool is_greater(const Difference* difference) {
+  return strtol(difference->countwise.fact, NULL, 10) > strtol(difference->stock.fact, NULL, 10);
+}
+
+static bool is_add(const Difference* difference) {
+  return difference->step->operation == ADD;
+}
+
+static bool stock_gave(const Difference* difference, int code) {
+  return difference->kind == CODE && difference->stock.result != NULL &&
+         difference->stock.result->code == code;
+}
+
+static bool names_an_event(const Difference* difference) {
+  const Operation operation = difference->step->operation;
+  return operation == EVENT_INFO || (operation >= ADD && operation <= PROFILE);
+}
+
+static bool is_on_power(void) {
+#ifdef __powerpc64__
+  return true;
+#else
+  return false;
+#endif
+}
+
+static bool is_crowded(const Difference* difference) {
+  return is_add(difference) && is_hardware(event_of(difference)) &&
+         (hardware_events_in(set_of(difference)) > 0 ||
+          difference->countwise.expectation->counters_are_busy || event_of(difference)->quantity == UNKNOWN);
+}
+
+static bool fits_under_other_encodings(const Difference* difference) {
+  /* QEMU does not count the code that stock has for this preset. */
+  if (only_stock_miscounts(difference) && is_on_power()) {
+    for (int i = 0; i < set_of(difference)->event_count; ++i) {
+      const bool is_meant = difference->kind == INTERRUPTS || i == difference->position;
+      if (is_meant && set_of(difference)->events[i] == TOTAL_CYCLES) return true;
+    }
+  }
+  return is_add(difference) && event_of(difference)->quantity != NOTHING &&
+         (has_codes(difference, PAPI_EINVAL, PAPI_OK) || has_codes(difference, PAPI_ECNFLCT, PAPI_OK));
+}
+
+static bool cannot_fit(const Difference* difference) {
+  return is_crowded(difference) && has_codes(difference, PAPI_EINVAL, PAPI_ECNFLCT);
+}
+
+static bool never_ran(const Difference* difference) {
+  const Side *stock = &difference->stock, *countwise = &difference->countwise;
+  if (is_add(difference) && set_of(difference)->multiplexed && countwise->expectation->counters_are_busy)
+    return has_codes(difference, PAPI_OK, PAPI_ECNFLCT);
+  if (difference->kind != VALUE || !countwise->expectation->rotates ||
+      !is_hardware(counted_event(difference))) {
+    return false;
+  }
+  const bool stock_gave_zero = stock->result != NULL && stock->result->values[difference->position] == 0;
+  if (!countwise->wrong) return stock_gave_zero;
+  /* The program itself adds up what it reads before each reset. */
+  const long long least = difference->step->operation == SUM_BY_RESET ? -difference->step->number : -1;
+  const long long value = countwise->result->values[difference->position];
+  return value >= least && value < 0 && countwise->expectation->may_lack_a_turn;
+}
+
+static bool follows_a_removal(const Difference* difference) {
+  return set_of(difference)->had_removal &&
+         (only_stock_miscounts(difference) || has_codes(difference, PAPI_EINVAL, PAPI_OK));
+}
+
+static bool counts_switches(const Difference* difference) {
+  if (difference->kind == VALUE) {
+    return only_stock_miscounts(difference) && counted_event(difference)->quantity == SWITCHES;
+  }
+  return is_add(difference) && event_of(difference)->quantity == SWITCHES &&
+         !difference->setting->privileged && has_codes(difference, PAPI_OK, PAPI_EPERM);
+}
+
+static bool child_stopped_it(const Difference* difference) {
+  return only_stock_miscounts(difference) && set_of(difference)->stopped_by_child;
+}
+
+static bool option_came_late(const Difference* difference) {
+  if (sets_option(difference->step->operation) && set_of(difference)->event_count > 0)
+    return has_codes(difference, PAPI_OK, PAPI_EPERM);
+  return only_stock_miscounts(difference) && set_of(difference)->had_late_option;
+}
+
+static bool has_no_pmu(const Difference* difference) {
+  return !difference->setting->machine->has_pmu && sets_option(difference->step->operation) &&
+         has_codes(difference, PAPI_ENOEVNT, PAPI_OK);
+}
+
+static bool heir_has_ended(const Difference* difference) {
+  return only_stock_miscounts(difference) && set_of(difference)->had_heir_end;
+}
+
+static bool is_estimate(const Difference* difference) {
+  return only_stock_is_wrong(difference, VALUE) && difference->stock.expectation->rotates;
+}
+
+static bool is_user_defined(const Difference* difference) {
+  return names_an_event(difference) && event_of(difference)->user_multiple > 0 &&
+         stock_gave(difference, PAPI_ECMP);
+}
+
+static bool is_another_preset(const Difference* difference) {
+  if (is_fact(difference, LIST_PRESETS, "presets")) {
+    for (int i = 0; difference->stock.fact[i] != '\0'; ++i) {
+      if (difference->stock.fact[i] > difference->countwise.fact[i]) return false;
+    }
+    return true;
+  }
+  if (is_fact(difference, COMPONENT_INFO, "num_preset_events")) return true;
+  if (!names_an_event(difference) || !is_preset(event_of(difference))) return false;
+  return stock_gave(difference, PAPI_ENOEVNT) || stock_gave(difference, PAPI_ENOCMP) ||
+         (difference->kind == FACT && difference->stock_lacks_event);
+}
+
+static bool is_unknown_name(const Difference* difference) {
+  if (!names_an_event(difference) || difference->kind != CODE) return false;
+  if (event_of(difference)->quantity == SILENT) return has_codes(difference, PAPI_ENOEVNT, PAPI_ENOSUPP);
+  return event_of(difference)->quantity == NOTHING && !stock_gave(difference, PAPI_OK) &&
+         difference->countwise.result->code != PAPI_OK;
+}
+
+static bool is_bare_modifier(const Event* event) {
+  const size_t length = strlen(event->name);
+  return length > 2 && strcmp(event->name + length - 2, ":k") == 0;
+}
+
+static bool has_bare_modifier(const Difference* difference) {
+  if (only_stock_is_wrong(difference, VALUE)) return is_bare_modifier(counted_event(difference));
+  return is_add(difference) && is_bare_modifier(event_of(difference)) && !difference->setting->privileged &&
+         has_codes(difference, PAPI_OK, PAPI_EPERM);
+}
+
+static bool has_no_target(const Difference* difference) {
+  return sets_option(difference->step->operation) && difference->step->number == NO_SUCH_TARGET &&
+         difference->kind == CODE && difference->countwise.result->code == PAPI_EINVAL;
+}
+
+/* Stock offers it to every user there, and fails later. */
+static bool lacks_kernel_domain(const Difference* difference) {
+  if (!is_on_power() || difference->setting->privileged) return false;
+  const Operation operation = difference->step->operation;
+  return is_fact(difference, COMPONENT_INFO, "available_domains") ||
+         is_fact(difference, COMPONENT_INFO, "default_domain") ||
+         is_fact(difference, DESCRIBE_SET, "domain") ||
+         (operation == DEFAULT_DOMAIN && has_codes(difference, PAPI_OK, PAPI_ENOSUPP)) ||
+         (operation == SET_DOMAIN && has_codes(difference, PAPI_EPERM, PAPI_EINVAL_DOM)) ||
+         has_codes(difference, PAPI_EPERM, PAPI_OK);
+}
+
+/* Stock forgets to choose a CPU for the default, and keeps a set on the whole CPU after an attach. */
+static bool is_for_whole_cpu(const Difference* difference) {
+  if (difference->countwise.expectation->whole_cpu_by_default && stock_gave(difference, PAPI_EINVAL))
+    return true;
+  return set_of(difference)->whole_cpu && difference->step->operation == ATTACH &&
+         has_codes(difference, PAPI_EPERM, PAPI_OK);
+}
+
+static bool samples_heirs(const Difference* difference) {
+  const Operation operation = difference->step->operation;
+  /* When stock refuses one, it leaves the set's events closed. */
+  if (set_of(difference)->had_refused_overflow)
+    return only_stock_miscounts(difference) ||
+           (difference->kind == CODE && difference->countwise.result->code == PAPI_OK);
+  return (operation == OVERFLOW || operation == PROFILE) && set_of(difference)->inherits &&
+         difference->kind == CODE && difference->countwise.result->code == PAPI_ENOSUPP;
+}
+
+static bool is_sampled(const Difference* difference) {
+  const SetState* set = set_of(difference);
+  for (int i = 0; only_stock_miscounts(difference) && i < set->event_count; ++i) {
+    if (set->thresholds[i] > 0) return true;
+  }
+  return false;
+}
+
+static bool was_attached_after_profil(const Difference* difference) {
+  const Operation operation = difference->step->operation;
+  return (operation == REMOVE || operation == CLEANUP) && set_of(difference)->was_profiled &&
+         (set_of(difference)->attached || set_of(difference)->on_one_cpu) &&
+         has_codes(difference, PAPI_OK, PAPI_EINVAL);
+}
+
+static bool ends_a_profile(const Difference* difference) {
+  return difference->step->operation == CLEANUP && set_of(difference)->was_profiled &&
+         has_codes(difference, PAPI_EINVAL, PAPI_OK);
+}
+
+static bool follows_second_init(const Difference* difference) {
+  return difference->countwise.expectation->was_shut_down && names_an_event(difference) &&
+         is_preset(event_of(difference)) && (difference->kind == CODE || difference->kind == FACT) &&
+         (difference->kind == FACT || !stock_gave(difference, PAPI_OK));
+}
+
+/* On Linux 5.10, a fork also fails while stock has an inherited set that begins with a software event. */
+static bool stock_crashed(const Difference* difference) {
+  return only_stock_is_wrong(difference, CRASH);
+}
+
+static bool describes_an_event(const Difference* difference) {
+  return is_fact(difference, EVENT_INFO, "long_descr") && !is_preset(event_of(difference));
+}
+
+static bool keeps_its_spelling(const Difference* difference) {
+  return is_fact(difference, DESCRIBE_SET, "events") ||
+         ((is_fact(difference, EVENT_INFO, "PAPI_event_code_to_name") ||
+           is_fact(difference, EVENT_INFO, "symbol")) &&
+          strcmp(difference->countwise.fact, event_of(difference)->name) == 0);
+}
+
+static bool lists_natives(const Difference* difference) {
+  return is_fact(difference, LIST_NATIVES, "natives") || is_fact(difference, LIST_NATIVES, "qualifiers") ||
+         is_fact(difference, COMPONENT_INFO, "num_native_events");
+}
+
+static bool leaves_low_descriptors(const Difference* difference) {
+  return is_fact(difference, HOST_STATE, "descriptors") && !is_greater(difference);
+}
+
+static bool describes_itself(const Difference* difference) {
+  if (is_fact(difference, COMPONENT_INFO, "num_cntrs") ||
+      is_fact(difference, COMPONENT_INFO, "PAPI_num_hwctrs"))
+    return is_greater(difference);
+  return is_fact(difference, COMPONENT_INFO, "description") ||
+         is_fact(difference, COMPONENT_INFO, "version") ||
+         is_fact(difference, COMPONENT_INFO, "kernel_profile");
+}
+
+static const struct {
+  /* The text of its first cell. */
+  const char* name;
+  bool (*covers)(const Difference* difference);
+} rows[] = {
+    {"Events that fit under other encodings", fits_under_other_encodings},
+    {"Events that cannot fit", cannot_fit},
+    {"An event that never ran", never_ran},
+    {"Multiplexed events", is_estimate},
+    {"Removing an event", follows_a_removal},
+    {"`perf::CONTEXT-SWITCHES` in the default domain", counts_switches},
+    {"`:u` or `:k` with no value", has_bare_modifier},
+    {"A child that stops a set after `fork`", child_stopped_it},
+    {"An option set after the events were added", option_came_late},
+    {"Options on a machine with no PMU", has_no_pmu},
+    {"An inherited set after a child has ended", heir_has_ended},
+    {"A set that is sampled", is_sampled},
+    {"Overflow in an inherited set", samples_heirs},
+    {"Attaching a set after `PAPI_profil`", was_attached_after_profil},
+    {"`PAPI_GRN_SYS` as the default, or before an attach", is_for_whole_cpu},
+    {"The kernel's domain on Power, for a user who may not count it", lacks_kernel_domain},
+    {"A name that is wrong, or an event that the CPU lacks", is_unknown_name},
+    {"A thread or CPU that does not exist", has_no_target},
+    {"Calls that crash PAPI", stock_crashed},
+    {"Cleaning up a set that has a profile", ends_a_profile},
+    {"Presets after a second `PAPI_library_init`", follows_second_init},
+    {"Presets", is_another_preset},
+    {"User-defined events", is_user_defined},
+    {"The list of native events", lists_natives},
+    {"A native event's description", describes_an_event},
+    {"A native event's name", keeps_its_spelling},
+    {"Descriptors", leaves_low_descriptors},
+    {"The component's information", describes_itself},
+};
+_Static_assert(LENGTH(rows) <= MAX_ROWS, "a verdict has a flag for each row");
+
+int row_count(void) {
+  return LENGTH(rows);
+}
+const char* row_name(int row) {
+  return rows[row].name;
+}
+
+int row_for(const Difference* difference) {
+  for (int row = 0; row < LENGTH(rows); ++row) {
+    if (rows[row].covers(difference)) return row;
+  }
+  return UNLISTED;
+}

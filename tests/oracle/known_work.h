@@ -1,0 +1,86 @@
+/* What each set should have counted, from the work that a program did. It follows one trace, because a call
+ * may succeed with one component and fail with the other. */
+#ifndef ORACLE_KNOWN_WORK_H
+#define ORACLE_KNOWN_WORK_H
+
+#include "trace.h"
+
+typedef struct {
+  double least, most;
+} Range;
+
+typedef struct {
+  /* What certainly happened. */
+  double instructions, pages, sleeps;
+  /* The most that can have happened, PAPI's own work included. */
+  double nanoseconds, page_faults, switches;
+  /* The part of those nanoseconds that certainly went to the kernel. */
+  double kernel_nanoseconds;
+} Tally;
+
+typedef enum { UNCOUNTED, PERHAPS_COUNTED, COUNTED } Counted;
+
+typedef struct {
+  Actor owner;
+  /* Whose work it counts, unless it counts the whole CPU. */
+  Actor target;
+  Counted heirs[ACTORS];
+  bool assigned, running, multiplexed, inherits, attached, whole_cpu, on_one_cpu, was_profiled;
+  /* Another set has been used since this one was. */
+  bool reopens_at_start;
+  int domain;
+  int event_count;
+  int events[MAX_VALUES];
+  int thresholds[MAX_VALUES];
+  bool overflows_by_timer;
+  Tally since_start, since_reset;
+  /* The events have changed since the stop, so PAPI's copy of the last values means nothing. */
+  bool stale;
+  /* What has happened to it, for the differences that depend on that. */
+  bool had_refused_overflow, had_removal, had_late_option, had_heir_end, had_reset, stopped_by_child,
+      shared_the_counters;
+} SetState;
+
+typedef struct {
+  const Machine* machine;
+  int monitor_events;
+  int default_domain, all_domains;
+  bool default_whole_cpu, was_shut_down;
+  SetState sets[MAX_SETS];
+  /* From the last step, and from each actor's last step. */
+  long long time;
+  Actor actor;
+  long page_faults[ACTORS], switches[ACTORS];
+} Ledger;
+
+Ledger open_ledger(const Machine* machine, bool privileged, int monitor_events);
+
+/* What a step should give. */
+typedef struct {
+  Range values[MAX_VALUES];
+  bool rotates;
+  /* Some of the set's events have perhaps not had a turn on a counter since the start. */
+  bool may_lack_a_turn;
+  bool counters_are_busy; /* with another set */
+  bool whole_cpu_by_default, was_shut_down;
+  Range interrupts;
+  /* As it was when the step began. */
+  SetState set;
+} Expectation;
+
+/* Enters the step in the ledger. */
+void follow(Ledger* ledger, const Step* step, const Result* result, Expectation* expectation);
+
+/* bounds.c: from a tally to the values. */
+void expect_values(const Ledger* ledger, const SetState* set, const Tally* tally, Expectation* expectation);
+Range expect_interrupts(const Ledger* ledger, const SetState* set, const Tally* since_start);
+int hardware_events_in(const SetState* set);
+
+static inline bool counts_whole_cpu(const SetState* set) {
+  return set->whole_cpu && !set->attached;
+}
+static inline bool within(Range range, double value) {
+  return range.least <= value && value <= range.most;
+}
+
+#endif

@@ -1,0 +1,10 @@
+#!/bin/sh
+# targets: power10
+# guest: GUEST_QEMU=10 GUEST_TIMEOUT=7200
+# shellcheck source=tests/scripts/lib.sh
+. "$TEST_SOURCE/scripts/lib.sh"
+# shellcheck source=tests/scripts/lib_oracle.sh
+. "$TEST_SOURCE/scripts/lib_oracle.sh"
+
+check_programs 10001 2000
+finish
