@@ -25,7 +25,7 @@ cp "$top"/tests/upstream/{compare.sh,neither.txt} "$job"
 # PAPI's own list of what is no test: helpers, and programs that never end.
 runnable=$(printf '%s\n' "${programs[@]}" | grep -vxFf "$release/run_tests_exclude.txt")
 case $pattern in
-'') chosen=$([[ ${TEST_LONG:-} ]] && echo "$runnable" || grep -vxFf "$top/tests/upstream/slow.txt" <<<"$runnable") ;;
+'') if [[ ${TEST_LONG:-} ]]; then chosen=$runnable; else chosen=$(grep -vxFf "$top/tests/upstream/slow.txt" <<<"$runnable"); fi ;;
 slow) chosen=$(grep -xFf "$top/tests/upstream/slow.txt" <<<"$runnable") ;;
 *) chosen=$(grep -E "$pattern" <<<"$runnable") ;;
 esac

@@ -77,7 +77,7 @@ int run_doctor(CommandLine& line) {
   const OutputOptions output(line);
   line.parse();
 
-  Machine machine = host_machine();
+  Machine machine = counted_machine();
   const Findings findings = examine(*host_backend(machine), machine, host_instruments());
   output.write({[&](const Screen& screen) { return doctor_text(findings, screen); },
                 [&] { return doctor_json(findings, machine); },

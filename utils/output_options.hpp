@@ -16,9 +16,20 @@ struct OutputOptions : Output {
 };
 
 // What to show of a profile.
-struct ViewOptions : ProfileView {
+class ViewOptions {
+ public:
+  // After the output's options.
   explicit ViewOptions(CommandLine& line);
   ViewOptions(const ViewOptions&) = delete;
+
+  // Folded stacks are text, whatever the file is called.
+  ProfileView view(Output& output) const;
+
+ private:
+  ProfileView view_;
+  std::string least_share_;
 };
+
+double percent_in(const std::string& text, const char* option, double most);
 
 }  // namespace countwise

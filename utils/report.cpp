@@ -24,8 +24,9 @@ int run_report(CommandLine& line) {
   line.positionals("FILE|DIR", paths, "Saved results or profiles, or folders of them");
   OutputOptions output(line);
   output.offer_html(line);
-  const ViewOptions view(line);
+  const ViewOptions view_options(line);
   line.parse();
+  const ProfileView view = view_options.view(output);
   if (paths.empty()) {
     throw Error(Cause::bad_request, "There is nothing to report on.",
                 "Name the files or the folder that \"countwise stat -o\" or \"countwise record -o\" wrote.");

@@ -38,21 +38,6 @@ Per per_chosen(const std::string& word, const std::array<bool, per_names.size()>
   return chosen.empty() ? Per::nothing : chosen.front();
 }
 
-std::vector<int> processes_in(const std::string& list) {
-  std::vector<int> processes;
-  for (const std::string_view item : split(list, ',')) {
-    if (trimmed(item).empty()) continue;
-    const std::uint64_t number = parse_unsigned(trimmed(item)).value_or(0);
-    processes.push_back(number <= INT32_MAX ? static_cast<int>(number) : 0);
-  }
-  std::sort(processes.begin(), processes.end());
-  if (!list.empty() && (processes.empty() || processes.front() == 0)) {
-    throw Error(Cause::bad_request, formatted("--pid takes process numbers, not \"{}\".", list),
-                "Write them as in -p 1234,1240.");
-  }
-  return processes;
-}
-
 void check(const RunOptions& options) {
   if (options.command.empty() && options.processes.empty() && !options.counts_cpus()) {
     throw Error(Cause::bad_request, "There is nothing to count.",
@@ -77,6 +62,21 @@ void check(const RunOptions& options) {
 }
 
 }  // namespace
+
+std::vector<int> processes_in(const std::string& list) {
+  std::vector<int> processes;
+  for (const std::string_view item : split(list, ',')) {
+    if (trimmed(item).empty()) continue;
+    const std::uint64_t number = parse_unsigned(trimmed(item)).value_or(0);
+    processes.push_back(number <= INT32_MAX ? static_cast<int>(number) : 0);
+  }
+  std::sort(processes.begin(), processes.end());
+  if (!list.empty() && (processes.empty() || processes.front() == 0)) {
+    throw Error(Cause::bad_request, formatted("--pid takes process numbers, not \"{}\".", list),
+                "Write them as in -p 1234,1240.");
+  }
+  return processes;
+}
 
 // The command never sets a locale, so the decimal mark is a point.
 std::optional<std::chrono::nanoseconds> duration_in(const std::string& text, const char* option,

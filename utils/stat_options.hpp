@@ -12,6 +12,9 @@ std::optional<std::chrono::nanoseconds> duration_in(const std::string& text, con
                                                     const char* unit, double unit_ns);
 
 // Declares stat's own options, parses the line and checks them.
+// The argument of -p.
+std::vector<int> processes_in(const std::string& list);
+
 RunOptions parse_stat_options(CommandLine& line);
 
 }  // namespace countwise

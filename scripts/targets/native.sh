@@ -5,6 +5,7 @@ tool_prefix=
 # shellcheck source=scripts/linux.sh
 source "$top/scripts/linux.sh"
 
+# shellcheck disable=SC2119 # A native build needs no arguments for configure.
 build_target() { build_for_linux; }
 
 check_target() {

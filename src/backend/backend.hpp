@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/sampling.hpp"
 #include "core/reading.hpp"
 #include "plan/rotation.hpp"
 
@@ -32,11 +33,14 @@ struct Target {
 struct Capabilities {
   bool follows_threads = false;  // otherwise a count covers all that ran on a core
   bool software_events = false;  // the system's clocks, page faults and so on
-  bool shares_counters =
-      false;  // others come and go, so only a trial tells what is free; otherwise it reserves some
+  // Others come and go, so only a trial tells what is free. Otherwise it reserves some.
+  bool shares_counters = false;
   bool attach = false;
   bool inherit = false;
   bool overflow = false;
+  bool call_stacks = false;
+  // Otherwise each read takes a good part of a second, in which nothing is counted.
+  bool quick_reads = true;
 };
 
 enum class GroupState : std::uint8_t { counting, lost, unreadable };
@@ -124,6 +128,15 @@ class Backend {
 
   virtual std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Scheduling scheduling,
                                          const OpenOptions& options = {}) = 0;
+
+  // The job and the sink must outlive the sampler.
+  virtual std::unique_ptr<Sampler> sample(const SamplingJob& job, SampleSink& sink) = 0;
+  // The most samples that the system allows in a second. 0 if it samples only by period.
+  virtual std::uint64_t highest_sample_frequency() { return 0; }
+
+  // Between these two, counters that are enabled need not count yet. For a backend that is slow to start.
+  virtual void begin_batch() {}
+  virtual void end_batch() {}
 
   // What the user should know about the counters that were tried or opened, in whole sentences.
   virtual std::vector<std::string> notes() { return {}; }

@@ -5,6 +5,7 @@ libinternal_la_SOURCES += \
   src/core/format.cpp src/core/format.hpp \
   src/core/json.cpp src/core/json.hpp \
   src/core/json_reader.cpp src/core/json_reader.hpp \
+  src/core/json_stream.cpp src/core/json_stream.hpp \
   src/core/known_loop.hpp \
   src/core/paths.hpp \
   src/core/process.cpp src/core/process.hpp \

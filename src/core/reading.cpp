@@ -67,6 +67,18 @@ std::string_view describe(Reason reason) {
       return "the interval was too short for a whole turn on the counters, so others stood in for it";
     case Reason::switched_off:
       return "partial: its counter was switched off, or its CPU went offline";
+    case Reason::rough_edges:
+      return "wperf.exe starts and stops up to 0.2 s away from the interval's ends";
+    case Reason::shorter_than_second:
+      return "wperf.exe cannot measure an interval of under a second";
+    case Reason::failed_self_test:
+      return "it failed the doctor's test on this CPU model";
+    case Reason::unseen_work:
+      return "the matrix unit was used, and its operations are not in this count";
+    case Reason::other_jobs:
+      return "it covers the whole package or node, with any other jobs there";
+    case Reason::shorter_than_update:
+      return "the interval was shorter than the time between the counter's updates";
   }
   return {};
 }

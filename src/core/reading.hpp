@@ -34,6 +34,12 @@ enum class Reason : std::uint8_t {
   not_implemented,
   earlier_turns,
   switched_off,
+  rough_edges,
+  shorter_than_second,
+  failed_self_test,
+  unseen_work,
+  other_jobs,
+  shorter_than_update,
   unknown,  // a saved result gave words that no code stands for
 };
 

@@ -19,7 +19,7 @@ std::vector<Event> anchors_of(const Machine& machine, const Catalog& catalog) {
   return {catalog.resolve("instructions"), catalog.resolve("cycles")};
 }
 
-Session::Session(SessionOptions options) : Session(host_machine(), host_backend, std::move(options)) {}
+Session::Session(SessionOptions options) : Session(counted_machine(), host_backend, std::move(options)) {}
 
 Session::Session(Machine machine, const BackendMaker& make_backend, SessionOptions options)
     : machine_(std::move(machine)),

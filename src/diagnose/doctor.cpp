@@ -109,7 +109,7 @@ class Examination {
   }
 
   bool check_driver() {
-    const char* const wanted = "The WindowsPerf driver grants its lock and a counter.";
+    const char* const wanted = "WindowsPerf grants its lock and a counter.";
     return record({"driver", "", Verdict::ok, wanted, wanted, ""},
                   refusal("cycles", machine_.core_pmus[0].name, generic_type, generic_cycles, {}),
                   Verdict::failed);
@@ -180,6 +180,11 @@ class Examination {
 
   // On the CPU of that kind where most can be tried.
   void check_counts(const Pmu& pmu, const std::vector<Cpu>& cpus) {
+    if (!backend_.capabilities().quick_reads) {
+      findings_.push_back({"known-count", pmu.name, Verdict::skipped,
+                           "wperf.exe cannot start and stop closely enough around a known loop.", "", ""});
+      return;
+    }
     const Cpu* best = nullptr;
     for (const Cpu& cpu : cpus) {
       if (cpu.pmu != pmu.name || !cpu.held) continue;

@@ -283,7 +283,7 @@ Reading Estimator::read_addend(const Addend& addend) const noexcept {
   const Slice& slice = slices_[slot.group];
   if (slice.flaws == nullptr || slice.state != GroupState::counting) return reading;
   const Reason flaw = slice.flaws[slot.member];
-  if (flaw == Reason::shorter_than_tick) return not_measured(flaw);
+  if (flaw == Reason::shorter_than_tick || flaw == Reason::shorter_than_second) return not_measured(flaw);
   if (flaw == Reason::none || reading.status == Status::not_measured) return reading;
   return estimated(reading.value, reading.coverage, flaw);
 }

@@ -60,9 +60,11 @@ bool needs_counter(const Encoding& encoding) {
   return encoding.type == generic_type || encoding.type == cache_type || encoding.type == raw_type;
 }
 
-SampleRate rate_for(const Quantity& quantity, std::uint64_t period, std::uint64_t frequency) {
+SampleRate rate_for(const Quantity& quantity, std::uint64_t period, SampleRate usual) {
   const Encoding& encoding = quantity.operands[0].best();
+  const std::uint64_t frequency = usual.frequency;
   if (period == 0) period = encoding.period;
+  if (period == 0) period = usual.period;
   if (period == 0 && frequency == 0) period = default_period;
   if (is_clock(encoding)) {
     if (period == 0) period = nanoseconds_per_second / frequency;
@@ -74,8 +76,8 @@ SampleRate rate_for(const Quantity& quantity, std::uint64_t period, std::uint64_
   return {period, period == 0 ? frequency : 0};
 }
 
-void add(Choice& choice, Quantity quantity, std::uint64_t period, std::uint64_t frequency) {
-  const SampleRate rate = rate_for(quantity, period, frequency);
+void add(Choice& choice, Quantity quantity, std::uint64_t period, SampleRate usual) {
+  const SampleRate rate = rate_for(quantity, period, usual);
   // A preset may be a multiple of its operand.
   const double one = 1;
   const auto factor = static_cast<std::uint64_t>(std::max(1.0, quantity.formula.evaluate({&one, 1})));
@@ -94,7 +96,7 @@ void add(Choice& choice, Quantity quantity, std::uint64_t period, std::uint64_t 
                 formatted("At most {} events can be sampled at once.", max_sampled_events),
                 "Sample them in several runs.");
   }
-  choice.sampled.push_back({quantity.name, is_clock(event.best()) ? "ns" : "", rate, {}, {}, {}});
+  choice.sampled.push_back({.name = quantity.name, .unit = is_clock(event.best()) ? "ns" : "", .rate = rate});
   choice.request.quantities.push_back(std::move(quantity));
 }
 
@@ -118,7 +120,7 @@ bool means_cycles(const std::string& name) {
 
 }  // namespace
 
-Choice choose_events(const Library& library, const std::vector<std::string>& lists, std::uint64_t frequency,
+Choice choose_events(const Library& library, const std::vector<std::string>& lists, SampleRate usual,
                      const std::string& why_no_counters) {
   Choice choice;
   std::vector<std::string> replaced;
@@ -128,11 +130,11 @@ Choice choose_events(const Library& library, const std::vector<std::string>& lis
         const Item item = item_of(text);
         if (std::optional<Quantity> quantity = quantity_called(library, item.name, why_no_counters.empty())) {
           if (group.group) group.group->apply_to(quantity->operands[0]);
-          add(choice, std::move(*quantity), item.period, frequency);
+          add(choice, std::move(*quantity), item.period, usual);
         } else if (std::find(replaced.begin(), replaced.end(), item.name) == replaced.end()) {
           replaced.push_back(item.name);
           if (!means_cycles(item.name))
-            choice.refused.push_back({item.name, {}, {}, {}, "it needs a hardware counter", {}});
+            choice.refused.push_back({.name = item.name, .not_measured = "it needs a hardware counter"});
         }
       }
     }
@@ -142,7 +144,7 @@ Choice choose_events(const Library& library, const std::vector<std::string>& lis
   if (replaced.empty()) return choice;
   const auto is_cpu_clock = [](const EventProfile& event) { return event.name == "cpu-clock"; };
   if (std::none_of(choice.sampled.begin(), choice.sampled.end(), is_cpu_clock))
-    add(choice, library.resolve("cpu-clock"), 0, frequency);
+    add(choice, library.resolve("cpu-clock"), 0, usual);
   choice.notes.push_back(
       formatted("{} cpu-clock was sampled in place of {}.", why_no_counters, listed(replaced)));
   return choice;

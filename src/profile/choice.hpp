@@ -19,10 +19,10 @@ struct Choice {
   std::vector<std::string> notes;
 };
 
-// Each item of `lists` is EVENT or EVENT:PERIOD; with none it is cycles. `frequency` is for those that have
-// no period, and may be 0. Unless `why_no_counters`, a sentence, is "", cpu-clock takes the place of the
+// Each item of `lists` is EVENT or EVENT:PERIOD; with none it is cycles. `usual` is for those that have
+// no period, and may be unset. Unless `why_no_counters`, a sentence, is "", cpu-clock takes the place of the
 // hardware's events.
-Choice choose_events(const Library& library, const std::vector<std::string>& lists, std::uint64_t frequency,
+Choice choose_events(const Library& library, const std::vector<std::string>& lists, SampleRate usual,
                      const std::string& why_no_counters);
 
 }  // namespace countwise

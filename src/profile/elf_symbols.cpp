@@ -1,20 +1,14 @@
 #include "profile/elf_symbols.hpp"
 
 #include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#include <link.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <memory>
 #include <tuple>
 
 #include "core/format.hpp"
+#include "profile/elf_file.hpp"
 
 namespace countwise {
 namespace {
@@ -33,37 +27,12 @@ struct Spot {
   bool is_fortran = false;
 };
 
-// The vDSO is in no file, but this process has the same one. Gives a descriptor, or -1.
-int copy_of_vdso() {
-  const auto* const header = reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));
-  const int descriptor = header == nullptr ? -1 : memfd_create("vdso", MFD_CLOEXEC);
-  if (descriptor < 0) return -1;
-  if (write(descriptor, header, header->e_shoff + std::size_t{header->e_shnum} * header->e_shentsize) > 0)
-    return descriptor;
-  close(descriptor);
-  return -1;
-}
-
-std::vector<GElf_Phdr> segments_of(Elf* elf, std::uint32_t type) {
-  std::vector<GElf_Phdr> segments;
-  GElf_Phdr segment;
-  for (int index = 0; gelf_getphdr(elf, index, &segment) != nullptr; ++index) {
-    if (segment.p_type == type) segments.push_back(segment);
-  }
-  return segments;
-}
-
 // Ascending. An offset that no segment loads has none.
-std::vector<Spot> spots_of(Elf* elf, std::span<const std::uint64_t> offsets) {
-  const std::vector<GElf_Phdr> segments = segments_of(elf, PT_LOAD);
+std::vector<Spot> spots_of(const ElfFile& file, std::span<const std::uint64_t> offsets) {
   std::vector<Spot> spots;
   for (std::size_t position = 0; position < offsets.size(); ++position) {
-    for (const GElf_Phdr& segment : segments) {
-      const std::uint64_t within = offsets[position] - segment.p_offset;
-      if (within >= segment.p_filesz) continue;
-      spots.push_back({segment.p_vaddr + within, position});
-      break;
-    }
+    if (const std::optional<std::uint64_t> address = file.address_of(offsets[position]))
+      spots.push_back({*address, position});
   }
   std::sort(spots.begin(), spots.end(),
             [](const Spot& left, const Spot& right) { return left.address < right.address; });
@@ -71,11 +40,11 @@ std::vector<Spot> spots_of(Elf* elf, std::span<const std::uint64_t> offsets) {
 }
 
 // Where functions start, ascending, from the table that unwinding needs and so stripping leaves.
-std::vector<std::uint64_t> function_starts(Elf* elf) {
+std::vector<std::uint64_t> function_starts(const ElfFile& file) {
   std::vector<std::uint64_t> starts;
-  for (const GElf_Phdr& segment : segments_of(elf, PT_GNU_EH_FRAME)) {
-    const Elf_Data* const data =
-        elf_getdata_rawchunk(elf, static_cast<std::int64_t>(segment.p_offset), segment.p_filesz, ELF_T_BYTE);
+  for (const GElf_Phdr& segment : file.segments(PT_GNU_EH_FRAME)) {
+    const Elf_Data* const data = elf_getdata_rawchunk(file.elf(), static_cast<std::int64_t>(segment.p_offset),
+                                                      segment.p_filesz, ELF_T_BYTE);
     // Version 1, as linkers write it: a pointer and a count, then pairs of offsets, all of four bytes.
     constexpr unsigned char form[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                       DW_EH_PE_datarel | DW_EH_PE_sdata4};
@@ -140,49 +109,70 @@ SourceLine line_at(Dwarf_Die& unit, std::uint64_t address) {
   return {(std::filesystem::path(needs_folder ? folder : "") / file).lexically_normal().string(), number};
 }
 
+// `shift` takes an address to the debug information's.
+template <typename Action>
+void for_each_spot_in(Dwarf_Die& entry, std::uint64_t shift, std::vector<Spot>& spots, Action action) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr start = 0;
+  Dwarf_Addr end = 0;
+  for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
+    // The linker puts the functions that it discards at 0.
+    if (start == 0) continue;
+    auto spot = std::partition_point(spots.begin(), spots.end(),
+                                     [&](const Spot& each) { return each.address + shift < start; });
+    for (; spot != spots.end() && spot->address + shift < end; ++spot) action(*spot);
+  }
+}
+
+std::string name_in(Dwarf_Die& entry, bool in_fortran) {
+  Dwarf_Attribute attribute;
+  for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
+    if (const char* const text = dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute)))
+      return source_name(text, in_fortran && name != DW_AT_name);
+  }
+  return "[inlined]";
+}
+
+void find_inlined(Dwarf_Die& scope, std::uint64_t shift, std::vector<Spot>& spots,
+                  std::vector<Location>& locations) {
+  Dwarf_Die entry;
+  for (int status = dwarf_child(&scope, &entry); status == 0; status = dwarf_siblingof(&entry, &entry)) {
+    const int tag = dwarf_tag(&entry);
+    bool may_hold_more = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
+                         tag == DW_TAG_module || tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
+    if (tag == DW_TAG_inlined_subroutine) {
+      for_each_spot_in(entry, shift, spots, [&](const Spot& spot) {
+        locations[spot.position].inlined.push_back(name_in(entry, spot.is_fortran));
+        may_hold_more = true;
+      });
+    }
+    if (may_hold_more) find_inlined(entry, shift, spots, locations);
+  }
+}
+
 // Unit by unit, since elfutils' own search needs .debug_aranges, which clang leaves out.
-void find_lines(Dwfl_Module* module, std::uint64_t bias, std::vector<Spot>& spots,
+void find_lines(const ElfFile& file, bool finds_inlined, std::vector<Spot>& spots,
                 std::vector<Location>& locations) {
   Dwarf_Addr debug_bias = 0;
-  Dwarf* const dwarf = dwfl_module_getdwarf(module, &debug_bias);
-  const std::uint64_t shift = bias - debug_bias;
+  Dwarf* const dwarf = dwfl_module_getdwarf(file.module(), &debug_bias);
+  const std::uint64_t shift = file.bias() - debug_bias;
   Dwarf_Die unit;
   for (Dwarf_CU* cursor = nullptr;
        dwarf != nullptr && dwarf_get_units(dwarf, cursor, &cursor, nullptr, nullptr, &unit, nullptr) == 0;) {
-    Dwarf_Addr base = 0;
-    Dwarf_Addr start = 0;
-    Dwarf_Addr end = 0;
-    for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;) {
-      // The linker puts the functions that it discards at 0.
-      if (start == 0) continue;
-      auto spot = std::partition_point(spots.begin(), spots.end(),
-                                       [&](const Spot& each) { return each.address + shift < start; });
-      for (; spot != spots.end() && spot->address + shift < end; ++spot) {
-        spot->is_fortran = is_fortran(unit);
-        locations[spot->position].line = line_at(unit, spot->address + shift);
-      }
-    }
+    bool has_spots = false;
+    for_each_spot_in(unit, shift, spots, [&](Spot& spot) {
+      spot.is_fortran = is_fortran(unit);
+      locations[spot.position].line = line_at(unit, spot.address + shift);
+      locations[spot.position].inlined.clear();
+      has_spots = true;
+    });
+    if (has_spots && finds_inlined) find_inlined(unit, shift, spots, locations);
   }
 }
 
-bool is_in_plt(Elf* elf, std::uint64_t address) {
-  std::size_t names = 0;
-  if (elf_getshdrstrndx(elf, &names) != 0) return false;
-  GElf_Shdr header;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
-    if (gelf_getshdr(section, &header) == nullptr || (header.sh_flags & SHF_EXECINSTR) == 0 ||
-        address - header.sh_addr >= header.sh_size) {
-      continue;
-    }
-    const char* const name = elf_strptr(elf, names, header.sh_name);
-    return name != nullptr && std::string_view(name).starts_with(".plt");
-  }
-  return false;
-}
-
-void find_functions(Elf* elf, const std::vector<Symbol>& symbols, const std::vector<Spot>& spots,
+void find_functions(const ElfFile& file, const std::vector<Symbol>& symbols, const std::vector<Spot>& spots,
                     std::vector<Location>& locations) {
-  const std::vector<std::uint64_t> starts = function_starts(elf);
+  const std::vector<std::uint64_t> starts = function_starts(file);
   std::unordered_map<std::string_view, int> namesakes;
   for (const Symbol& symbol : symbols) ++namesakes[symbol.name];
   for (const Spot& spot : spots) {
@@ -195,7 +185,7 @@ void find_functions(Elf* elf, const std::vector<Symbol>& symbols, const std::vec
     const bool may_be_within =
         symbol != nullptr && symbol->size == 0 && (next_start == starts.begin() || start <= symbol->start);
     std::string& name = locations[spot.position].function;
-    if (!is_within && is_in_plt(elf, spot.address)) {
+    if (!is_within && file.is_in_plt(spot.address)) {
       name = "[PLT]";
     } else if (is_within || may_be_within) {
       name = source_name(symbol->name, spot.is_fortran);
@@ -207,40 +197,20 @@ void find_functions(Elf* elf, const std::vector<Symbol>& symbols, const std::vec
   }
 }
 
-std::string search_path(const SymbolOptions& options) {
-  std::string path = ":.debug:/usr/lib/debug";
-  for (const std::string& folder : options.debug_folders)
-    path += ':' + std::filesystem::absolute(folder).string();
-  return path;
-}
-
 }  // namespace
 
 std::vector<Location> locate_in_elf(const Module& module, std::span<const std::uint64_t> offsets,
                                     const SymbolOptions& options, std::vector<std::string>& notes) {
-  // Or elfutils would ask a server for each library, from every rank. The command has its environment by now.
-  unsetenv("DEBUGINFOD_URLS");
-  std::string folders = search_path(options);
-  char* folders_pointer = folders.data();
-  const Dwfl_Callbacks callbacks{dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
-                                 dwfl_offline_section_address, &folders_pointer};
-  const std::unique_ptr<Dwfl, void (*)(Dwfl*)> session(dwfl_begin(&callbacks), dwfl_end);
-  const char* const path = module.path.c_str();
-  Dwfl_Module* const opened =
-      dwfl_report_elf(session.get(), path, path, module.is_file() ? -1 : copy_of_vdso(), 0, true);
-  GElf_Addr bias = 0;
-  Elf* const elf = dwfl_module_getelf(opened, &bias);
-
+  const ElfFile file(module, options);
   std::vector<Location> locations(offsets.size());
-  if (elf == nullptr) {
+  if (file.elf() == nullptr) {
     notes.push_back(
         formatted("{} cannot be read, so its functions have no names: {}.", module.path, dwfl_errmsg(-1)));
     return locations;
   }
-  dwfl_report_end(session.get(), nullptr, nullptr);
-  std::vector<Spot> spots = spots_of(elf, offsets);
-  find_lines(opened, bias, spots, locations);
-  find_functions(elf, functions_of(opened, bias), spots, locations);
+  std::vector<Spot> spots = spots_of(file, offsets);
+  find_lines(file, options.finds_inlined, spots, locations);
+  find_functions(file, functions_of(file.module(), file.bias()), spots, locations);
   return locations;
 }
 

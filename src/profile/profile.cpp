@@ -32,6 +32,10 @@ void add_event(EventProfile& sum, const EventProfile& event, int rank) {
   sum.losses.throttles += event.losses.throttles;
   sum.losses.coverage = std::min(sum.losses.coverage, event.losses.coverage);
   for (const auto& [name, function] : event.functions) add_function(sum.functions[name], function, rank);
+  sum.calls.add(event.calls);
+  for (const auto& [thread, functions] : event.threads) {
+    for (const auto& [name, hits] : functions) sum.threads[thread][name] += hits;
+  }
 }
 
 }  // namespace

@@ -5,24 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "backend/sampling.hpp"
 #include "core/reading.hpp"
+#include "profile/call_tree.hpp"
 
 // Where the samples fell, by name: complete enough to be saved, shown and merged on another machine.
 namespace countwise {
-
-struct Hits {
-  std::uint64_t samples = 0;
-  // The events that they stand for. Shares come from this, since at a set frequency the period varies.
-  double weight = 0;
-
-  Hits& operator+=(const Hits& other) {
-    samples += other.samples;
-    weight += other.weight;
-    return *this;
-  }
-  // From 0 to 1.
-  double share_of(const Hits& all) const { return all.weight > 0 ? weight / all.weight : 0; }
-};
 
 struct SourceLine {
   std::string file;  // "" for code that has no line
@@ -38,15 +26,6 @@ struct LineProfile {
   std::string text;  // "" if the source could not be read
 };
 
-struct FunctionName {
-  std::string module;  // a path, or a name in brackets such as "[kernel]"
-  std::string name;    // or an address, or "" if the module is not divided
-
-  bool operator<(const FunctionName& other) const {
-    return module != other.module ? module < other.module : name < other.name;
-  }
-};
-
 struct FunctionProfile {
   Hits hits;
   std::map<SourceLine, LineProfile> lines;
@@ -58,21 +37,6 @@ struct FunctionProfile {
   int busiest_rank = 0;
 };
 
-// How often to sample. One of the two is set; neither in a sum of ranks that differ.
-struct SampleRate {
-  std::uint64_t period = 0;     // events between samples
-  std::uint64_t frequency = 0;  // samples in a second of running
-
-  bool operator==(const SampleRate&) const = default;
-};
-
-// What kept samples from being taken or stored.
-struct SampleLosses {
-  std::uint64_t lost = 0;       // to a full buffer
-  std::uint64_t throttles = 0;  // times that the system paused the event for interrupting too often
-  double coverage = 1;          // the share of the run that it had a counter
-};
-
 using NamedFunction = std::pair<const FunctionName, FunctionProfile>;
 
 struct EventProfile {
@@ -82,6 +46,9 @@ struct EventProfile {
   SampleLosses losses{};
   std::string not_measured{};  // why it was never sampled, as a clause; "" if it was
   std::map<FunctionName, FunctionProfile> functions{};
+  CallTree calls{};  // empty unless stacks were taken
+  // By "NAME N", where N is its place among the threads that began. Empty if there was only one.
+  std::map<std::string, std::map<FunctionName, Hits>> threads{};
   std::size_t ranks = 0;  // only in a sum: those that sampled it
 
   Hits total() const;

@@ -48,10 +48,55 @@ EventProfile event_profile_in(const JsonField& object) {
   return event;
 }
 
+EventProfile& event_of(const JsonField& object, Profile& profile) {
+  const auto found = std::ranges::find(profile, object["event"].get<std::string>(), &EventProfile::name);
+  if (found == profile.end()) throw object["event"].wrong("must be one of the events");
+  return *found;
+}
+
+template <typename Item>
+const Item& item_at(const std::vector<Item>& items, const JsonField& position) {
+  const auto index = position.get<std::uint64_t>();
+  if (index >= items.size()) throw position.wrong("must be an earlier item's position");
+  return items[index];
+}
+
+void read_calls(const JsonField& object, CallTree& calls) {
+  const auto modules = object["modules"].get<std::vector<std::string>>();
+  std::vector<std::size_t> functions;
+  for (const JsonField& function : object["functions"].items()) {
+    const std::vector<JsonField> fields = function.items();
+    if (fields.size() != 2) throw function.wrong("must be a module and a name");
+    functions.push_back(calls.function({item_at(modules, fields[0]), fields[1].get<std::string>()}));
+  }
+  std::vector<std::size_t> nodes{CallTree::root};
+  std::vector<std::size_t> depths{0};
+  for (const JsonField& node : object["nodes"].items()) {
+    const std::vector<JsonField> fields = node.items();
+    if (fields.size() != 2 && fields.size() != 4) throw node.wrong("must have two numbers or four");
+    depths.push_back(item_at(depths, fields[0]) + 1);
+    if (depths.back() > CallTree::max_depth) throw node.wrong("is nested too deep");
+    nodes.push_back(calls.child(item_at(nodes, fields[0]), item_at(functions, fields[1])));
+    if (fields.size() == 4) calls.add_hits(nodes.back(), hits_in(fields[2], fields[3]));
+  }
+}
+
+void read_thread(const JsonField& object, EventProfile& event) {
+  std::map<FunctionName, Hits>& functions = event.threads[object["thread"].get<std::string>()];
+  for (const JsonField& each : object["functions"].items()) {
+    functions[{.module = each["module"].get<std::string>(), .name = each["name"].get_or<std::string>()}] +=
+        hits_in(each["samples"], each["weight"]);
+  }
+}
+
 SavedFile load_profile(const std::string& path, Profile& profile) {
   const auto read_events = [&](const JsonField& document) {
     for (const JsonField& event : document[profile_kind.list].items(max_saved_events))
       profile.push_back(event_profile_in(event));
+    for (const JsonField& each : document["stacks"].items_if_any())
+      read_calls(each, event_of(each, profile).calls);
+    for (const JsonField& each : document["threads"].items_if_any())
+      read_thread(each, event_of(each, profile));
   };
   return load_saved_file(path, {.kind = profile_kind.name, .read = read_events});
 }

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "core/json_stream.hpp"
 #include "profile/profile_file.hpp"
 
 namespace countwise {
@@ -51,6 +52,41 @@ Json event_json(const EventProfile& event, bool is_merged) {
   return object;
 }
 
+// A node is its parent's position, from 1 and with 0 for the root, its function's, and its own samples and
+// weight.
+Json calls_json(const EventProfile& event) {
+  Json modules = Json::array();
+  Json functions = Json::array();
+  std::map<std::string_view, std::size_t> module_named;
+  for (const FunctionName& name : event.calls.functions()) {
+    const auto [module, is_new] = module_named.try_emplace(name.module, modules.size());
+    if (is_new) modules.push_back(name.module);
+    functions.push_back(Json::array({module->second, name.name}));
+  }
+  Json nodes = Json::array();
+  for (const CallTree::Node& node : std::span(event.calls.nodes()).subspan(1)) {
+    nodes.push_back(Json::array({node.parent, node.function}));
+    if (node.self.samples > 0) nodes.back().insert(nodes.back().end(), {node.self.samples, node.self.weight});
+  }
+  return {{"event", event.name},
+          {"cut", event.calls.cut_hits().samples},
+          {"modules", std::move(modules)},
+          {"functions", std::move(functions)},
+          {"nodes", std::move(nodes)}};
+}
+
+Json thread_json(const EventProfile& event, const std::string& thread,
+                 const std::map<FunctionName, Hits>& hits) {
+  Json functions = Json::array();
+  for (const auto& [name, own] : hits) {
+    functions.push_back({{"name", text_or_null(name.name)},
+                         {"module", name.module},
+                         {"samples", own.samples},
+                         {"weight", own.weight}});
+  }
+  return {{"event", event.name}, {"thread", thread}, {"functions", std::move(functions)}};
+}
+
 }  // namespace
 
 std::string profile_json(const ProfileReport& report) {
@@ -60,7 +96,16 @@ std::string profile_json(const ProfileReport& report) {
   Json events = Json::array();
   for (const EventProfile& event : report.profile) events.push_back(event_json(event, run.is_merged()));
   object["events"] = std::move(events);
-  return json_text(object);
+  std::string text;
+  JsonStream stream([&](std::string_view piece) { text += piece; }, object);
+  for (const EventProfile& event : report.profile) {
+    if (!event.calls.empty()) stream.add("stacks", calls_json(event));
+  }
+  for (const EventProfile& event : report.profile) {
+    for (const auto& [thread, hits] : event.threads) stream.add("threads", thread_json(event, thread, hits));
+  }
+  stream.finish();
+  return text;
 }
 
 }  // namespace countwise

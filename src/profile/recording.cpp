@@ -18,6 +18,28 @@ std::string file_version(const std::string& path, std::uint64_t nanoseconds) {
   return formatted("{} {}", bytes, written.time_since_epoch().count());
 }
 
+bool Module::is_readable() const {
+  return is_file() ? !version.empty() && version == file_version(path) : path == "[vdso]";
+}
+
+Stacks::Id Stacks::add(const Stack& stack) {
+  auto id = static_cast<Id>(stack.end);
+  for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
+    const auto [entry, is_new] = ids_.try_emplace({id, *frame}, first_link + links_.size());
+    if (is_new) links_.push_back(&entry->first);
+    id = entry->second;
+  }
+  return id;
+}
+
+Stacks::Stack Stacks::operator[](Id id) const {
+  Stack stack;
+  for (; id >= first_link; id = links_[id - first_link]->caller)
+    stack.frames.push_back(links_[id - first_link]->address);
+  stack.end = static_cast<StackEnd>(id);
+  return stack;
+}
+
 void AddressSpace::map(std::uint64_t start, std::uint64_t bytes, const Address& first) {
   const std::uint64_t end = start + bytes;
   if (end <= start) return;

@@ -6,13 +6,15 @@
 
 #include "profile/profile.hpp"
 
-// Where the samples fell, by address. Its size depends on the distinct addresses, and not on the samples.
+// Where the samples fell, by address. Its size depends on the distinct addresses and stacks, and not on the
+// samples.
 namespace countwise {
 
 // The modules that are no file.
 inline constexpr const char* kernel_module = "[kernel]";
 inline constexpr const char* anonymous_module = "[anonymous]";
 inline constexpr const char* unknown_module = "[unknown]";
+inline constexpr const char* signal_module = "[signal]";
 inline constexpr const char* outside_module = "[outside the program]";
 
 inline constexpr std::uint64_t first_kernel_address = std::uint64_t{1} << 63;
@@ -23,6 +25,8 @@ struct Module {
   std::string version;  // file_version() when it was loaded
 
   bool is_file() const { return !path.starts_with('['); }
+  // Whether it can be opened, and is still the code that ran.
+  bool is_readable() const;
   bool operator<(const Module& other) const {
     return path != other.path ? path < other.path : version < other.version;
   }
@@ -45,8 +49,54 @@ struct AddressHash {
   }
 };
 
+// How far a stack was followed.
+enum class StackEnd : std::uint8_t {
+  root,
+  cut,
+  unsure  // nothing led further, so only the names of its outermost frames can tell
+};
+
+// Each distinct stack once, and what stacks have in common once.
+class Stacks {
+ public:
+  using Id = std::uint32_t;
+  struct Stack {
+    std::vector<Address> frames;  // the innermost first. A caller's is inside its call
+    StackEnd end = StackEnd::root;
+  };
+
+  Id add(const Stack& stack);
+  Stack operator[](Id id) const;
+  template <typename Action>
+  void for_each_address(Action action) const {
+    for (const auto& [link, id] : ids_) action(link.address);
+  }
+
+ private:
+  // The first ids stand for the values of StackEnd.
+  static constexpr Id first_link = 3;
+  struct Link {
+    Id caller;
+    Address address;
+
+    bool operator==(const Link&) const = default;
+  };
+  struct LinkHash {
+    std::size_t operator()(const Link& link) const noexcept {
+      return AddressHash()(link.address) * 1'000'003 + link.caller;
+    }
+  };
+
+  std::unordered_map<Link, Id, LinkHash> ids_;
+  std::vector<const Link*> links_;
+};
+
+using HitsByAddress = std::unordered_map<Address, Hits, AddressHash>;
+
 struct EventRecording {
-  std::unordered_map<Address, Hits, AddressHash> hits;
+  HitsByAddress hits;
+  std::unordered_map<Stacks::Id, Hits> stacks;
+  std::map<std::string, HitsByAddress> threads;  // as in EventProfile
   SampleLosses losses;
 };
 
@@ -57,11 +107,9 @@ struct Recording {
   const Module* module(std::string path, std::string version = {}) {
     return &*modules.insert({std::move(path), std::move(version)}).first;
   }
-  void add(std::size_t event, const Address& address, std::uint64_t period) {
-    events[event].hits[address] += {1, static_cast<double>(period)};
-  }
 
   std::set<Module> modules;
+  Stacks stacks;
   std::vector<EventRecording> events;
   std::vector<std::string> notes;  // whole sentences
 };

@@ -96,6 +96,77 @@ void add_source_texts(Profile& profile, std::vector<std::string>& notes) {
     notes.push_back(some_files("Newer than the program, so its lines may have moved", edited));
 }
 
+using Locations = std::unordered_map<Address, Location, AddressHash>;
+
+Locations locate_all(const Recording& recording, const SymbolOptions& options,
+                     std::vector<std::string>& notes) {
+  std::unordered_map<const Module*, std::set<std::uint64_t>> offsets_in;
+  std::unordered_map<const Module*, std::set<std::uint64_t>> sampled_in;
+  for (const EventRecording& event : recording.events) {
+    for (const auto& [address, hits] : event.hits) sampled_in[address.module].insert(address.offset);
+  }
+  offsets_in = sampled_in;
+  recording.stacks.for_each_address(
+      [&](const Address& address) { offsets_in[address.module].insert(address.offset); });
+  Locations all;
+  std::set<std::string> changed;
+  std::set<std::string> stripped;
+  for (const Module& module : recording.modules) {
+    const std::vector<std::uint64_t> offsets(offsets_in[&module].begin(), offsets_in[&module].end());
+    if (offsets.empty()) continue;
+    const bool is_gone = module.is_file() && !module.is_readable();
+    if (is_gone) changed.insert(module.path);
+    std::vector<Location> locations =
+        is_gone ? std::vector<Location>(offsets.size()) : locate(module, offsets, options, notes);
+    for (std::size_t index = 0; index < offsets.size(); ++index) {
+      Location& location = locations[index];
+      if (module.is_file() && location.function.starts_with("0x") &&
+          sampled_in[&module].contains(offsets[index]))
+        stripped.insert(module.path);
+      if (location.line.file.empty() || location.line.number <= 0 || is_hidden(location.line.number))
+        location.line = {};
+      all[{&module, offsets[index]}] = std::move(location);
+    }
+  }
+  if (!changed.empty())
+    notes.push_back(some_files("Changed or removed during the run, so its functions have no names", changed));
+  if (!stripped.empty()) {
+    notes.push_back(some_files("Stripped, so some functions go by their address", stripped) +
+                    " Install the debug files, or give --debug-dir.");
+  }
+  return all;
+}
+
+// Whether one of its outermost frames is where a program or a thread begins.
+bool reaches_root(const Stacks::Stack& stack, const Locations& locations) {
+  constexpr std::size_t start_up_frames = 4;
+  static const std::set<std::string_view> beginnings{
+      "_start", "_dl_start_user", "__libc_start_main", "main",         "clone",
+      "clone3", "__clone3",       "__clone",           "thread_start", "start_thread"};
+  const auto is_beginning = [&](const Address& frame) {
+    return beginnings.contains(locations.at(frame).function);
+  };
+  return stack.end == StackEnd::root ||
+         (stack.end == StackEnd::unsure &&
+          std::ranges::any_of(std::span(stack.frames).last(std::min(stack.frames.size(), start_up_frames)),
+                              is_beginning));
+}
+
+void add_stack(const Stacks::Stack& stack, const Locations& locations, const Hits& hits, CallTree& calls) {
+  std::vector<FunctionName> names;
+  for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame) {
+    const Location& location = locations.at(*frame);
+    names.push_back({frame->module->path, location.function});
+    for (const std::string& inlined : location.inlined) names.push_back({frame->module->path, inlined});
+  }
+  const std::size_t kept = std::min(names.size(), CallTree::max_depth - 1);
+  std::size_t node = CallTree::root;
+  if (kept < names.size() || !reaches_root(stack, locations))
+    node = calls.child(node, calls.function({.module = cut_stack_module, .name = {}}));
+  for (const FunctionName& name : std::span(names).last(kept)) node = calls.child(node, calls.function(name));
+  calls.add_hits(node, hits);
+}
+
 }  // namespace
 
 std::string source_name(std::string_view symbol, bool is_fortran) {
@@ -118,44 +189,25 @@ std::string source_name(std::string_view symbol, bool is_fortran) {
 
 void name_samples(const Recording& recording, const SymbolOptions& options, Profile& profile,
                   std::vector<std::string>& notes) {
-  std::unordered_map<const Module*, std::vector<std::uint64_t>> offsets_in;
-  for (std::size_t event = 0; event < recording.events.size(); ++event) {
-    profile[event].losses = recording.events[event].losses;
-    if (profile[event].losses.coverage == 0) profile[event].not_measured = "it never got a counter";
-    for (const auto& entry : recording.events[event].hits)
-      offsets_in[entry.first.module].push_back(entry.first.offset);
-  }
-  std::set<std::string> changed;
-  std::set<std::string> stripped;
-  for (const Module& module : recording.modules) {
-    std::vector<std::uint64_t>& offsets = offsets_in[&module];
-    if (offsets.empty()) continue;
-    std::sort(offsets.begin(), offsets.end());
-    offsets.erase(std::unique(offsets.begin(), offsets.end()), offsets.end());
-    const bool is_gone =
-        module.is_file() && (module.version.empty() || module.version != file_version(module.path));
-    if (is_gone) changed.insert(module.path);
-    std::vector<Location> locations =
-        is_gone ? std::vector<Location>(offsets.size()) : locate(module, offsets, options, notes);
-    for (std::size_t index = 0; index < offsets.size(); ++index) {
-      Location& location = locations[index];
-      if (module.is_file() && location.function.starts_with("0x")) stripped.insert(module.path);
-      if (location.line.file.empty() || location.line.number <= 0 || is_hidden(location.line.number))
-        location.line = {};
-      for (std::size_t event = 0; event < recording.events.size(); ++event) {
-        const auto found = recording.events[event].hits.find({&module, offsets[index]});
-        if (found == recording.events[event].hits.end()) continue;
-        FunctionProfile& function = profile[event].functions[{module.path, location.function}];
-        function.hits += found->second;
-        function.lines[location.line].hits += found->second;
-      }
+  const Locations locations = locate_all(recording, options, notes);
+  for (std::size_t index = 0; index < recording.events.size(); ++index) {
+    const EventRecording& recorded = recording.events[index];
+    EventProfile& event = profile[index];
+    event.losses = recorded.losses;
+    if (event.losses.coverage == 0) event.not_measured = "it never got a counter";
+    for (const auto& [address, hits] : recorded.hits) {
+      const Location& location = locations.at(address);
+      FunctionProfile& function = event.functions[{address.module->path, location.function}];
+      function.hits += hits;
+      function.lines[location.line].hits += hits;
     }
-  }
-  if (!changed.empty())
-    notes.push_back(some_files("Changed or removed during the run, so its functions have no names", changed));
-  if (!stripped.empty()) {
-    notes.push_back(some_files("Stripped, so some functions go by their address", stripped) +
-                    " Install the debug files, or give --debug-dir.");
+    for (const auto& [thread, addresses] : recorded.threads) {
+      if (recorded.threads.size() == 1) break;
+      for (const auto& [address, hits] : addresses)
+        event.threads[thread][{address.module->path, locations.at(address).function}] += hits;
+    }
+    for (const auto& [id, hits] : std::map(recorded.stacks.begin(), recorded.stacks.end()))
+      add_stack(recording.stacks[id], locations, hits, event.calls);
   }
   add_source_texts(profile, notes);
 }

@@ -8,11 +8,13 @@ namespace countwise {
 
 struct SymbolOptions {
   std::vector<std::string> debug_folders;  // searched besides the system's
+  bool finds_inlined = false;
 };
 
 struct Location {
   std::string function;  // if it has no name, its address as "0x1130"; "" if not even that is known
   SourceLine line;
+  std::vector<std::string> inlined{};  // the functions that were inlined there, the outermost first
 };
 
 // One for each of `offsets`, which ascend. Adds a note if the names are wanting. Each system has its own

@@ -7,6 +7,7 @@ libinternal_la_SOURCES += \
 TABLES += data/report.css data/report.js
 
 libcommand_la_SOURCES += \
+  src/report/call_report.cpp src/report/call_report.hpp \
   src/report/destination.cpp src/report/destination.hpp \
   src/report/forms.cpp src/report/forms.hpp \
   src/report/html.cpp src/report/html.hpp \

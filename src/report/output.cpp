@@ -17,6 +17,7 @@
 namespace countwise {
 
 std::string_view Output::form() const {
+  if (text) return "txt";
   if (json || csv || html) return json ? "json" : csv ? "csv" : "html";
   for (const std::string_view extension : {".json", ".csv", ".txt", ".html"}) {
     if (lower_case(path).ends_with(extension) && (offers_html || extension != ".html"))

@@ -25,6 +25,7 @@ struct Output {
   bool json = false;
   bool csv = false;
   bool html = false;
+  bool text = false;
   bool offers_html = false;
 
   // As an extension: that of a flag, or else of the file's name, or else "".

@@ -9,6 +9,11 @@ namespace countwise {
 struct ProfileView {
   bool annotate = false;
   std::optional<std::size_t> top;  // functions to show; 0 for all, and nothing for each form's own limit
+  bool callers = false;
+  bool callees = false;
+  bool threads = false;
+  bool folded = false;                  // in place of the text
+  std::optional<double> least_share{};  // of a line or a call; nothing for each form's own
 };
 
 // The run's notes, then one for each event that is not exact.

@@ -75,8 +75,9 @@ Outcome count_once(const StatJob& job, const Progress& progress, Result& result)
     progress.interval_ended ? progress.interval_ended(interval)
                             : result.intervals.push_back(std::move(interval));
   };
-  const Ending ending =
-      wait_for(*run, options, options.interval.value_or(nanoseconds(aggregate.lap_nanoseconds())), lap);
+  const bool has_error_bars = job.session.backend().capabilities().quick_reads;
+  const nanoseconds period(has_error_bars ? aggregate.lap_nanoseconds() : 0);
+  const Ending ending = wait_for(*run, options, options.interval.value_or(period), lap);
   lap();
 
   Interval whole = snapshot(TargetCount::Span::whole_run);

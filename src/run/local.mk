@@ -4,6 +4,7 @@ libcommand_la_SOURCES += \
   src/run/counting.cpp src/run/counting.hpp \
   src/run/passes.cpp src/run/passes.hpp \
   src/run/process.hpp \
+  src/run/record.cpp src/run/record.hpp \
   src/run/run_options.hpp \
   src/run/stat.cpp src/run/stat.hpp \
   src/run/targets.cpp src/run/targets.hpp

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// All that stat needs of processes and signals. Each system has its own stat_process_SYSTEM.cpp.
+// All that stat and record need of processes and signals. Each system has its own process_SYSTEM.cpp.
 namespace countwise {
 
 struct Ending {
@@ -28,6 +28,8 @@ class Run {
   virtual int thread() const = 0;
   // Where counters follow no thread, keeps the command on the CPUs that are counted. Before release().
   virtual void keep_on(const std::vector<int>& /*cpus*/) {}
+  // Binds the command to these CPUs, if any are named. Before release().
+  virtual void bind(const std::vector<int>& cpus) { keep_on(cpus); }
   // Lets the command start. If it cannot, gives status 127 or 126 and the cause in `cut_off`.
   virtual std::optional<Ending> release() = 0;
   // Nothing if the deadline comes first.

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -16,6 +17,7 @@
 #include "core/format.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
+#include "machine/cpu_list.hpp"
 #include "run/process.hpp"
 
 namespace countwise {
@@ -156,6 +158,15 @@ class CommandRun final : public Run {
   }
 
   int thread() const override { return child_; }
+
+  void bind(const std::vector<int>& cpus) override {
+    std::vector<cpu_set_t> mask(max_cpus / CPU_SETSIZE);
+    const std::size_t bytes = mask.size() * sizeof(cpu_set_t);
+    for (const int cpu : cpus) CPU_SET_S(cpu, bytes, mask.data());
+    if (cpus.empty() || sched_setaffinity(child_, bytes, mask.data()) == 0) return;
+    throw Error(Cause::bad_request, formatted("The command may not run on CPU {}.", cpu_list_text(cpus)),
+                "\"countwise topology\" shows the CPUs that are allowed.");
+  }
 
   std::optional<Ending> release() override {
     int number = 0;

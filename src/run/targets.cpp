@@ -16,19 +16,6 @@
 namespace countwise {
 namespace {
 
-std::vector<Cpu> chosen_cpus(const Machine& machine, const RunOptions& options) {
-  std::vector<Cpu> cpus = cpus_of(machine);
-  for (const int number : options.cpus) {
-    if (std::any_of(cpus.begin(), cpus.end(), [&](const Cpu& cpu) { return cpu.number == number; })) continue;
-    throw Error(Cause::bad_request, formatted("There is no CPU {} online.", number),
-                "\"countwise topology\" shows the CPUs.");
-  }
-  std::erase_if(cpus, [&](const Cpu& cpu) {
-    return !options.cpus.empty() && !std::binary_search(options.cpus.begin(), options.cpus.end(), cpu.number);
-  });
-  return cpus;
-}
-
 Target cpu_target(const RunOptions& options, int cpu) {
   return {.thread = Target::every_thread, .cpu = cpu, .modes = options.modes()};
 }
@@ -104,7 +91,9 @@ void add_cpus(Aggregate& aggregate, const Session& session, const Request& reque
                     subtotal_of(cpu, options.per));
     });
   }
+  session.backend().begin_batch();
   for (TargetCount& target_count : aggregate.target_counts()) target_count.start();
+  session.backend().end_batch();
 }
 
 // The threads that a thread starts from now on count toward it.
@@ -159,6 +148,19 @@ std::string free_share(const Session& session, const Pmu& pmu, const Target& tar
 }
 
 }  // namespace
+
+std::vector<Cpu> chosen_cpus(const Machine& machine, const RunOptions& options) {
+  std::vector<Cpu> cpus = cpus_of(machine);
+  for (const int number : options.cpus) {
+    if (std::any_of(cpus.begin(), cpus.end(), [&](const Cpu& cpu) { return cpu.number == number; })) continue;
+    throw Error(Cause::bad_request, formatted("There is no CPU {} online.", number),
+                "\"countwise topology\" shows the CPUs.");
+  }
+  std::erase_if(cpus, [&](const Cpu& cpu) {
+    return !options.cpus.empty() && !std::binary_search(options.cpus.begin(), options.cpus.end(), cpu.number);
+  });
+  return cpus;
+}
 
 void count_by_core(RunOptions& options, const Machine& machine, std::vector<std::string>& notes) {
   if (options.spread) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "machine/topology.hpp"
 #include "run/aggregate.hpp"
 #include "run/run_options.hpp"
 
@@ -10,6 +11,9 @@ namespace countwise {
 // `command_thread` is Run::thread(). `part` is what this rank counts of `request`.
 void start_targets(Aggregate& aggregate, const Session& session, const Request& request,
                    const Subrequest& part, const RunOptions& options, int command_thread);
+
+// Those of RunOptions::cpus, or all. Throws if one is not online.
+std::vector<Cpu> chosen_cpus(const Machine& machine, const RunOptions& options);
 
 // For a backend that follows no thread: gives a command a CPU of its own in RunOptions::cpus, and a note.
 void count_by_core(RunOptions& options, const Machine& machine, std::vector<std::string>& notes);

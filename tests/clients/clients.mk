@@ -49,6 +49,14 @@ $(eval $(call folder_program,unload,clients/unlinked,-ldl))
 $(eval $(call folder_program,oracle,oracle,$$(PACKAGE_LIBS) -lm))
 $(eval $(call folder_program,event_listing,oracle/listing,$$(PACKAGE_LIBS) -ldl))
 
+all: bin/two_callers_shared bin/two_callers_fp
+bin/libleaf.so: $(TOP)/tests/clients/two_callers.c | bin
+	$(COMPILE.c) -DONLY_LEAF -shared -fPIC $< -o $@
+bin/two_callers_shared: $(TOP)/tests/clients/two_callers.c bin/libleaf.so
+	$(COMPILE.c) -DNO_LEAF $< -o $@ -Lbin -lleaf '-Wl,-rpath,$$ORIGIN'
+bin/two_callers_fp: $(TOP)/tests/clients/two_callers.c | bin
+	$(COMPILE.c) -fno-omit-frame-pointer $< -o $@
+
 module-%.o: $(INCLUDE_FOLDER)/%.f90
 	$(COMPILE.f90) -c $< -o $@
 

@@ -53,8 +53,8 @@ check "a preset takes a qualifier" matches "$(papi_steps add=PAPI_TOT_INS:u add=
 check "a sum shows its operands" matches "$(papi_steps info=PAPI_LST_INS)" '^info 2 DERIVED_ADD [A-Z_]+ [A-Z_]+$'
 check "and a plain preset its one" matches "$(papi_steps info=PAPI_TOT_INS)" '^info 1 NOT_DERIVED (PM_INST_CMPL|INST_RETIRED)$'
 
-event_listing names >names
-event_listing describe <names >described 2>errors
+event_listing names >listed
+event_listing describe <listed >described 2>errors
 check "hundreds of events are listed" between "$(wc -l <described)" 200 3000
 check "and each can be added to an empty set, and started" equals "$(awk -F '\t' '$2 != 0 { print $1, $2 }' described | head)" ""
 finish

@@ -40,6 +40,7 @@ check "and cover the command" between "$(field "$result" inst_retired value)" 24
 check "all for the same time" within_percent "$(field "$result" r1b value)" "$(field "$result" cpu_cycles value) * 8 / 3" 0.01
 on_windows countwise report "$result"
 check "the result says what it covers" ended_with 0 "covers the whole core"
+check "and which way it came" contains "$output" "spoke to the WindowsPerf driver"
 
 on_windows countwise stat -m imix -- cmd /c exit 7
 check "a command keeps its status, and wperf's metrics their names" ended_with 7 load_percentage
@@ -47,8 +48,8 @@ on_windows countwise stat -- absent
 check "a missing command gives 127" ended_with 127 "Cannot run absent"
 on_windows countwise stat -p 4
 check "attaching is refused" ended_with 2 "cannot attach"
-on_windows WPERF_DOUBLE_MAJOR_VERSION=5 countwise stat -a --timeout 0.1
-check "an unknown driver is refused" ended_with 2 "release 5.8.0"
+on_windows WPERF_DOUBLE_VERSION=5.8.0 WPERF_DOUBLE_UNUSED=1 COUNTWISE_WPERF_ROUTE=driver countwise stat -a --timeout 0.1
+check "an unknown driver is sent nothing" ended_with 2 "release 5.8.0"
 on_windows WPERF_DOUBLE_MIDR=0x511f0011 countwise stat --csv -o r.csv -a --per cpu -e l1d_cache,cycles --timeout 0.1
 check "Qualcomm's cores count architectural events" ended_with 0
 check "on every CPU" equals "$(grep -c '^l1d_cache,[1-9][0-9]*,,exact.*cpu ' r.csv)" "$(nproc)"

@@ -57,10 +57,12 @@ uint64_t double_rate(uint32_t event) {
 /* The hardware. */
 
 static void interrupt(driver_double* driver, double_core* core, double_counter* counter, uint32_t number) {
-  while (counter->period != 0 && counter->value >= counter->period) {
+  const int is_being_fetched = core->updated_at < core->fetch_ends_at;
+  while (core->interrupts_on && counter->period != 0 && counter->value >= counter->period) {
     counter->value -= counter->period;
     ++core->interrupts;
-    if (core->sample_count == DOUBLE_MAX_SAMPLES) { /* a drop does not reload the counter */
+    if (core->sample_count == DOUBLE_MAX_SAMPLES ||
+        is_being_fetched) { /* a drop does not reload the counter */
       ++core->dropped;
       counter->period = counter->value + 0x100000000;
       return;
@@ -111,6 +113,7 @@ static void tick(const driver_double* driver, double_core* core) {
     record->total += core->counters[slot].value;
     ++record->scheduled;
   }
+  core->round_lag = driver->settings.reads_in_tick;
   clear_counters(core);
   program(driver, core, ++core->round);
   core->enabled = 1;
@@ -122,6 +125,8 @@ void double_advance(driver_double* driver, uint64_t now) {
       count_until(driver, core, core->next_tick);
       tick(driver, core);
     }
+    if (core->updated_at < core->fetch_ends_at && core->fetch_ends_at < now)
+      count_until(driver, core, core->fetch_ends_at);
     count_until(driver, core, now);
   }
 }
@@ -130,8 +135,8 @@ void double_advance(driver_double* driver, uint64_t now) {
 
 /* What the real driver leaves unwritten is meaningless, so here it is conspicuous. */
 static uint32_t begin_reply(driver_double* driver, double_request* request, uint32_t bytes) {
-  if (request->output_bytes < bytes) {
-    break_rule(driver, "an output buffer is shorter than the reply");
+  if (request->output_bytes < 40960) {
+    break_rule(driver, "an output buffer is one that a longer reply would overrun");
     return BUFFER_TOO_SMALL;
   }
   for (uint32_t index = 0; index < bytes; ++index)
@@ -153,6 +158,7 @@ static void clear_totals(double_core* core) {
 
 static uint32_t reserve_counters(driver_double* driver) {
   static const uint16_t defaults[DOUBLE_COUNTERS] = {0x08, 0x23, 0x24, 0x01, 0x14, 0x03};
+  ++driver->locks_taken;
   driver->reserved = driver->settings.free_counters;
   for (double_core* core = driver->cores; core < driver->cores + driver->settings.cores; ++core) {
     core->round = 0;
@@ -226,11 +232,12 @@ static uint32_t serve_assign(driver_double* driver, double_request* request) {
   return SUCCESS;
 }
 
-static uint32_t serve_read(driver_double* driver, double_request* request, const double_core* core) {
+static uint32_t serve_read(driver_double* driver, double_request* request, double_core* core) {
   const uint32_t status = begin_reply(driver, request, 4112);
   if (status != SUCCESS) return status;
   put(request->buffer, 4, core->event_count + 1);
-  put(request->buffer + 8, 8, core->round);
+  put(request->buffer + 8, 8, core->round - (core->round_lag > 0));
+  core->round_lag -= core->round_lag > 0;
   for (uint64_t index = 0; index <= core->event_count; ++index) {
     uint8_t* const record = request->buffer + 16 + 32 * index;
     put(record, 4, core->records[index].event);
@@ -266,12 +273,13 @@ static uint32_t serve_control(driver_double* driver, double_request* request, ui
     if (function == START) start_timer(driver, core, (int32_t)get(input + 136, 4));
     if (function == STOP) core->tick_interval = 0;
     if (function == RESET) {
-      core->round = 0;
+      core->round = core->round_lag = 0;
       clear_totals(core);
       clear_counters(core);
     }
     if (function == SAMPLE_START) core->interrupts = core->dropped = core->sample_count = 0;
     if (function == SAMPLE_STOP) {
+      core->interrupts_on = 0;
       if (begin_reply(driver, request, 16) != SUCCESS) return BUFFER_TOO_SMALL;
       put(request->buffer, 8, core->interrupts);
       put(request->buffer + 8, 8, core->dropped);
@@ -285,6 +293,7 @@ static uint32_t serve_sources(driver_double* driver, const double_request* reque
   double_core* const core = core_numbered(driver, get(request->buffer, 4));
   if (!core) return INVALID_PARAMETER;
   core->enabled = 0;
+  core->interrupts_on = 1;
   clear_counters(core);
   for (int slot = 0; slot < DOUBLE_COUNTERS; ++slot) core->counters[slot].period = 0;
   core->cycles.period = 0;
@@ -314,6 +323,7 @@ static uint32_t serve_samples(driver_double* driver, double_request* request) {
     put(record + 24, 4, 0);
   }
   core->sample_count = 0;
+  core->fetch_ends_at = core->updated_at + driver->settings.fetch_ns;
   return SUCCESS;
 }
 

@@ -23,7 +23,9 @@ typedef struct {
 } double_record;
 
 typedef struct {
-  int enabled;
+  int enabled, interrupts_on;
+  uint32_t round_lag; /* the reads that will still show the round before the last tick */
+  uint64_t fetch_ends_at;
   uint64_t updated_at, next_tick, tick_interval, round, filter;
   uint32_t event_count;
   double_record records[1 + DOUBLE_MAX_EVENTS];
@@ -40,6 +42,8 @@ typedef struct {
   uint32_t is_idle;          /* the cores run nothing, and count nothing */
   uint32_t ticks_in_stop;    /* a STOP that cancels a timer leaves the PMU enabled */
   uint32_t short_reply_code; /* this request's replies lack their last byte */
+  uint32_t reads_in_tick;    /* this many reads see a tick's totals, and the round before it */
+  uint64_t fetch_ns;         /* for how long a SAMPLE_GET holds the buffer, and so drops samples */
   uint64_t clock_ns;         /* timers are rounded up to a multiple of this */
   uint64_t address;          /* what the cores are running, for samples */
   uint64_t midr;
@@ -49,7 +53,7 @@ typedef struct {
   double_settings settings;
   const void* owner;
   uint32_t reserved;
-  uint64_t requests, samples_stored;
+  uint64_t requests, samples_stored, locks_taken;
   const char* broken_rule; /* the first one that the real driver would not have survived */
   double_core cores[DOUBLE_MAX_CORES];
 } driver_double;

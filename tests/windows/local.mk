@@ -8,6 +8,9 @@ wine_headers = $(wildcard $(srcdir)/tests/windows/*.h)
 wine/wperf-double.exe: tests/windows/wperf_double.c $(wine_headers)
 	$(link_for_wine)
 
+wine/wperf.exe: tests/windows/wperf.c $(wine_headers)
+	$(link_for_wine)
+
 wine/%.exe: $(srcdir)/tests/windows/%.c $(wine_headers) windows/papi.dll
 	$(link_for_wine) -L$(libdir) -lpapi
 
@@ -20,6 +23,6 @@ wine/hot_turns.exe: tests/windows/hot_turns.c $(wine_headers)
 	$(link_for_wine) $(if $(findstring clang,$(CC)),-g,-gdwarf-4)
 	test ! -f wine/hot_turns.pdb || perl -0777 -pi -e 's/\xff\x0e\xf0/\x00\x0f\xf0/g' wine/hot_turns.pdb
 
-wine-clients: wine/hot_turns.exe wine/wperf-double.exe wine/count.exe wine/papi_client.exe
+wine-clients: wine/hot_turns.exe wine/wperf-double.exe wine/wperf.exe wine/count.exe wine/papi_client.exe
 endif
 .PHONY: wine-clients

@@ -1,6 +1,6 @@
-/* Usage: papi_client [high-level | regions | show WORD... | exit | ExitProcess | abort | crash | wait]
-   Uses PAPI as a Windows program would, and prints what it sees as lines of a name and its values.
-   From `exit` on, the word says how it ends while it is counting; `wait` waits for Ctrl-C. */
+/* Usage: papi_client [high-level | regions | long | show WORD... | exit | ExitProcess | killed | abort |
+   crash | wait] Uses PAPI as a Windows program would, and prints what it sees as lines of a name and its
+   values. From `exit` on, the word says how it ends while it is counting; `wait` waits for Ctrl-C. */
 #include <countwise.h>
 #include <papi.h>
 #include <stdio.h>
@@ -138,12 +138,25 @@ static void show(void) {
   Sleep(400);
 }
 
+/* For the way through wperf.exe. */
+static void count_long_and_short(void) {
+  const int set = with_event(with_event(new_set(), "PAPI_TOT_INS"), "countwise:::PAPI_TOT_INS:status");
+  long long first[2], later[2];
+  require(PAPI_start(set), "PAPI_start");
+  Sleep(100);
+  require(PAPI_read(set, first), "PAPI_read");
+  Sleep(1900);
+  require(PAPI_stop(set, later), "PAPI_stop");
+  printf("short %lld %lld\nlong %lld %lld\n", first[0], first[1], later[0], later[1]);
+}
+
 static void end_while_counting(const char* how) {
   require(PAPI_start(with_event(new_set(), "PAPI_TOT_INS")), "PAPI_start");
   printf("counting\n");
   fflush(stdout);
   SetErrorMode(SEM_NOGPFAULTERRORBOX);
   if (strcmp(how, "ExitProcess") == 0) ExitProcess(0);
+  if (strcmp(how, "killed") == 0) TerminateProcess(GetCurrentProcess(), 9);
   if (strcmp(how, "abort") == 0) abort();
   if (strcmp(how, "crash") == 0)
     RaiseException(EXCEPTION_ACCESS_VIOLATION, EXCEPTION_NONCONTINUABLE, 0, NULL);
@@ -165,7 +178,7 @@ int main(int argc, char** argv) {
   } else {
     require(PAPI_library_init(PAPI_VER_CURRENT), "PAPI_library_init");
     if (*action != '\0') {
-      end_while_counting(action);
+      strcmp(action, "long") == 0 ? count_long_and_short() : end_while_counting(action);
       return EXIT_SUCCESS;
     }
     describe_system();

@@ -1,12 +1,14 @@
 /* Usage: wperf-double install | wait | shell | run COMMAND...
    Installs the driver's double in a Wine prefix, or sets it up from the WPERF_DOUBLE_ variables and runs a
    command: `shell` gives WPERF_DOUBLE_COMMAND to cmd. The status is 125 if the command broke one of the
-   driver's rules or left it locked, and otherwise the command's. */
+   driver's rules, left it locked or left wperf.exe running, and otherwise the command's. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "double_link.h"
+/* After windows.h, which it needs. */
+#include <tlhelp32.h>
 
 enum { FAULT = 125, ACQUIRE = 0x9C44E440U, RELEASE = 0x9C44E444U, MAX_COMMAND = 32768 };
 
@@ -63,23 +65,71 @@ static unsigned long setting(const char* name, unsigned long when_unset, unsigne
   exit(FAULT);
 }
 
+/* The driver's file is a copy of this program, with a version resource. */
+static void pose_as_release(uint8_t numbers[3]) {
+  static const char file[] = "C:\\windows\\system32\\drivers\\wperf-driver.sys";
+  const char* text = getenv("WPERF_DOUBLE_VERSION");
+  if (text == NULL || *text == '\0') text = "3.8.0";
+  for (int index = 0; index < 3; ++index) {
+    char* end = NULL;
+    numbers[index] = (uint8_t)strtoul(text, &end, 10);
+    require(end != text && *end == (index < 2 ? '.' : '\0'), "WPERF_DOUBLE_VERSION must be like 5.5.0");
+    text = end + 1;
+  }
+  struct {
+    WORD bytes, value_bytes, type;
+    WCHAR key[17];
+    VS_FIXEDFILEINFO fixed;
+  } resource = {
+      sizeof resource, sizeof resource.fixed, 0, L"VS_VERSION_INFO", {.dwSignature = VS_FFI_SIGNATURE}};
+  resource.fixed.dwProductVersionMS = (DWORD)numbers[0] << 16 | numbers[1];
+  resource.fixed.dwProductVersionLS = (DWORD)numbers[2] << 16;
+  char own[MAX_PATH];
+  GetModuleFileNameA(NULL, own, sizeof own);
+  HANDLE const update = CopyFileA(own, file, FALSE) ? BeginUpdateResourceA(file, TRUE) : NULL;
+  require(update != NULL &&
+              UpdateResourceA(update, MAKEINTRESOURCEA(16), MAKEINTRESOURCEA(1), 0x409, &resource,
+                              sizeof resource) &&
+              EndUpdateResourceA(update, FALSE),
+          "the driver's file could not be written");
+}
+
+static int is_running(const char* program) {
+  HANDLE const snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+  PROCESSENTRY32 entry = {.dwSize = sizeof entry};
+  int found = 0;
+  for (BOOL has = Process32First(snapshot, &entry); has; has = Process32Next(snapshot, &entry))
+    found |= strcmp(entry.szExeFile, program) == 0;
+  CloseHandle(snapshot);
+  return found;
+}
+
+/* It may take a moment to notice that its caller was killed. */
+static void require_no_wperf(void) {
+  for (int tries = 0; tries < 100 && is_running("wperf.exe"); ++tries) Sleep(100);
+  require(!is_running("wperf.exe"), "the command left wperf.exe running");
+}
+
 static void set_up(HANDLE driver) {
   double_settings settings = control_double(driver, NULL).settings;
   settings.cores = min(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), DOUBLE_MAX_CORES);
   settings.free_counters = setting("WPERF_DOUBLE_FREE", DOUBLE_COUNTERS, DOUBLE_COUNTERS);
-  settings.version[0] = (uint8_t)setting("WPERF_DOUBLE_MAJOR_VERSION", 3, 255);
+  pose_as_release(settings.version);
   settings.midr = setting("WPERF_DOUBLE_MIDR", 0x413fd0c1, 0xffffffff);
   control_double(driver, &settings);
   for (unsigned core = 0; core < settings.cores; ++core) {
     char key[100];
     snprintf(key, sizeof key, "HARDWARE\\DESCRIPTION\\System\\CentralProcessor\\%u", core);
-    RegSetKeyValueA(HKEY_LOCAL_MACHINE, key, "CP 4000", REG_QWORD, &settings.midr, sizeof settings.midr);
+    const uint64_t midr =
+        core == 0 ? setting("WPERF_DOUBLE_FIRST_MIDR", settings.midr, 0xffffffff) : settings.midr;
+    RegSetKeyValueA(HKEY_LOCAL_MACHINE, key, "CP 4000", REG_QWORD, &midr, sizeof midr);
   }
 }
 
 static void send_verb(HANDLE driver, DWORD code, DWORD verb) {
+  static char reply[40960];
   DWORD bytes = 0;
-  DeviceIoControl(driver, code, &verb, sizeof verb, &verb, sizeof verb, &bytes, NULL);
+  DeviceIoControl(driver, code, &verb, sizeof verb, reply, sizeof reply, &bytes, NULL);
 }
 
 /* Once `file` is not empty. A console delivers Ctrl-C in the same way, by starting a thread in the process.
@@ -108,6 +158,7 @@ static int run(HANDLE driver, wchar_t* command) {
   if (cue != NULL) interrupt(child.hProcess, cue);
   WaitForSingleObject(child.hProcess, INFINITE);
   GetExitCodeProcess(child.hProcess, &status);
+  require_no_wperf();
   if (holds_lock) send_verb(driver, RELEASE, 2);
 
   const double_report report = control_double(driver, NULL);

@@ -6,7 +6,7 @@ EXTRA_DIST += $(wildcard $(WINDOWS_LAYER)/*.* $(WINDOWS_LAYER)/sys/*.h)
 
 if WINDOWS
 AM_LDFLAGS = -all-static
-libinternal_la_LIBADD += -lsetupapi
+libinternal_la_LIBADD += -lsetupapi -lversion
 countwise_LDADD += windows/manifest.o
 
 # The adapter's original_*.c files have the rest.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <poll.h>
 
 #include <cerrno>
 #include <cstddef>
@@ -33,6 +34,13 @@ class Kernel {
   // The event's first page, read-only. Null if that is refused.
   virtual const perf_event_mmap_page* map_page(int descriptor) noexcept = 0;
   virtual void unmap_page(const perf_event_mmap_page* page) noexcept = 0;
+  // That page and `bytes` of records after it, writable. Sets `page`, or returns -errno.
+  virtual int map_ring(int /*descriptor*/, std::size_t /*bytes*/, perf_event_mmap_page*& /*page*/) noexcept {
+    return -ENOSYS;
+  }
+  virtual void unmap_ring(perf_event_mmap_page* /*page*/, std::size_t /*bytes*/) noexcept {}
+  virtual std::size_t page_bytes() noexcept { return 4096; }
+  virtual void poll(std::span<pollfd> /*descriptors*/, int /*milliseconds*/) noexcept {}
   // The hardware counter that a page's `index` - 1 names: rdpmc on x86, a system register on Arm.
   virtual std::uint64_t read_counter(std::uint32_t number) noexcept = 0;
 

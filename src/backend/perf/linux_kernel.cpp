@@ -110,6 +110,25 @@ class LinuxKernel final : public Kernel {
     munmap(const_cast<perf_event_mmap_page*>(page), getpagesize());
   }
 
+  // Writable, so that Linux drops new records, and says so, rather than overwrite unread ones.
+  int map_ring(int descriptor, std::size_t bytes, perf_event_mmap_page*& page) noexcept override {
+    void* const memory =
+        mmap(nullptr, page_bytes() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (memory == MAP_FAILED) return -errno;
+    page = static_cast<perf_event_mmap_page*>(memory);
+    return 0;
+  }
+
+  void unmap_ring(perf_event_mmap_page* page, std::size_t bytes) noexcept override {
+    munmap(page, page_bytes() + bytes);
+  }
+
+  std::size_t page_bytes() noexcept override { return static_cast<std::size_t>(getpagesize()); }
+
+  void poll(std::span<pollfd> descriptors, int milliseconds) noexcept override {
+    ::poll(descriptors.data(), descriptors.size(), milliseconds);
+  }
+
   std::uint64_t read_counter([[maybe_unused]] std::uint32_t number) noexcept override {
 #if defined(__x86_64__)
     return __builtin_ia32_rdpmc(static_cast<int>(number));
@@ -181,6 +200,10 @@ Kernel& linux_kernel() {
 }  // namespace countwise::perf
 
 namespace countwise {
+
+Machine counted_machine() {
+  return host_machine();
+}
 
 Capabilities host_capabilities() {
   return perf::PerfBackend::abilities;

@@ -15,7 +15,8 @@ class PerfBackend final : public Backend {
                                           .shares_counters = true,
                                           .attach = true,
                                           .inherit = true,
-                                          .overflow = true};
+                                          .overflow = true,
+                                          .call_stacks = true};
 
   // Both must outlive the backend, and the counters that it opens.
   PerfBackend(Kernel& kernel, const Machine& machine) : kernel_(kernel), machine_(machine) {}
@@ -25,6 +26,8 @@ class PerfBackend final : public Backend {
   bool runs(const std::vector<Event>& events, const Group& group, const Target& target) override;
   std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Scheduling scheduling,
                                  const OpenOptions& options = {}) override;
+  std::unique_ptr<Sampler> sample(const SamplingJob& job, SampleSink& sink) override;
+  std::uint64_t highest_sample_frequency() override;
   int thread_id() noexcept override { return kernel_.thread_id(); }
   std::uint64_t nanoseconds() noexcept override { return kernel_.nanoseconds(); }
   std::uint64_t thread_nanoseconds() noexcept override { return kernel_.thread_nanoseconds(); }

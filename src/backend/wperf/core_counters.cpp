@@ -100,9 +100,8 @@ void CoreCounters::freeze() noexcept {
 void CoreCounters::finish_run() noexcept {
   System& system = driver_.system();
   const std::uint64_t waiting_since = system.nanoseconds();
-  const std::uint64_t last_tick = totals_.ticks;
   for (bool is_late = false; claim_ && check(claim_->read(layout_.events, totals_)); system.doze()) {
-    if (totals_.ticks != last_tick) break;
+    if (totals_.cycles.ticks != 0) break;
     if (is_late) state_ = GroupState::unreadable;
     if (is_late) return;
     is_late = system.nanoseconds() - waiting_since > tick_timeout_ns;
@@ -110,7 +109,7 @@ void CoreCounters::finish_run() noexcept {
   if (state_ != GroupState::counting) return;
   add_totals();
   counted_ += frozen_at_ - run_began_at_;
-  overrun_ += std::min(system.nanoseconds() - frozen_at_, (totals_.ticks - last_tick) * 4 * period_ns);
+  overrun_ += std::min(system.nanoseconds() - frozen_at_, totals_.cycles.ticks * 4 * period_ns);
   tally_whole_run();
   begin_run();
 }
@@ -146,16 +145,17 @@ void CoreCounters::tally_turns() noexcept {
     };
     const std::uint64_t ticks = gain(0, &Total::ticks);
     // The cycle counter has one total for all the turns.
-    const std::uint64_t cycles = ticks == 0 ? 0
-                                            : (totals_.cycles.count - tallied_.cycles.count) /
-                                                  (totals_.ticks - tallied_.ticks) * ticks;
+    const std::uint64_t cycles = totals_.cycles.ticks == tallied_.cycles.ticks
+                                     ? 0
+                                     : (totals_.cycles.count - tallied_.cycles.count) /
+                                           (totals_.cycles.ticks - tallied_.cycles.ticks) * ticks;
     for (std::size_t member = 0; member < place.offsets.size(); ++member) {
       const std::size_t offset = place.offsets[member];
       counts_[group][member] += offset == Layout::cycle_counter ? cycles : gain(offset, &Total::count);
-      flaws_[group][member] = totals_.ticks == 0 ? Reason::shorter_than_tick : Reason::rotated;
+      flaws_[group][member] = totals_.cycles.ticks == 0 ? Reason::shorter_than_tick : Reason::rotated;
     }
     tallies_[group].enabled = elapsed;
-    tallies_[group].running += ticks * tick_length(elapsed, totals_.ticks);
+    tallies_[group].running += ticks * tick_length(elapsed, totals_.cycles.ticks);
   }
   tallied_ = totals_;
 }

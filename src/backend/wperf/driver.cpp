@@ -24,8 +24,12 @@ std::span<const std::byte> bytes_of(const Value& value) {
 
 unsigned send(System& system, Function function, std::span<const std::byte> input,
               std::span<std::byte> output = {}) noexcept {
-  const Answer answer = system.control(control_code(function), input, output);
-  return answer.error == 0 && answer.bytes != output.size() ? malformed_reply : answer.error;
+  std::array<std::byte, largest_reply_bytes> reply;
+  const Answer answer = system.control(control_code(function), input, reply);
+  if (answer.error != 0) return answer.error;
+  if (answer.bytes != output.size()) return malformed_reply;
+  std::copy_n(reply.begin(), output.size(), output.begin());
+  return 0;
 }
 
 template <typename Request, typename Reply>
@@ -36,7 +40,7 @@ unsigned ask(System& system, Function function, const Request& request, Reply& r
 void require_open(unsigned error) {
   if (error == no_such_device) {
     throw Error(Cause::no_pmu, "The WindowsPerf driver, through which Windows counts, is not installed.",
-                "Download WindowsPerf 3.8.0, and run \"wperf-devgen install\" as an administrator.");
+                "Install it with \"winget install Arm.WindowsPerf\".");
   }
   if (error != 0) {
     throw Error(error == access_denied ? Cause::permission : Cause::system,
@@ -99,31 +103,33 @@ void Driver::acquire() {
                 "Another program holds the WindowsPerf driver's lock, or died with it.",
                 "Wait for it to end, or set COUNTWISE_WPERF_FORCE_LOCK=1 to take the lock from it.");
   }
-  if (outcome == no_free_counter) {
-    throw Error(Cause::counters_taken, "No hardware counter is free: other profilers hold them all.",
-                "Stop them. \"xperf -pmcsessions\" lists the tracing sessions that hold counters.");
-  }
+  if (outcome == no_free_counter) throw no_free_counter_error();
   if (outcome != lock_acquired) {
     throw Error(Cause::system, "The WindowsPerf driver could not reserve the counters.",
                 "Stop other profilers. In a virtual machine the driver does not work.");
   }
 }
 
+bool is_known_release(std::string_view version) {
+  return version == "3.7.2" || version == "3.8.0";
+}
+
+// From the driver's file, so that an unknown release is sent nothing.
 void Driver::check_version() {
-  constexpr std::array<std::string_view, 2> verified{"3.7.2", "3.8.0"};
-  Version version;
-  require_known_layout(ask(system_, Function::query_version, Version(), version));
-  const std::string text = formatted("{}.{}.{}", version.numbers[0], version.numbers[1], version.numbers[2]);
-  if (std::find(verified.begin(), verified.end(), text) != verified.end()) return;
-  if (!options_.any_version) {
-    throw Error(
-        Cause::unsupported,
-        formatted("The WindowsPerf driver is release {}; only the requests of 3.7.2 and 3.8.0 are known.",
-                  text),
-        "Install one of those, or set COUNTWISE_WPERF_ANY_VERSION=1 to try it. The driver trusts its "
-        "caller, so a changed request could crash Windows.");
+  const std::optional<std::string> version = system_.driver_version();
+  if (version && is_known_release(*version)) return;
+  if (options_.any_version) {
+    unverified_version_ = version.value_or("unknown");
+    return;
   }
-  unverified_version_ = text;
+  require_open(version ? 0 : no_such_device);
+  throw Error(
+      Cause::unsupported,
+      formatted("The WindowsPerf driver is release {}; only the requests of 3.7.2 and 3.8.0 are known.",
+                *version),
+      "Leave COUNTWISE_WPERF_ROUTE unset to count through wperf.exe, or set COUNTWISE_WPERF_ANY_VERSION=1 to "
+      "try it. The driver trusts its "
+      "caller, so a changed request could crash Windows.");
 }
 
 void Driver::query_hardware() {
@@ -143,10 +149,10 @@ void Driver::query_hardware() {
 // The free counters are settled when the lock is taken, so they are asked for every time.
 void Driver::lock() {
   hardware_.reset();
+  check_version();
   require_open(system_.open_driver());
   try {
     acquire();
-    check_version();
     query_hardware();
   } catch (...) {
     release();  // does nothing to another's lock
@@ -157,83 +163,50 @@ void Driver::lock() {
 void Driver::release() noexcept {
   std::uint32_t outcome = 0;
   ask(system_, Function::release_lock, release_verb, outcome);
+  // An open handle would keep the driver from being removed.
+  system_.close_driver();
 }
 
-Hardware Driver::hardware() {
+// Taking the lock reprograms every core, so it is not taken only to confirm that there is room.
+bool Driver::has_free_counters(std::size_t wanted) {
   const std::lock_guard guard(mutex_);
-  if (claimed_.none() && (!hardware_ || system_.nanoseconds() - queried_at_ > hardware_lifetime_ns)) {
+  const auto has_room = [&] { return hardware_ && wanted <= hardware_->free_counters; };
+  const bool is_stale = !hardware_ || system_.nanoseconds() - queried_at_ > hardware_lifetime_ns;
+  if (!has_room() && claimed_.none() && is_stale) {
     lock();
     release();
   }
-  return hardware_.value_or(Hardware());
-}
-
-// The driver numbers the cores without gaps, across processor groups.
-int Driver::core_of(int cpu) {
-  const std::vector<int> cpus = system_.cpus();
-  const auto found = std::find(cpus.begin(), cpus.end(), cpu);
-  if (found == cpus.end()) {
-    throw Error(Cause::bad_request, formatted("This machine has no CPU {}.", cpu),
-                "\"countwise topology\" shows its CPUs.");
-  }
-  if (found - cpus.begin() >= max_cores) {
-    throw Error(Cause::unsupported, formatted("The WindowsPerf driver cannot reach CPU {}.", cpu),
-                formatted("Use one of the first {} CPUs.", max_cores));
-  }
-  return static_cast<int>(found - cpus.begin());
+  return has_room();
 }
 
 std::vector<std::string> Driver::notes() {
   const std::lock_guard guard(mutex_);
   std::vector<std::string> notes;
+  if (hardware_) notes = free_counters_notes(hardware_->free_counters, hardware_->general_counters);
   if (!unverified_version_.empty()) {
     notes.push_back(
         formatted("The WindowsPerf driver is release {}, which is unverified.", unverified_version_));
-  }
-  if (hardware_ && hardware_->free_counters < hardware_->general_counters) {
-    notes.push_back(formatted("Only {} of the {} counters {} free; other profilers hold the rest.",
-                              hardware_->free_counters, hardware_->general_counters,
-                              hardware_->free_counters == 1 ? "is" : "are"));
   }
   return notes;
 }
 
 Claim::Claim(Driver& driver, const Target& target) : driver_(driver) {
-  System& system = driver_.system_;
-  std::vector<int> binding = system.thread_binding();
-  std::vector<int> cpus{target.cpu};
-  if (target.cpu == Target::any_cpu) {
-    // Where it already is, if possible, so that its caches stay warm.
-    cpus = binding;
-    const std::vector<int> all = system.cpus();
-    if (all.size() > max_cores && cpus.front() < all[max_cores])
-      std::erase_if(cpus, [&](int cpu) { return cpu >= all[max_cores]; });
-    std::rotate(cpus.begin(), std::find(cpus.begin(), cpus.end(), system.current_cpu()), cpus.end());
-  }
-  take_one_of(cpus);
-  if (target.thread != Target::calling_thread) return;
-  if (!system.bind_thread({cpu_})) {
+  take_one_of(candidate_cpus(driver_.system_, target));
+  try {
+    binding_.emplace(driver_.system_, target, cpu_);
+  } catch (...) {
     give_back();
-    throw Error(Cause::system,
-                formatted("The thread cannot be bound to CPU {}, and Windows counts only by core.", cpu_),
-                "Choose a CPU within the process's affinity.");
+    throw;
   }
-  bound_thread_ = system.thread_id();
-  earlier_binding_ = std::move(binding);
 }
 
 void Claim::take_one_of(const std::vector<int>& cpus) {
   const std::lock_guard guard(driver_.mutex_);
   const auto free = std::find_if(cpus.begin(), cpus.end(), [&](int cpu) {
-    core_ = driver_.core_of(cpu);
+    core_ = core_of(driver_.system_, cpu);
     return !driver_.claimed_[static_cast<std::size_t>(core_)];
   });
-  if (free == cpus.end()) {
-    throw Error(Cause::counters_taken,
-                "Windows counts one event set on a core, and this process already counts on every core that "
-                "this set may use.",
-                "Put the events in one set, or count no more threads at a time than there are cores.");
-  }
+  if (free == cpus.end()) throw no_free_core();
   cpu_ = *free;
   if (driver_.claimed_.none()) driver_.lock();
   hardware_ = driver_.hardware_.value_or(Hardware());
@@ -255,8 +228,6 @@ void Claim::give_back() noexcept {
 
 Claim::~Claim() {
   give_back();
-  System& system = driver_.system_;
-  if (!earlier_binding_.empty() && system.thread_id() == bound_thread_) system.bind_thread(earlier_binding_);
 }
 
 ControlRequest Claim::request() const noexcept {
@@ -293,7 +264,7 @@ unsigned Claim::read(std::span<const std::uint16_t> events, Totals& totals) noex
   for (int reads = 0; reads < max_reads; ++reads, earlier = totals) {
     if (const unsigned error = ask(driver_.system_, Function::read_counting, request(), totals)) return error;
     if (!echoes(totals, events)) break;
-    if (totals.ticks == earlier.ticks && totals.cycles == earlier.cycles &&
+    if (reads > 0 && totals.cycles == earlier.cycles &&
         std::equal(totals.events.begin(), totals.events.begin() + std::ssize(events),
                    earlier.events.begin())) {
       return 0;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/wperf/by_core.hpp"
 #include "backend/wperf/protocol.hpp"
 #include "backend/wperf/system.hpp"
 
@@ -20,6 +20,9 @@ struct DriverOptions {
   static DriverOptions from_environment();
 };
 
+// Whether this release's requests are those in protocol.hpp.
+bool is_known_release(std::string_view version);
+
 // A process's dealings with the driver. The lock shuts every other program out, so it is held only while
 // some core is claimed. Safe to share between threads.
 class Driver {
@@ -28,10 +31,8 @@ class Driver {
 
   System& system() const noexcept { return system_; }
 
-  // As it is now, or was a moment ago. Throws if the lock cannot be had.
-  Hardware hardware();
-  // The driver's number for a CPU. Throws if it has none.
-  int core_of(int cpu);
+  // When it last looked, which for a "no" is a moment ago at most. Throws if the lock cannot be had.
+  bool has_free_counters(std::size_t wanted);
   // What the user should know of the driver, once it has been asked.
   std::vector<std::string> notes();
 
@@ -89,8 +90,7 @@ class Claim {
   Hardware hardware_;
   int cpu_ = 0;
   int core_ = 0;
-  int bound_thread_ = 0;
-  std::vector<int> earlier_binding_;
+  std::optional<CoreBinding> binding_;
 };
 
 // Throws unless `error`, from one of a Claim's requests, is 0.

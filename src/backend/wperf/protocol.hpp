@@ -12,7 +12,6 @@ enum class Function : std::uint8_t {
   stop = 1,
   reset = 2,
   query_hardware = 3,
-  query_version = 5,
   assign_events = 6,
   read_counting = 7,
   set_sample_sources = 12,
@@ -30,6 +29,8 @@ constexpr std::uint32_t control_code(Function function) {
 inline constexpr std::uint32_t acquire_verb = 0, force_verb = 1, release_verb = 2;
 inline constexpr std::uint32_t lock_is_busy = 1, lock_acquired = 2, no_free_counter = 3;
 
+// The most that the driver takes. It writes a reply before it checks for room, so every request offers this.
+inline constexpr std::size_t largest_reply_bytes = 40960;
 inline constexpr int max_cores = 128;
 inline constexpr std::size_t max_events = 127;
 // The shortest that the driver takes. It ticks at this rate while it rotates, and otherwise at half of it.
@@ -51,11 +52,6 @@ struct ControlRequest {
   std::int32_t period = period_ms;
   std::uint32_t dmc_channel = 0xff;
   std::uint64_t flags = 1;  // the core's PMU, and no other
-};
-
-struct Version {
-  std::array<std::uint8_t, 4> numbers{};
-  std::array<char16_t, 32 + 128> texts{};
 };
 
 struct Hardware {
@@ -98,7 +94,7 @@ struct Total {
 struct Totals {
   std::uint32_t count = 0;
   std::uint32_t padding = 0;
-  std::uint64_t ticks = 0;
+  std::uint64_t round = 0;  // moves on some time after the totals, so `cycles.ticks` is used in its place
   Total cycles;
   std::array<Total, max_events> events{};
 };
@@ -115,7 +111,7 @@ struct SampleSources {
   std::array<SampleSource, 32> sources{};
 };
 
-struct Sample {
+struct StoredSample {
   std::uint64_t link_register = 0;
   std::uint64_t address = 0;
   std::uint64_t counters = 0;  // those that overflowed, a bit for each of the hardware's numbers
@@ -125,7 +121,7 @@ struct Sample {
 struct Samples {
   std::uint32_t count = 0;
   std::uint32_t padding = 0;
-  std::array<Sample, 128> samples{};
+  std::array<StoredSample, 128> samples{};
 };
 
 struct SampleStatistics {
@@ -133,7 +129,7 @@ struct SampleStatistics {
   std::uint64_t dropped = 0;
 };
 
-static_assert(sizeof(ControlRequest) == 152 && sizeof(Version) == 324 && sizeof(Hardware) == 336);
+static_assert(sizeof(ControlRequest) == 152 && sizeof(Hardware) == 336);
 static_assert(sizeof(Assignment) == 24 + 256 && sizeof(Totals) == 4112);
 static_assert(sizeof(SampleSource) == 12 && sizeof(Samples) == 4104 && sizeof(SampleStatistics) == 16);
 

@@ -7,9 +7,11 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <mutex>
 
-#include "backend/host_backend.hpp"
-#include "backend/wperf/wperf_backend.hpp"
+#include "backend/wperf/child_windows.hpp"
+#include "backend/wperf/protocol.hpp"
+#include "core/format.hpp"
 #include "machine/topology.hpp"
 
 namespace countwise::wperf {
@@ -25,11 +27,13 @@ LPTOP_LEVEL_EXCEPTION_FILTER earlier_filter = nullptr;
 
 // The driver ignores this from a handle that does not own the lock.
 void release_lock() {
-  std::uint32_t word = release_verb;
+  static std::array<std::byte, largest_reply_bytes> reply;
+  std::uint32_t verb = release_verb;
   DWORD bytes = 0;
-  if (driver == nullptr) return;
-  DeviceIoControl(driver, control_code(Function::release_lock), &word, sizeof word, &word, sizeof word,
-                  &bytes, nullptr);
+  if (HANDLE const handle = driver) {
+    DeviceIoControl(handle, control_code(Function::release_lock), &verb, sizeof verb, reply.data(),
+                    reply.size(), &bytes, nullptr);
+  }
 }
 
 void release_for_good() {
@@ -93,16 +97,37 @@ std::wstring driver_path() {
 
 class WindowsSystem final : public System {
  public:
+  std::optional<std::string> driver_version() override {
+    std::wstring path(MAX_PATH, L'\0');
+    path.resize(GetSystemDirectoryW(path.data(), MAX_PATH));
+    path += L"\\drivers\\wperf-driver.sys";
+    std::vector<std::byte> resource(GetFileVersionInfoSizeW(path.c_str(), nullptr));
+    void* found = nullptr;
+    UINT bytes = 0;
+    if (resource.empty() || GetFileVersionInfoW(path.c_str(), 0, resource.size(), resource.data()) == 0 ||
+        VerQueryValueW(resource.data(), L"\\", &found, &bytes) == 0) {
+      return std::nullopt;
+    }
+    const auto& fixed = *static_cast<const VS_FIXEDFILEINFO*>(found);
+    return formatted("{}.{}.{}", HIWORD(fixed.dwProductVersionMS), LOWORD(fixed.dwProductVersionMS),
+                     HIWORD(fixed.dwProductVersionLS));
+  }
+
+  void close_driver() noexcept override {
+    if (HANDLE const handle = driver.exchange(nullptr)) CloseHandle(handle);
+  }
+
   unsigned open_driver() override {
     const std::lock_guard guard(opening_);
     if (driver != nullptr) return 0;
-    const std::wstring path = driver_path();
-    if (path.empty()) return no_such_device;
-    HANDLE const handle = CreateFileW(path.c_str(), GENERIC_READ | GENERIC_WRITE,
+    const bool is_first = path_.empty();
+    if (is_first) path_ = driver_path();
+    if (path_.empty()) return no_such_device;
+    if (is_first) watch_sudden_exits();
+    HANDLE const handle = CreateFileW(path_.c_str(), GENERIC_READ | GENERIC_WRITE,
                                       FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr, OPEN_EXISTING, 0, nullptr);
     if (handle == INVALID_HANDLE_VALUE) return GetLastError();
     driver = handle;
-    watch_sudden_exits();
     return 0;
   }
 
@@ -115,6 +140,12 @@ class WindowsSystem final : public System {
                         output.data(), static_cast<DWORD>(output.size()), &bytes, nullptr);
     return {done ? 0 : static_cast<unsigned>(GetLastError()), bytes};
   }
+
+  std::string find_wperf() override { return installed_wperf(); }
+  std::unique_ptr<Child> start_wperf(const std::vector<std::string>& words) override {
+    return start_in_own_console(words);
+  }
+  std::string scratch_file() override { return new_scratch_file(); }
 
   std::vector<int> cpus() override {
     std::vector<int> numbers;
@@ -161,6 +192,7 @@ class WindowsSystem final : public System {
 
  private:
   std::mutex opening_;
+  std::wstring path_;
 };
 
 }  // namespace
@@ -172,16 +204,3 @@ System& windows_system() {
 }
 
 }  // namespace countwise::wperf
-
-namespace countwise {
-
-Capabilities host_capabilities() {
-  return wperf::WperfBackend::abilities;
-}
-
-std::unique_ptr<Backend> host_backend(const Machine& /*machine*/) {
-  return std::make_unique<wperf::WperfBackend>(wperf::windows_system(),
-                                               wperf::DriverOptions::from_environment());
-}
-
-}  // namespace countwise

@@ -18,12 +18,10 @@ class WperfBackend final : public Backend {
   bool runs(const std::vector<Event>& events, const Group& group, const Target& target) override;
   std::unique_ptr<Counters> open(const Plan& plan, const Target& target, Scheduling scheduling,
                                  const OpenOptions& options) override;
+  std::unique_ptr<Sampler> sample(const SamplingJob& job, SampleSink& sink) override;
   std::vector<std::string> notes() override;
   int thread_id() noexcept override { return driver_.system().thread_id(); }
   std::uint64_t nanoseconds() noexcept override { return driver_.system().nanoseconds(); }
-
-  // For sampling.
-  Driver& driver() noexcept { return driver_; }
 
  private:
   Driver driver_;

@@ -23,7 +23,7 @@ std::string edited_sample(const std::string& name,
 
 Choice choice_of(const std::string& list) {
   static const Machine machine = builtin_machine("power10");
-  return choose_events(Library(machine, {}), {list}, 2000, "");
+  return choose_events(Library(machine, {}), {list}, {.frequency = 2000}, "");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <cstring>
 
-#include "profile/perf_records.hpp"
+#include "backend/perf/records.hpp"
+#include "profile/recorder.hpp"
 #include "unit/harness.hpp"
 
 using namespace countwise;
@@ -40,8 +41,10 @@ struct Rig {
     return recording.events[0].hits[{recording.module(path), offset}];
   }
 
-  Recording recording{1};
-  perf::RecordReader reader{recording, command};
+  Recorder recorder{{.events = {{}}, .threads = {command}, .starts_on_exec = true},
+                    [](int, std::uint64_t) { return LoadedCode(); }};
+  Recording& recording = recorder.recording();
+  perf::RecordReader reader{recorder};
   perf::Stream tracker;
   perf::Stream samples{0, 1000};
 };
@@ -84,7 +87,7 @@ TEST(a_process_lasts_as_long_as_its_last_thread) {
   rig.task(PERF_RECORD_EXIT, 5, command, 1);
   rig.reader.finish(0);
   ck_assert_uint_eq(rig.hits("/a", 8).samples, 1);
-  ck_assert_uint_eq(rig.reader.living_processes(), 0);
+  ck_assert_uint_eq(rig.recorder.living_processes(), 0);
 }
 
 TEST(many_processes_at_random_addresses_leave_one_entry) {
@@ -95,7 +98,7 @@ TEST(many_processes_at_random_addresses_leave_one_entry) {
     rig.sample(10 * child + 2, child, (child << 12) + 8);
     rig.task(PERF_RECORD_EXIT, 10 * child + 3, child, command);
     rig.reader.end_round(0);
-    ck_assert_uint_le(rig.reader.living_processes(), 2);
+    ck_assert_uint_le(rig.recorder.living_processes(), 2);
   }
   rig.reader.finish(0);
   ck_assert_uint_eq(rig.recording.events[0].hits.size(), 1);
@@ -127,7 +130,7 @@ TEST(the_address_overrules_a_mistaken_mode) {
 
 TEST(a_sample_at_a_frequency_weighs_its_own_period) {
   Rig rig;
-  perf::Stream varying{0, 0};
+  perf::Stream varying{0, 0, perf::basic_sample_type | PERF_SAMPLE_PERIOD};
   for (const std::uint64_t period : {1, 700})
     rig.send(varying, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, {8, command, 1, period});
   rig.reader.finish(0);
@@ -141,8 +144,8 @@ TEST(losses_and_throttling_are_counted) {
   for (const std::uint32_t type : {PERF_RECORD_THROTTLE, PERF_RECORD_UNTHROTTLE, PERF_RECORD_THROTTLE})
     rig.send(rig.samples, type, 0, {3, 1, 1, command, 3});
   ck_assert_uint_eq(rig.samples.lost, 40);
-  ck_assert_uint_eq(rig.recording.events[0].losses.lost, 3);
-  ck_assert_uint_eq(rig.recording.events[0].losses.throttles, 2);
+  ck_assert_uint_eq(rig.samples.lost_samples, 3);
+  ck_assert_uint_eq(rig.samples.throttles, 2);
 }
 
 TEST(a_mapping_splits_the_one_beneath_it) {
@@ -159,4 +162,44 @@ TEST(a_mapping_splits_the_one_beneath_it) {
   ck_assert(space.find(0x4000).module == nullptr);
   space.map(0, 0x8000, {upper, 0});
   ck_assert((space.find(0x3000) == Address{upper, 0x3000}));
+}
+
+TEST(a_sample_is_decoded_by_its_type) {
+  struct Sink : SampleSink {
+    void sampled(const Sample& sample) override { last = sample; }
+    void mapped(int, const CodeMapping&) override {}
+    void executed(int) override {}
+    void started(int, int, int, int) override {}
+    void named(int, const std::string&) override {}
+    void ended(int, int) override {}
+    Sample last;
+  } sink;
+  perf::RecordReader reader(sink);
+  perf::Stream stream{
+      0, 5, PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
+  std::vector<std::uint64_t> words{0,    7 | std::uint64_t{9} << 32,
+                                   6,    PERF_CONTEXT_KERNEL,
+                                   0x10, PERF_CONTEXT_USER,
+                                   0x20, PERF_CONTEXT_USER,
+                                   0x30, PERF_SAMPLE_REGS_ABI_NONE,
+                                   16,   0xaa,
+                                   0xbb, 8};
+  const perf_event_header header{PERF_RECORD_SAMPLE, 0, static_cast<std::uint16_t>(8 * words.size())};
+  std::memcpy(words.data(), &header, sizeof header);
+  reader.read(stream, std::as_bytes(std::span(words)));
+  reader.finish(0);
+  ck_assert(sink.last.process == 7 && sink.last.thread == 9 && sink.last.period == 5);
+  ck_assert((sink.last.kernel_chain == std::vector<std::uint64_t>{0x10}));
+  ck_assert((sink.last.user_chain == std::vector<std::uint64_t>{0x20, 0, 0x30}));
+  ck_assert(sink.last.registers.empty() && sink.last.stack.size() == 8);
+}
+
+TEST(a_stack_is_kept_once_however_often_it_is_seen) {
+  Recording recording(0);
+  const Module* const module = recording.module("/a");
+  const Stacks::Stack stack{.frames = {{module, 3}, {module, 2}, {module, 1}}};
+  const Stacks::Id id = recording.stacks.add(stack);
+  ck_assert_uint_eq(recording.stacks.add(stack), id);
+  ck_assert(recording.stacks[id].frames == stack.frames);
+  ck_assert(recording.stacks[recording.stacks.add({stack.frames, StackEnd::cut})].end == StackEnd::cut);
 }

@@ -25,15 +25,21 @@ class FakeWindows final : public wperf::System {
 
   // As another process would.
   void lock_as_rival(std::uint8_t verb) {
-    std::uint8_t buffer[4] = {verb};
-    double_request request{"rival", 0x9c44e440, buffer, sizeof buffer, sizeof buffer, 0};
+    std::uint8_t buffer[40960] = {verb};
+    double_request request{"rival", 0x9c44e440, buffer, 4, sizeof buffer, 0};
     double_serve(driver.get(), &request, now_);
   }
 
-  unsigned open_driver() override { return open_error; }
+  std::optional<std::string> driver_version() override { return version; }
+  unsigned open_driver() override {
+    is_open = open_error == 0;
+    return open_error;
+  }
+  void close_driver() noexcept override { is_open = false; }
 
   wperf::Answer control(std::uint32_t code, std::span<const std::byte> input,
                         std::span<std::byte> output) noexcept override {
+    ck_assert(is_open);
     std::vector<std::byte> buffer(std::max(input.size(), output.size()));
     std::copy(input.begin(), input.end(), buffer.begin());
     double_request request{this,
@@ -68,6 +74,8 @@ class FakeWindows final : public wperf::System {
   std::vector<int> all_cpus;
   std::vector<int> binding;
   int cpu = 0;
+  std::optional<std::string> version = "3.8.0";
+  bool is_open = false;
   unsigned open_error = 0;
   bool may_bind = true;
   bool has_neighbour = true;  // another program runs whenever this one sleeps

@@ -212,7 +212,7 @@ TEST(each_obstacle_has_its_cause_and_remedy) {
   Bench bench;
   ck_assert_uint_eq(bench.windows.driver->requests, 0);
   bench.windows.open_error = wperf::no_such_device;
-  ASSERT_CONTAINS(bench.refusal("cycles").remedy(), "wperf-devgen install");
+  ASSERT_CONTAINS(bench.refusal("cycles").remedy(), "winget install");
   bench.windows.open_error = wperf::access_denied;
   ck_assert(bench.refusal("cycles").cause() == Cause::permission);
   bench.windows.open_error = 0;
@@ -271,16 +271,16 @@ TEST(counters_that_go_between_runs_change_the_plan) {
   assert_marked(set->read()[2], Status::estimated, Reason::rotated);
 }
 
-TEST(an_unverified_driver_programs_no_counter_unless_the_user_insists) {
+TEST(an_unverified_driver_is_sent_nothing_unless_the_user_insists) {
   for (const bool insists : {false, true}) {
     Bench bench(6, {.any_version = insists});
-    bench.windows.settings().version[0] = 5;
+    bench.windows.version = "5.8.0";
     if (insists) {
       assert_exact(bench.count("cycles", 10)[0], cycles_rate * 10);
       ASSERT_CONTAINS(bench.backend.notes()[0], "5.8.0");
     } else {
       ASSERT_CONTAINS(bench.refusal("cycles").what(), "release 5.8.0");
-      ck_assert_uint_eq(bench.windows.driver->requests, 3);  // lock, version, release
+      ck_assert_uint_eq(bench.windows.driver->requests, 0);
     }
     ck_assert(!bench.is_locked());
   }
@@ -288,8 +288,7 @@ TEST(an_unverified_driver_programs_no_counter_unless_the_user_insists) {
 
 TEST(a_short_reply_is_never_believed) {
   using wperf::Function;
-  for (const Function function :
-       {Function::acquire_lock, Function::query_version, Function::query_hardware}) {
+  for (const Function function : {Function::acquire_lock, Function::query_hardware}) {
     Bench bench;
     bench.windows.settings().short_reply_code = control_code(function);
     ASSERT_CONTAINS(bench.refusal("cycles").what(), "laid out differently");
@@ -370,4 +369,26 @@ TEST(the_double_catches_a_broken_rule) {
   double_request assignment{driver.get(), 0x9c44e418, core_4, sizeof core_4, 0, 0};
   ck_assert_uint_ne(double_serve(driver.get(), &assignment, 0), 0);
   ASSERT_CONTAINS(driver->broken_rule, "core number");
+}
+
+TEST(reads_that_fall_inside_a_tick_are_whole) {
+  for (const bool rotates : {false, true}) {
+    Bench bench(rotates ? 1 : 6);
+    bench.windows.settings().reads_in_tick = 4;
+    const Reading reading = bench.count("r3,r4,cycles", 25'000, rotates)[0];
+    ck_assert_double_eq_tol(reading.value / (12 * 25'000), 1, rotates ? 0.01 : 1e-12);
+  }
+  Bench bench(1);
+  bench.windows.settings().reads_in_tick = 4;
+  assert_marked(bench.count("r3,r4,cycles", 11'000, true)[0], Status::estimated, Reason::rotated);
+}
+
+TEST(the_lock_is_taken_once_a_run_and_no_handle_stays_open) {
+  Bench bench;
+  bench.count("instructions", 10);
+  const std::uint64_t locks = bench.windows.driver->locks_taken;
+  bench.windows.work(5'000'000);
+  bench.count("r3,r4", 10);
+  ck_assert_uint_eq(bench.windows.driver->locks_taken - locks, 1);
+  ck_assert(!bench.windows.is_open);
 }

@@ -3,9 +3,9 @@
 #include <psapi.h>
 
 #include <array>
+#include <memory>
 
-#include "backend/wperf/wperf_backend.hpp"
-#include "profile/core_sampler.hpp"
+#include "profile/loaded_code.hpp"
 
 namespace countwise {
 namespace {
@@ -34,33 +34,26 @@ std::string dos_path(const std::string& path) {
   return R"(\\?\GLOBALROOT)" + path;
 }
 
-void map_module(HANDLE process, std::uint64_t address, Recording& recording, AddressSpace& space) {
+LoadedCode code_at(HANDLE process, std::uint64_t address) {
   MEMORY_BASIC_INFORMATION region{};
   if (VirtualQueryEx(process, reinterpret_cast<void*>(address), &region, sizeof region) == 0 ||
       region.Type != MEM_IMAGE)
-    return;
+    return {};
   std::string path(longest_path, '\0');
   path.resize(GetMappedFileNameA(process, region.AllocationBase, path.data(), longest_path));
-  if (path.empty()) return;
-  path = dos_path(path);
+  if (path.empty()) return {};
   const auto start = reinterpret_cast<std::uint64_t>(region.BaseAddress);
-  space.map(start, region.RegionSize,
-            {recording.module(path, file_version(path)),
-             start - reinterpret_cast<std::uint64_t>(region.AllocationBase)});
+  return {.mappings = {{.start = start,
+                        .bytes = region.RegionSize,
+                        .offset = start - reinterpret_cast<std::uint64_t>(region.AllocationBase),
+                        .path = dos_path(path)}}};
 }
 
 }  // namespace
 
-std::unique_ptr<Sampler> host_sampler(Backend& backend, const Machine& /*machine*/, const SamplingJob& job) {
-  return std::make_unique<wperf::CoreSampler>(
-      dynamic_cast<wperf::WperfBackend&>(backend).driver(), job,
-      [process = process_of(job.command)](std::uint64_t address, Recording& recording, AddressSpace& space) {
-        map_module(process.get(), address, recording, space);
-      });
-}
-
-std::uint64_t highest_sample_frequency() {
-  return 0;
+CodeFinder host_code_finder(int command) {
+  return
+      [process = process_of(command)](int, std::uint64_t address) { return code_at(process.get(), address); };
 }
 
 }  // namespace countwise

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <linux/perf_event.h>
-
-#include <cstddef>
 #include <vector>
+
+#include "backend/perf/kernel.hpp"
 
 namespace countwise::perf {
 
 // The buffer that Linux writes an event's records into.
 class Ring {
  public:
-  Ring() = default;
+  explicit Ring(Kernel& kernel) : kernel_(kernel) {}
   Ring(const Ring&) = delete;
   ~Ring() { unmap(); }
 
@@ -20,13 +19,14 @@ class Ring {
 
   // Moves all that is waiting into `records`, in place of what that held.
   void drain(std::vector<std::byte>& records);
-  // Whether it had no room for another record when it last held any.
-  bool was_full() const { return was_full_; }
+  // Whether it had no room for a record of that size when it last held any.
+  bool was_full(std::size_t record_bytes) const { return last_waiting_ + record_bytes >= bytes_; }
 
  private:
+  Kernel& kernel_;
   perf_event_mmap_page* page_ = nullptr;
   std::size_t bytes_ = 0;
-  bool was_full_ = false;
+  std::size_t last_waiting_ = 0;
 };
 
 }  // namespace countwise::perf

@@ -1,0 +1,93 @@
+#include "profile/call_tree.hpp"
+
+#include <algorithm>
+
+namespace countwise {
+
+std::size_t CallTree::function(const FunctionName& name) {
+  const auto [entry, is_new] = function_named_.try_emplace(name, functions_.size());
+  if (is_new) functions_.push_back(name);
+  return entry->second;
+}
+
+std::size_t CallTree::child(std::size_t parent, std::size_t function) {
+  const auto [entry, is_new] = node_of_.try_emplace({parent, function}, nodes_.size());
+  if (is_new) nodes_.push_back({.parent = parent, .function = function});
+  return entry->second;
+}
+
+void CallTree::add(const CallTree& other) {
+  std::vector<std::size_t> own_functions;
+  own_functions.reserve(other.functions_.size());
+  for (const FunctionName& name : other.functions_) own_functions.push_back(function(name));
+  std::vector<std::size_t> own_nodes{root};
+  for (std::size_t index = 1; index < other.nodes_.size(); ++index) {
+    const Node& node = other.nodes_[index];
+    own_nodes.push_back(child(own_nodes[node.parent], own_functions[node.function]));
+    add_hits(own_nodes.back(), node.self);
+  }
+}
+
+std::vector<Hits> CallTree::inclusive_hits() const {
+  std::vector<Hits> hits(nodes_.size());
+  for (std::size_t node = nodes_.size(); node-- > 1;) {
+    hits[node] += nodes_[node].self;
+    hits[nodes_[node].parent] += hits[node];
+  }
+  return hits;
+}
+
+std::vector<std::vector<std::size_t>> CallTree::children() const {
+  const std::vector<Hits> hits = inclusive_hits();
+  std::vector<std::vector<std::size_t>> children(nodes_.size());
+  for (std::size_t node = 1; node < nodes_.size(); ++node) children[nodes_[node].parent].push_back(node);
+  for (std::vector<std::size_t>& siblings : children)
+    std::ranges::stable_sort(siblings, std::greater(), [&](std::size_t node) { return hits[node].weight; });
+  return children;
+}
+
+std::vector<std::size_t> CallTree::stack_of(std::size_t node) const {
+  std::vector<std::size_t> stack;
+  for (; node != root; node = nodes_[node].parent) stack.push_back(nodes_[node].function);
+  std::ranges::reverse(stack);
+  return stack;
+}
+
+std::vector<CallTree::FunctionHits> CallTree::function_hits() const {
+  std::vector<FunctionHits> hits(functions_.size());
+  std::vector<std::size_t> last_counted_for(functions_.size(), root);
+  for (std::size_t leaf = 1; leaf < nodes_.size(); ++leaf) {
+    const Hits& self = nodes_[leaf].self;
+    if (self.samples == 0) continue;
+    hits[nodes_[leaf].function].self += self;
+    for (const std::size_t function : stack_of(leaf)) {
+      if (last_counted_for[function] != leaf) hits[function].inclusive += self;
+      last_counted_for[function] = leaf;
+    }
+  }
+  return hits;
+}
+
+Hits CallTree::cut_hits() const {
+  const auto marker = function_named_.find({.module = cut_stack_module, .name = {}});
+  const auto node = marker == function_named_.end() ? node_of_.end() : node_of_.find({root, marker->second});
+  return node == node_of_.end() ? Hits() : inclusive_hits()[node->second];
+}
+
+CallTree CallTree::without_recursion(bool inverts) const {
+  CallTree tree;
+  tree.functions_ = functions_;
+  tree.function_named_ = function_named_;
+  for (std::size_t leaf = 1; leaf < nodes_.size(); ++leaf) {
+    if (nodes_[leaf].self.samples == 0) continue;
+    std::vector<std::size_t> stack = stack_of(leaf);
+    stack.erase(std::unique(stack.begin(), stack.end()), stack.end());
+    if (inverts) std::ranges::reverse(stack);
+    std::size_t node = root;
+    for (const std::size_t function : stack) node = tree.child(node, function);
+    tree.add_hits(node, nodes_[leaf].self);
+  }
+  return tree;
+}
+
+}  // namespace countwise
