@@ -6,7 +6,7 @@ module countwise
   implicit none
   private
   public :: countwise_region_begin, countwise_region_end, countwise_region_read, countwise_regions_write
-  public :: countwise_last_error
+  public :: countwise_last_error, countwise_regions_enable
 
   integer, parameter, public :: COUNTWISE_EXACT = 0, COUNTWISE_ESTIMATED = 1, COUNTWISE_SUSPECT = 2, &
                                 COUNTWISE_NOT_MEASURED = 3
@@ -39,6 +39,10 @@ module countwise
       import
     end function c_write
 
+    integer(c_int) function c_enable(on) bind(c, name='countwise_regions_enable')
+      import
+      integer(c_int), value :: on
+    end function c_enable
     type(c_ptr) function c_last_error() bind(c, name='countwise_last_error')
       import
     end function c_last_error
@@ -79,6 +83,14 @@ contains
     integer, intent(out), optional :: status
     call pass_on(c_write(), status)
   end subroutine countwise_regions_write
+
+  recursive subroutine countwise_regions_enable(on, were_on)
+    logical, intent(in) :: on
+    logical, intent(out), optional :: were_on
+    integer(c_int) :: earlier
+    earlier = c_enable(merge(1_c_int, 0_c_int, on))
+    if (present(were_on)) were_on = earlier /= 0
+  end subroutine countwise_regions_enable
 
   recursive function countwise_last_error() result(message)
     character(len=:), allocatable :: message

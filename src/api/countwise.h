@@ -42,8 +42,37 @@ COUNTWISE_API int countwise_region_read(const char* region, const char* name, co
 /* Writes the results so far, for a program that may not reach exit(). Counting goes on. */
 COUNTWISE_API int countwise_regions_write(void);
 
+/* Turns regions on or off in every thread, and returns whether they were on. While they are off, a begin does
+   nothing. COUNTWISE_REGIONS=0 starts the program so. */
+COUNTWISE_API int countwise_regions_enable(int on);
+
 #ifdef __cplusplus
 }
+
+/* A region that lasts to the end of a C++ scope. The name must last as long. */
+class countwise_scope {
+ public:
+  explicit countwise_scope(const char* region) : region_(region) { countwise_region_begin(region); }
+  countwise_scope(const countwise_scope&) = delete;
+  countwise_scope& operator=(const countwise_scope&) = delete;
+  ~countwise_scope() { countwise_region_end(region_); }
+
+ private:
+  const char* region_;
+};
+#endif
+
+/* With COUNTWISE_DISABLE defined these compile to nothing, and the program needs no library. */
+#ifdef COUNTWISE_DISABLE
+#define COUNTWISE_BEGIN(region) ((void)0)
+#define COUNTWISE_END(region) ((void)0)
+#define COUNTWISE_SCOPE(region) ((void)0)
+#else
+#define COUNTWISE_BEGIN(region) ((void)countwise_region_begin(region))
+#define COUNTWISE_END(region) ((void)countwise_region_end(region))
+#define COUNTWISE_JOINED_(prefix, line) prefix##line
+#define COUNTWISE_SCOPE_NAME_(line) COUNTWISE_JOINED_(countwise_scope_, line)
+#define COUNTWISE_SCOPE(region) const countwise_scope COUNTWISE_SCOPE_NAME_(__LINE__)(region)
 #endif
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <utility>
+#include <mutex>
+#include <set>
 
 #include "api/messages.hpp"
 #include "api/warning.hpp"
@@ -70,6 +72,15 @@ void open_if_for_others(CounterSet& counter_set, const countwise_set_options& op
   // The set that this one replaces still holds its debug registers.
   if (counts_others && !counter_set.request().quantities.empty() && !has_breakpoint(counter_set.request()))
     counter_set.open();
+}
+
+// Once in a process, however many threads add the event.
+void print_caution(const Quantity& quantity) {
+  static auto* const said = new std::set<std::string>;
+  static std::mutex mutex;
+  if (quantity.caution.empty() || warning_mode() == WarningMode::off) return;
+  const std::lock_guard lock(mutex);
+  if (said->insert(quantity.caution).second) print_message(quantity.caution);
 }
 
 // The plain read gives no status, so this is said at the start.
@@ -209,6 +220,7 @@ void EventSet::update(std::vector<int> events) {
   }
   setup_ = std::move(setup);
   events_ = std::move(events);
+  for (const int event : new_events) print_caution(registry_->meaning(event).quantity);
 }
 
 void EventSet::set_thresholds(const int* thresholds, int signal) {

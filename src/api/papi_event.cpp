@@ -41,7 +41,7 @@ Quantity in_domain(Quantity quantity, Modes domain) {
   constexpr std::array<std::pair<std::string_view, Modes>, 3> settings{
       {{":u=", user_mode}, {":k=", kernel_mode}, {":h=", hypervisor_mode}}};
   for (Event& operand : quantity.operands) {
-    if (operand.name.find('=') == std::string::npos) continue;
+    if (operand.name.find('=') == std::string::npos || operand.best().is_shared()) continue;
     const std::string name = lower_case(operand.name);
     Modes named = 0;
     for (const auto& [setting, mode] : settings) named |= name.find(setting) == std::string::npos ? 0 : mode;
@@ -66,7 +66,8 @@ bool needs_rotation(const Quantity& quantity, const Machine& machine) {
 std::optional<double> weight_of_counter(const PapiEvent& event) {
   const Quantity& quantity = event.quantity;
   if (event.view != View::value || !is_whole(quantity) || quantity.operands.empty()) return std::nullopt;
-  if (quantity.operands.front().best().type == duration_type) return std::nullopt;
+  const Encoding& first_encoding = quantity.operands.front().best();
+  if (first_encoding.type == duration_type || first_encoding.is_shared()) return std::nullopt;
   const auto value_at = [&](double first, double others) {
     std::vector<double> operands(quantity.operands.size(), others);
     operands.front() = first;
@@ -118,6 +119,9 @@ std::string listing_text(const PapiEvent& event, const Session& session) {
   } else if (needs_rotation(quantity, session.machine())) {
     text += "An estimate: its events take turns on the counters.";
   }
+  if (std::ranges::any_of(quantity.operands, [](const Event& operand) { return operand.best().is_shared(); }))
+    text += " It covers the whole node, with any other jobs there.";
+  if (!quantity.caution.empty() && quantity.operands.front().doubt != Reason::none) text += " " + quantity.caution;
   return std::string(trimmed(text));
 }
 
@@ -125,6 +129,9 @@ std::string unit_text(const PapiEvent& event) {
   const std::string& unit = event.quantity.unit;
   if (event.view == View::coverage) return "parts per million";
   if (event.view == View::status) return {};
+  const Event& first = event.quantity.operands.front();
+  if (event.quantity.kind == QuantityKind::event && first.best().is_shared() && !first.unit.empty())
+    return formatted("{:g} {}", first.scale, first.unit);
   if (event.view == View::fp64 || is_whole(event.quantity)) return unit;
   return unit.empty() ? "millionths" : "millionths of " + unit;
 }

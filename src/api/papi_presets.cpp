@@ -42,6 +42,7 @@ std::vector<PapiPreset> find_presets(EventRegistry& registry) {
       preset.short_description = line->short_description;
       preset.long_description = line->long_description;
     }
+    if (!listing.note.empty()) preset.note += (preset.note.empty() ? "" : " ") + listing.note;
     preset.is_derived = listing.formula.find(' ') != std::string::npos;
     if (preset.is_derived && needs_rotation(registry.meaning(preset.event).quantity, session.machine()))
       preset.note +=

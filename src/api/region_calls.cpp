@@ -14,6 +14,8 @@
 #include "core/text.hpp"
 #include "region/regions.hpp"
 #include "report/result_report.hpp"
+#include "core/settings.hpp"
+#include "core/files.hpp"
 
 using namespace countwise;
 
@@ -31,6 +33,7 @@ struct Process {
 };
 
 thread_local Regions::Thread* own_thread = nullptr;
+std::atomic<bool> have_been_off = false;
 
 Process& process();
 
@@ -56,10 +59,22 @@ void write_at_exit() {
   }
 }
 
-void print_result(Result result) {
+void print_result(Result result, const std::string& path) {
   Report report;
   report.result = std::move(result);
-  print_on_standard_error(report_text(report, {}));
+  if (path.empty()) return print_on_standard_error(report_text(report, {}));
+  const std::string name = lower_case(path);
+  write_file(path, name.ends_with(".html") ? report_html(report) : name.ends_with(".csv") ? csv_text(report_table(report)) : report_text(report, {}));
+}
+
+// A bad setting is reported, and counts as on.
+std::atomic<bool>& regions_are_on() {
+  static std::atomic<bool> are_on = [] {
+    bool setting = true;
+    guarded([&] { setting = flag_setting("COUNTWISE_REGIONS", true); });
+    return setting;
+  }();
+  return are_on;
 }
 
 Process* start_process() {
@@ -71,7 +86,7 @@ Process* start_process() {
     std::atexit(write_at_exit);
   } catch (const std::exception& error) {
     started->failure = error.what();
-    guarded(Regions::mark_failure);
+    guarded([&] { Regions::mark_failure(error.what()); });
   }
   return started.release();
 }
@@ -124,11 +139,19 @@ int mark(const char* region, void (RegionThread::*action)(std::string_view)) noe
 }  // namespace
 
 int countwise_region_begin(const char* region) {
-  return mark(region, &RegionThread::begin);
+  return regions_are_on() ? mark(region, &RegionThread::begin) : 0;
 }
 
 int countwise_region_end(const char* region) {
-  return mark(region, &RegionThread::end);
+  // A region that began while they were on is ended, and one that began while they were off is no error.
+  if (!regions_are_on() && own_thread == nullptr) return 0;
+  return mark(region, regions_are_on() && !have_been_off ? &RegionThread::end : &RegionThread::end_if_open);
+}
+
+int countwise_regions_enable(int on) {
+  const bool were_on = regions_are_on().exchange(on != 0);
+  if (!were_on) have_been_off = true;
+  return were_on ? 1 : 0;
 }
 
 int countwise_region_read(const char* region, const char* name, countwise_reading* reading) {
@@ -136,6 +159,7 @@ int countwise_region_read(const char* region, const char* name, countwise_readin
     if (reading == nullptr)
       throw Error(Cause::bad_request, "The reading is a null pointer.", "Give the address of one.");
     *reading = {NAN, 0, -1, COUNTWISE_NOT_MEASURED};
+    if (!regions_are_on() && own_thread == nullptr) return;
     const Value value =
         regions().value(calling_thread(), name_in(region), trimmed(name == nullptr ? "" : name));
     if (value.status != Status::not_measured)
@@ -144,6 +168,7 @@ int countwise_region_read(const char* region, const char* name, countwise_readin
 }
 
 int countwise_regions_write() {
+  if (!regions_are_on() && own_thread == nullptr) return 0;
   return status_of([] {
     Regions& all = regions();
     if (own_thread != nullptr) {

@@ -23,6 +23,10 @@ std::string_view remedy_for(Reason reason) {
       return "Measure a longer region, or one event fewer, so that each has a general counter all the time.";
     case Reason::switched_off:
       return "Look for a call of prctl(PR_TASK_PERF_EVENTS_DISABLE), or for a CPU that was taken offline.";
+    case Reason::shorter_than_update:
+      return "Measure a longer region.";
+    case Reason::unseen_work:
+      return "Count PM_MMA_ISSUED too: a matrix instruction does up to 16 operations in double precision.";
     case Reason::paused:
       return "Read less often.";
     case Reason::division_by_zero:
@@ -38,8 +42,8 @@ std::string_view remedy_for(Reason reason) {
 
 bool falls_short(const CounterSet& counter_set, std::span<const Reading> readings, std::size_t quantity) {
   const Reading& reading = readings[quantity];
-  // The first is what short intervals are meant to give, and the second was told at the start.
-  if (reading.reason == Reason::earlier_turns || reading.reason == Reason::not_implemented) return false;
+  // The first is what short intervals are meant to give, and the others were told at the start.
+  if (reading.reason == Reason::earlier_turns || reading.reason == Reason::not_implemented || reading.reason == Reason::failed_self_test) return false;
   return reading.status != Status::exact &&
          (reading.status != Status::estimated || reading.reason == Reason::partial ||
           reading.reason == Reason::switched_off || reading.reason == Reason::overrun ||
@@ -78,9 +82,9 @@ void describe_kind(const CounterSet& counter_set, std::span<const Reading> readi
 
 void describe_warnings(const CounterSet& counter_set, std::span<const Reading> readings,
                        FixedMessage& message) noexcept {
-  unsigned described = 0;
+  std::uint64_t described = 0;
   for (std::size_t quantity = 0; quantity < readings.size(); ++quantity) {
-    const unsigned bit = 1U << static_cast<unsigned>(readings[quantity].reason);
+    const std::uint64_t bit = std::uint64_t{1} << static_cast<unsigned>(readings[quantity].reason);
     if ((described & bit) != 0 || !falls_short(counter_set, readings, quantity)) continue;
     described |= bit;
     describe_kind(counter_set, readings, quantity, message);

@@ -25,6 +25,7 @@ struct Target {
   bool inherit = false;        // the threads and processes that it starts count too
   bool start_on_exec = false;  // `thread` is about to call exec, which starts the counters
   Modes modes = user_mode;     // for events whose names do not say
+  int cgroup = -1;             // with every_thread: only the threads of the cgroup whose folder is open here
 
   bool operator==(const Target&) const = default;
 };
@@ -85,6 +86,9 @@ class Counters {
   virtual Shortcut shortcut() noexcept { return {}; }
   // Where a read is slow, fixes the moment that the next one reports, so that many targets can end together.
   virtual void freeze() noexcept {}
+
+  // Leaves the target's counters and debug registers to others. The tallies of those groups then stand still.
+  virtual void hand_over() {}
 
   // For the handler of OpenOptions::signal, which is told the `source`. The first stops the group that raised
   // it, so that the handler cannot interrupt itself, and gives the event; nothing if the source is not ours.

@@ -33,6 +33,7 @@ libinternal_la_SOURCES += \
   src/backend/perf/kernel.hpp src/backend/perf/linux_kernel.cpp \
   src/backend/perf/perf_sampler.cpp \
   src/backend/perf/records.cpp src/backend/perf/records.hpp \
+  src/backend/perf/sensor_reader.cpp src/backend/perf/sensor_reader.hpp \
   src/backend/perf/ring.cpp src/backend/perf/ring.hpp \
   src/backend/perf/open_group.cpp src/backend/perf/open_group.hpp \
   src/backend/perf/perf_backend.cpp src/backend/perf/perf_backend.hpp

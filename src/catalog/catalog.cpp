@@ -10,6 +10,7 @@
 #include "core/format.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
+#include "catalog/shared_events.hpp"
 
 namespace countwise {
 
@@ -54,14 +55,16 @@ Encodings with_power_alternatives(const Encodings& own, Encodings native) {
 }  // namespace
 
 struct Catalog::Providers {
-  Providers(const Machine& machine, const CatalogOptions& options)
-      : pmus(machine),
+  Providers(const Machine& machine, const CatalogOptions& given)
+      : options(given),
+ pmus(machine),
         user(user_table(pmus, options.event_files)),
         preferred(preferred_codes(pmus)),
         native(native_table(pmus)),
         architectural(architectural_table(pmus)),
         sysfs(sysfs_table(pmus)),
         pmu_events(pmu_events_table(pmus, options.events_dir)),
+        shared_pmu_events(shared_pmu_events_table(pmus, options.events_dir)),
         kernel(kernel_events(pmus, preferred)),
         traces(tracepoints(machine)),
         libpfm(native.prefixes().size() == pmus.cores().size() ? nullptr : libpfm_events(pmus)) {}
@@ -72,6 +75,7 @@ struct Catalog::Providers {
     if (prefer == Prefer::pmu_events) order.push_back(&pmu_events);
     order.insert(order.end(), {&native, libpfm.get(), &architectural, &sysfs, traces.get()});
     if (prefer == Prefer::libpfm) order.push_back(&pmu_events);
+    order.push_back(&shared_pmu_events);
     std::erase(order, nullptr);
     return order;
   }
@@ -80,6 +84,7 @@ struct Catalog::Providers {
     const std::string_view text = trimmed(typed);
     check_length(text);
     if (printable(text) != text) return std::nullopt;
+    if (std::optional<Event> sensor = has_sensors() ? find_sensor(text) : std::nullopt) return sensor;
     std::optional<Codes> codes;
     Modifiers modifiers;
     if (has_terms(text)) {
@@ -90,14 +95,21 @@ struct Catalog::Providers {
       modifiers = name.modifiers;
     }
     if (!codes) return std::nullopt;
-    Event event{.name = std::string(typed), .parts = {}, .factor = codes->factor, .label = modifiers.label()};
+    Event event{.name = std::string(typed), .parts = {}, .factor = codes->factor, .label = modifiers.label(), .scale = codes->scale, .unit = codes->unit};
     for (const Encoding& encoding : in_one_order(codes->encodings)) event.add(encoding);
     event.change_encodings([&](Encoding& encoding) {
       modifiers.apply(encoding, text);
       if (pmus.lacks(encoding)) event.doubt = Reason::not_implemented;
     });
+    if (event.best().type == duration_type && event.best().config != wall_time && !options.is_for_stat) {
+      throw Error(Cause::unsupported, formatted("Only \"countwise stat\" knows the {} of a command.", text),
+                  "Count task-clock, which is user and system time together.");
+    }
+    add_instances(pmus, *codes, options, event);
     return event;
   }
+
+  bool has_sensors() const { return options.is_for_stat && pmus.machine().is_host; }
 
   std::optional<Codes> find_plain(const EventName& name, Prefer prefer) {
     if (std::optional<Codes> breakpoint = find_breakpoint(name, pmus.machine())) return breakpoint;
@@ -165,8 +177,13 @@ struct Catalog::Providers {
       event.emplace();
       for (const Pmu& owner : owners) event->encodings.push_back(encoding_on(owner, 0));
     }
-    for (Encoding& encoding : event->encodings) {
-      for (const Term& field : fields) pmus.set_field(encoding, field, text);
+    for (const Term& field : fields) {
+      if (field.value == "?" && pmus.has_field(pmu, field.key)) {
+        event->parameters.insert(field.key);
+        continue;
+      }
+      event->parameters.erase(field.key);
+      for (Encoding& encoding : event->encodings) pmus.set_field(encoding, field, text);
     }
     return event;
   }
@@ -188,12 +205,8 @@ struct Catalog::Providers {
 
   // The event called `text`, with only its encodings on `owners`.
   std::optional<Codes> find_on(const std::vector<Pmu>& owners, std::string_view text, Prefer prefer) {
-    if (!pmus.is_core(owners[0].name)) {
-      for (const auto& [name, terms] : pmus.files(owners[0].name).events) {
-        if (equal_ignoring_case(name, text)) return Codes{{pmus.encode(owners[0], terms, text)}};
-      }
-      return raw_code(text) ? std::optional(Codes{{pmus.encode(owners[0], text, text)}}) : std::nullopt;
-    }
+    const bool is_core = pmus.is_core(owners[0].name);
+    if (std::optional<Codes> listed = is_core ? std::nullopt : find_outside_cores(pmus, owners, text)) return listed;
     const EventName name(text);
     if (name.modifiers != Modifiers()) {
       throw Error(Cause::bad_qualifier, formatted("\"{}\" has modifiers between the slashes.", text),
@@ -203,7 +216,7 @@ struct Catalog::Providers {
       return std::none_of(owners.begin(), owners.end(),
                           [&](const Pmu& pmu) { return pmu.name == encoding.pmu; });
     };
-    std::optional<Codes> event = find_plain(name, prefer);
+    std::optional<Codes> event = is_core ? find_plain(name, prefer) : shared_pmu_events.find(name);
     if (event) std::erase_if(event->encodings, elsewhere);
     return event && !event->encodings.empty() ? event : std::nullopt;
   }
@@ -253,11 +266,14 @@ struct Catalog::Providers {
       case EventSource::native:
         return list_once({&native, libpfm.get(), &architectural}, {&user});
       case EventSource::pmu_events:
-        return list_once({&pmu_events}, {&user, &native, &architectural});
+        return list_once({&pmu_events, &shared_pmu_events}, {&user, &native, &architectural});
       case EventSource::kernel:
         return kernel->list();
-      case EventSource::sysfs:
-        return list_sysfs_events(pmus, all_pmus(pmus.machine()));
+      case EventSource::sysfs: {
+        std::vector<EventListing> listing = has_sensors() ? list_sensors() : std::vector<EventListing>();
+        for (EventListing& event : list_sysfs_events(pmus, all_pmus(pmus.machine()))) listing.push_back(std::move(event));
+        return listing;
+      }
       case EventSource::tracepoint:
         return traces->list();
     }
@@ -308,14 +324,19 @@ struct Catalog::Providers {
   }
 
   std::mutex mutex;
+  const CatalogOptions options;
   Pmus pmus;
-  EventTable user, preferred, native, architectural, sysfs, pmu_events;
+  EventTable user, preferred, native, architectural, sysfs, pmu_events, shared_pmu_events;
   std::unique_ptr<EventProvider> kernel, traces, libpfm;
 };
 
+std::string installed_data_folder() {
+  return COUNTWISE_DATA_DIR;
+}
+
 CatalogOptions CatalogOptions::from_environment() {
   CatalogOptions options{text_setting("COUNTWISE_EVENTS_DIR"), path_list_setting("COUNTWISE_EVENT_FILES")};
-  const std::string installed = COUNTWISE_DATA_DIR "/pmu-events";
+  const std::string installed = installed_data_folder() + "/pmu-events";
   if (options.events_dir.empty() && !list_folder(installed).empty()) options.events_dir = installed;
   return options;
 }
@@ -375,6 +396,10 @@ std::size_t Catalog::most_for_papi() const {
   return all.native.most_listed() + (all.libpfm ? all.libpfm->most_listed() : 0) +
          all.architectural.most_listed() + all.user.most_listed() + all.kernel->most_listed() +
          list_sysfs_events(all.pmus, all.pmus.machine().core_pmus).size();
+}
+
+bool Catalog::may_open(const Event& event) const {
+  return !providers_->options.opens || providers_->options.opens(event.best());
 }
 
 std::string Catalog::description_of(std::string_view name) const {

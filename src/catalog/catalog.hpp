@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <functional>
 
 #include "core/event.hpp"
 #include "machine/machine.hpp"
@@ -17,10 +18,16 @@ inline constexpr std::size_t max_user_events = 100000;
 struct CatalogOptions {
   std::string events_dir;                // laid out like Linux's pmu-events; "" for none
   std::vector<std::string> event_files;  // the user's own events
+  bool is_for_stat = false;  // it can poll sensors, and knows its command's times
+  // Whether the system lets the caller open an event of a shared PMU. Unset where nothing can be tried.
+  std::function<bool(const Encoding&)> opens{};
 
   // COUNTWISE_EVENTS_DIR, or else the installed copy, and COUNTWISE_EVENT_FILES.
   static CatalogOptions from_environment();
 };
+
+// PREFIX/share/countwise.
+std::string installed_data_folder();
 
 enum class EventSource { native, pmu_events, user, kernel, sysfs, tracepoint };
 
@@ -56,6 +63,9 @@ class Catalog {
   std::vector<EventListing> list_for_papi() const;
   // At least the length of that, for a fraction of the cost.
   std::size_t most_for_papi() const;
+  // False only if a trial has shown that it cannot be opened.
+  bool may_open(const Event& event) const;
+
   std::string description_of(std::string_view name) const;
   std::vector<Qualifier> qualifiers_of(std::string_view name) const;
 

@@ -43,7 +43,8 @@ bool Modifiers::take(std::string_view qualifier) {
 
 // perf's "ukpp". Letter case matters only in "h", the hypervisor, against "H", the host.
 bool Modifiers::take_letters(std::string_view letters) {
-  if (letters.empty() || letters.find_first_not_of("ukhpUKGHD") != std::string_view::npos) return false;
+  // W asks only that a group may be split, and D, which pins, is what an exact set does anyway.
+  if (letters.empty() || letters.find_first_not_of("ukhpUKGHDW") != std::string_view::npos) return false;
   const auto precision = precise_ + std::count(letters.begin(), letters.end(), 'p');
   if (precision > most_precise) return false;
   precise_ = static_cast<std::uint8_t>(precision);
@@ -150,6 +151,17 @@ EventName::EventName(std::string_view whole) : text(trimmed(whole)) {
 }
 
 Error bad_qualifier(std::string_view event, std::string_view qualifier) {
+  constexpr std::pair<char, const char*> perfs_letters[] = {
+      {'I', "few PMUs can leave out idle time, and a thread is not counted while it is idle"},
+      {'P', "the highest precision differs between machines: give p, pp or ppp"},
+      {'S', "counts are not read at each sample"},
+      {'b', "nothing is counted through BPF"},
+      {'R', "retirement latencies are not sampled"},
+      {'e', "only a group can have the PMU to itself: write {EVENT}:e"}};
+  for (const auto& [letter, reason] : perfs_letters) {
+    if (qualifier.find(letter) == std::string_view::npos || qualifier.find_first_not_of("ukhpGHDWIPSbRe") != std::string_view::npos) continue;
+    return {Cause::bad_qualifier, formatted("In \"{}\", perf's modifier {} is not supported: {}.", printable(event), letter, reason), "Leave it out."};
+  }
   return {Cause::bad_qualifier,
           formatted("In \"{}\", \"{}\" is not a qualifier of that event, or its value is out of range.",
                     printable(event), printable(qualifier)),

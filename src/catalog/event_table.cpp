@@ -67,7 +67,7 @@ bool EventTable::add(const EventRow& row) {
   return true;
 }
 
-void EventTable::set_factor(std::string_view name, int factor) {
+void EventTable::set_factor(std::string_view name, double factor) {
   for (auto [entry, end] = index_.equal_range(name); entry != end; ++entry)
     rows_[entry->second].factor = factor;
 }

@@ -15,7 +15,7 @@ struct EventRow {
   std::string_view codes;  // alternatives separated by spaces, each as Pmus::encode() takes it
   std::string_view description;
   const Pmu* pmu = nullptr;
-  int factor = 1;
+  double factor = 1;
 };
 
 // Events by name, in any letter case. It is filled on first use, and an event is encoded only when asked for.
@@ -36,7 +36,7 @@ class EventTable : public EventProvider {
 
   // For loaders. add() is false, and changes nothing, if that PMU already has the name.
   bool add(const EventRow& row);
-  void set_factor(std::string_view name, int factor);
+  void set_factor(std::string_view name, double factor);
   // NAME_ALT is then an alternative to NAME even if it is described otherwise.
   void trust_suffixes() { trusts_suffixes_ = true; }
   std::string_view keep(std::string text);
@@ -70,7 +70,7 @@ class EventTable : public EventProvider {
 void set_qualifier_fields(Pmus& pmus, Encodings& encodings, std::span<const std::string_view> qualifiers,
                           std::string_view event);
 
-// data/event-codes.tsv.
+// The codes in the CPU's file, which come before those of any other table.
 EventTable preferred_codes(Pmus& pmus);
 // libpfm4's Power and Arm events, with our additions. Empty for any other CPU.
 EventTable native_table(Pmus& pmus);
@@ -79,6 +79,8 @@ EventTable architectural_table(Pmus& pmus);
 // The core PMUs' events in sysfs.
 EventTable sysfs_table(Pmus& pmus);
 EventTable pmu_events_table(Pmus& pmus, const std::string& folder);
+// The events in those files of PMUs outside the cores.
+EventTable shared_pmu_events_table(Pmus& pmus, const std::string& folder);
 EventTable user_table(Pmus& pmus, const std::vector<std::string>& files);
 
 // Every PMU's events in sysfs, as "pmu/event/".

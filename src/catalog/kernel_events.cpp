@@ -74,6 +74,10 @@ class KernelEvents : public EventProvider {
                     "Choose one of the core's own events: \"countwise list\" shows them.");
       }
       event.encodings = encodings_of(*row, config);
+      if (is_clock(event.encodings.front()) || row->kind == "duration") {
+        event.scale = 1e-6;
+        event.unit = "ms";
+      }
     } else {
       return std::nullopt;
     }
@@ -100,7 +104,7 @@ class KernelEvents : public EventProvider {
   std::vector<EventListing> list() override {
     std::vector<EventListing> listing;
     for (const Row& row : rows_) {
-      if (!exists_here(row, row.config)) continue;
+      if (!exists_here(row, row.config) || (row.kind == "duration" && row.config != wall_time)) continue;
       for (const std::string_view name : row.names) {
         listing.push_back(
             {formatted("{}{}", row.kind == "duration" ? "" : "perf::", name), std::string(row.description)});

@@ -152,7 +152,7 @@ class LibpfmEvents : public EventProvider {
   struct Table {
     std::string name;
     int first_event;
-    const Pmu* core;                              // null unless data/libpfm-pmus.tsv pairs them
+    const Pmu* core;                              // null unless the CPU's file pairs them
     std::unordered_map<std::string, int> events;  // by name in upper case; filled on first use
   };
 

@@ -1,10 +1,12 @@
 // The event tables that are compiled into the library, and those in sysfs.
 #include <algorithm>
 
+
 #include "catalog/event_table.hpp"
 #include "core/format.hpp"
 #include "core/tables.hpp"
 #include "core/text.hpp"
+#include "machine/cpu_model.hpp"
 
 namespace countwise::catalog {
 namespace {
@@ -43,14 +45,12 @@ void for_each_event(const std::string& table_name, const Pmu& core, Action actio
   }
 }
 
-void add_native_events(EventTable& table, const std::string& table_name, const Pmu& core) {
-  const auto add = [&](const EventRow& row) { table.add(row); };
-  for_each_event(table_name, core, add);
-  for_each_event(core.model + "-events", core, add);
-  for (const TableRow& row : table_rows(builtin_table("event-factors.tsv"))) {
-    if (row.fields[0] != core.model) continue;
-    table.set_factor(row.fields[1], static_cast<int>(parse_unsigned(row.fields[2]).value_or(1)));
-  }
+void add_native_events(EventTable& table, const Machine& machine, const Pmu& core) {
+  if (const std::string name = table_name_of(machine, core); !name.empty())
+    for_each_event(name, core, [&](const EventRow& row) { table.add(row); });
+  const CpuDescription description(machine, core);
+  for (const TableRow& row : description.rows("events")) table.add({row.fields[0], row.fields[1], row.fields[2], &core});
+  for (const TableRow& row : description.rows("factors")) table.set_factor(row.fields[0], row.fields[1] == "0.5" ? 0.5 : 2);
 }
 
 // The others beside an event's file hold its scale, its unit and so on.
@@ -61,23 +61,14 @@ bool is_event_file(std::string_view name) {
 }  // namespace
 
 std::string libpfm_name_of(const Machine& machine, const Pmu& core) {
-  const std::uint64_t midr = machine.architecture == "arm64" ? parse_unsigned(core.cpu_id).value_or(0) : 0;
-  const std::string key =
-      midr == 0 ? core.model : formatted("{:x}-{:x}", midr >> 24 & 0xff, midr >> 4 & 0xfff);
-  for (const TableRow& row : table_rows(builtin_table("libpfm-pmus.tsv"))) {
-    if (row.fields[0] == key) return std::string(row.fields[1]);
-  }
-  return {};
+  return std::string(CpuDescription(machine, core).setting("libpfm"));
 }
 
 EventTable preferred_codes(Pmus& pmus) {
   const auto load = [&pmus](EventTable& table) {
-    for (const TableRow& row : table_rows(builtin_table("event-codes.tsv"))) {
-      const std::vector<std::string_view> models = split(row.fields[0], ' ');
-      for (const Pmu& core : pmus.cores()) {
-        if (std::find(models.begin(), models.end(), core.model) == models.end()) continue;
-        for (const std::string_view name : split(row.fields[1], ' '))
-          table.add({name, row.fields[2], {}, &core});
+    for (const Pmu& core : pmus.cores()) {
+      for (const TableRow& row : CpuDescription(pmus.machine(), core).rows("codes")) {
+        for (const std::string_view name : split(row.fields[0], ' ')) table.add({name, row.fields[1], {}, &core});
       }
     }
   };
@@ -88,10 +79,7 @@ EventTable preferred_codes(Pmus& pmus) {
 
 EventTable native_table(Pmus& pmus) {
   const auto load = [&pmus](EventTable& table) {
-    for (const Pmu& core : pmus.cores()) {
-      if (const std::string name = table_name_of(pmus.machine(), core); !name.empty())
-        add_native_events(table, name, core);
-    }
+    for (const Pmu& core : pmus.cores()) add_native_events(table, pmus.machine(), core);
   };
   return {pmus, load, table_names(pmus)};
 }
@@ -133,7 +121,7 @@ std::vector<EventListing> list_sysfs_events(Pmus& pmus, const std::vector<Pmu>& 
   for (const Pmu& pmu : which) {
     for (const auto& [name, terms] : pmus.files(pmu.name).events) {
       if (is_event_file(name))
-        listing.push_back({formatted("{}/{}/", pmu.name, name), sysfs_description(pmu.name, terms)});
+        listing.push_back({formatted("{}/{}/", pmu.name, name), sysfs_description(pmu.name, terms) + (pmu.scope == Scope::thread ? "" : ", for all jobs on the node")});
     }
   }
   return listing;

@@ -12,14 +12,11 @@
 namespace countwise::catalog {
 namespace {
 
-constexpr std::array<std::pair<const char*, const char*>, 8> field_of_key{{{"CounterMask", "cmask"},
-                                                                           {"EdgeDetect", "edge"},
-                                                                           {"Invert", "inv"},
-                                                                           {"AnyThread", "any"},
-                                                                           {"Equal", "eq"},
-                                                                           {"MSRValue", "config1"},
-                                                                           {"ConfigCode", "config"},
-                                                                           {"Threshold", "threshold"}}};
+constexpr std::pair<const char*, const char*> field_of_key[] = {
+    {"CounterMask", "cmask"}, {"EdgeDetect", "edge"}, {"Invert", "inv"}, {"AnyThread", "any"}, {"Equal", "eq"},
+    {"MSRValue", "config1"}, {"ConfigCode", "config"}, {"Threshold", "threshold"}, {"PortMask", "ch_mask"},
+    {"FCMask", "fc_mask"}, {"RdWrMask", "rdwrmask"}, {"NodeType", "type"}, {"EventidCode", "eventid"},
+    {"EnAllCores", "enallcores"}, {"EnAllSlices", "enallslices"}, {"SliceId", "sliceid"}, {"ThreadMask", "threadmask"}};
 
 // The first number, where Intel lists one for each off-core register. 0 if the entry lacks the key.
 std::uint64_t number_in(const PmuEventsEntry& entry, const char* key) {
@@ -33,9 +30,9 @@ std::uint64_t number_in(const PmuEventsEntry& entry, const char* key) {
 
 // As Pmus::encode() takes it.
 std::string code_of(const PmuEventsEntry& entry, const Machine& machine) {
-  std::uint64_t event = number_in(entry, "EventCode");
+  std::uint64_t event = number_in(entry, "EventCode") | number_in(entry, "ExtSel") << 8;
   std::uint64_t umask = number_in(entry, "UMask") | number_in(entry, "UMaskExt") << 8;
-  if (event == 0 && machine.cpu_id.starts_with("GenuineIntel")) {
+  if (event == 0 && !entry.field("EventName").starts_with("UNC_") && machine.cpu_id.starts_with("GenuineIntel")) {
     const std::uint64_t code = without_intel_pseudo_code(umask << 8, entry.field("EventName"));
     event = code & 0xff;
     umask = code >> 8;
@@ -47,6 +44,7 @@ std::string code_of(const PmuEventsEntry& entry, const Machine& machine) {
     if (const std::uint64_t value = number_in(entry, key); value != 0)
       terms += formatted(",{}={:#x}", field, value);
   }
+  if (entry.field("Filter").find('=') != std::string_view::npos) terms += formatted(",{}", entry.field("Filter"));
   return terms;
 }
 
@@ -58,20 +56,30 @@ std::string description_in(const PmuEventsEntry& entry) {
 }
 
 std::vector<Pmu> pmus_of(const PmuEventsEntry& entry, const Pmus& pmus) {
-  return pmus.named(entry.field("Unit").empty() ? "cpu" : entry.field("Unit"));
+  const std::string unit = lower_case(entry.field("Unit"));
+  if (unit.empty()) return pmus.named("cpu");
+  for (const TableRow& row : table_rows(table_section(builtin_table("other-pmus.tsv"), "units"))) {
+    if (row.fields[0] == unit) return pmus.named(row.fields[1]);
+  }
+  return pmus.named(entry.field("Unit"));
 }
 
 Error located(const Error& error, const std::string& place) {
   return {Cause::bad_request, formatted("{}: {}", place, error.problem()), error.remedy()};
 }
 
-void add_pmu_events(EventTable& table, Pmus& pmus, const std::string& folder) {
-  for (const PmuEventsEntry& entry : load_pmu_events(folder, pmus.machine())) {
+void add_pmu_events(EventTable& table, Pmus& pmus, const std::vector<PmuEventsEntry>& entries) {
+  std::map<std::string_view, std::vector<Pmu>> pmus_of_unit;
+  for (const PmuEventsEntry& entry : entries) {
     if (entry.field("EventName").empty()) continue;
+    const auto [owners, is_new] = pmus_of_unit.try_emplace(entry.field("Unit"));
+    if (is_new) owners->second = pmus_of(entry, pmus);
+    if (owners->second.empty()) continue;
     try {
       EventRow row{table.keep(printable(entry.field("EventName"))),
                    table.keep(code_of(entry, pmus.machine())), table.keep(description_in(entry))};
-      for (const Pmu& pmu : pmus_of(entry, pmus)) {
+      for (const Pmu& pmu : owners->second) {
+        if (!entry.field("Compat").empty() && !is_compatible(entry, PmuFiles(pmus.files(pmu.name)).caps["identifier"])) continue;
         row.pmu = table.keep(pmu);
         table.add(row);
       }
@@ -165,7 +173,7 @@ class UserEvents {
       codes = pieces[1];
     }
     add({fields[0], table_.keep(tidy_codes(codes)),
-         table_.keep(printable(fields.size() > 2 ? fields[2] : "")), nullptr, static_cast<int>(factor)},
+         table_.keep(printable(fields.size() > 2 ? fields[2] : "")), nullptr, static_cast<double>(factor)},
         pmus_.named(pmu), pmu);
   }
 
@@ -234,7 +242,11 @@ class UserEvents {
 }  // namespace
 
 EventTable pmu_events_table(Pmus& pmus, const std::string& folder) {
-  return {pmus, [&pmus, folder](EventTable& table) { add_pmu_events(table, pmus, folder); }};
+  return {pmus, [&pmus, folder](EventTable& table) { add_pmu_events(table, pmus, load_pmu_events(folder, pmus.machine())); }};
+}
+
+EventTable shared_pmu_events_table(Pmus& pmus, const std::string& folder) {
+  return {pmus, [&pmus, folder](EventTable& table) { add_pmu_events(table, pmus, load_shared_pmu_events(folder, pmus.machine())); }};
 }
 
 EventTable user_table(Pmus& pmus, const std::vector<std::string>& files) {

@@ -23,8 +23,13 @@ class EntryReader : public Json::json_sax_t {
 
   Entries entries;
 
-  bool start_array(std::size_t /*size*/) override { return enter(in_array); }
+  bool start_array(std::size_t /*size*/) override {
+    const bool is_the_list = wrappers_ == 1 && depth_ == 0 && (key_ == "Events" || key_ == "Metrics");
+    has_list_ = has_list_ || is_the_list;
+    return is_outside() && !is_the_list ? wrap() : enter(in_array);
+  }
   bool start_object(std::size_t /*size*/) override {
+    if (depth_ == 0) return wrap();
     enter(in_entry);
     if (entries.size() == max_pmu_events_entries)
       refuse(formatted("has over {} entries", max_pmu_events_entries));
@@ -61,11 +66,24 @@ class EntryReader : public Json::json_sax_t {
     if (++depth_ != depth) refuse_shape();
     return true;
   }
+  // Intel publishes its list as a member of an object, beside a header.
+  bool is_outside() const { return wrappers_ > 0 && depth_ == 0; }
+
+  bool wrap() {
+    ++wrappers_;
+    return true;
+  }
+
   bool leave() {
-    --depth_;
+    if (!is_outside()) {
+      --depth_;
+    } else if (--wrappers_ == 0 && !has_list_) {
+      refuse_shape();
+    }
     return true;
   }
   bool store(const std::string& value) {
+    if (is_outside()) return true;
     if (depth_ != in_entry) refuse_shape();
     entries.back().fields[key_] = value;
     return true;
@@ -82,6 +100,8 @@ class EntryReader : public Json::json_sax_t {
   const std::string& file_;
   std::string key_;
   int depth_ = 0;
+  int wrappers_ = 0;
+  bool has_list_ = false;
 };
 
 bool matches(std::string_view pattern, const Machine& machine, std::string cpu_id) {
@@ -121,10 +141,10 @@ std::string folder_of_cpu(const std::string& root, const Machine& machine, const
   return {};
 }
 
-Entries read_entries(const std::string& folder) {
+Entries read_entries(const std::string& folder, bool with_uncore = false) {
   Entries entries;
   for (const std::string& name : list_folder(folder)) {
-    if (!name.ends_with(".json") || name.starts_with("uncore-") || name.ends_with("metricgroups.json"))
+    if (!name.ends_with(".json") || (name.starts_with("uncore-") && !with_uncore) || name.ends_with("metricgroups.json"))
       continue;
     const std::string path = formatted("{}/{}", folder, name);
     for (PmuEventsEntry& entry : parse_pmu_events(read_file(path), path)) entries.push_back(std::move(entry));
@@ -158,6 +178,18 @@ bool is_core_event_or_metric(const PmuEventsEntry& entry) {
   const std::string_view unit = entry.field("Unit");
   return entry.fields.contains("MetricName") ||
          (entry.fields.contains("EventName") && (unit.empty() || unit == "cpu" || unit.starts_with("cpu_")));
+}
+
+// Such folders are for PMUs of a system on a chip, and lie at most two below the architecture's.
+void add_system_entries(const std::string& folder, int depth, Entries& entries) {
+  for (const std::string& name : list_folder(folder)) {
+    const std::string path = formatted("{}/{}", folder, name);
+    if (name == "sys") {
+      for (PmuEventsEntry& entry : read_entries(path, true)) entries.push_back(std::move(entry));
+    } else if (depth > 0 && !name.ends_with(".json")) {
+      add_system_entries(path, depth - 1, entries);
+    }
+  }
 }
 
 // The folder of the machine's architecture, or "" if `folder` has only others.
@@ -208,6 +240,28 @@ Entries load_pmu_events(const std::string& folder, const Machine& machine) {
     }
   }
   return all;
+}
+
+Entries load_shared_pmu_events(const std::string& folder, const Machine& machine) {
+  const std::string root = folder.empty() ? "" : architecture_folder(folder, machine);
+  if (root.empty()) return {};
+  Entries entries = read_entries(folder_of_cpu(root, machine, machine.cpu_id), true);
+  add_system_entries(root, 2, entries);
+  std::erase_if(entries, [](const PmuEventsEntry& entry) {
+    return is_core_event_or_metric(entry) || entry.field("Unit").empty() || entry.field("EventName").empty();
+  });
+  return entries;
+}
+
+bool is_compatible(const PmuEventsEntry& entry, const std::string& identifier) {
+  constexpr std::size_t longest_pattern = 256;
+  const std::string pattern(entry.field("Compat"));
+  try {
+    return pattern.empty() || (pattern.size() <= longest_pattern && std::regex_match(identifier, std::regex(pattern, std::regex::extended)));
+  } catch (const std::regex_error&) {
+    throw Error(Cause::bad_request, formatted("{}: a Compat is not a regular expression.", entry.file),
+                "Correct it, or install the folder again.");
+  }
 }
 
 }  // namespace countwise

@@ -28,4 +28,10 @@ std::vector<PmuEventsEntry> parse_pmu_events(std::string_view text, const std::s
 // or `folder` is "". Throws if it is not a pmu-events folder or its arch/.
 std::vector<PmuEventsEntry> load_pmu_events(const std::string& folder, const Machine& machine);
 
+// The events that it has for PMUs outside the cores, whether or not the machine has those.
+std::vector<PmuEventsEntry> load_shared_pmu_events(const std::string& folder, const Machine& machine);
+
+// Whether the entry is for a PMU whose "identifier" file holds this.
+bool is_compatible(const PmuEventsEntry& entry, const std::string& identifier);
+
 }  // namespace countwise

@@ -1,11 +1,14 @@
 #include "catalog/pmus.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/format.hpp"
 #include "core/tables.hpp"
 #include "core/text.hpp"
 #include "machine/cpu_model.hpp"
+#include "machine/topology.hpp"
+#include "pmu/shared.hpp"
 
 namespace countwise::catalog {
 namespace {
@@ -33,18 +36,6 @@ bool deposit(Encoding& encoding, std::string_view format, std::uint64_t value) {
     }
   }
   return value == 0;
-}
-
-// The fields that a core PMU would have, on a machine that shows none.
-PmuFiles usual_files(const Machine& machine) {
-  std::string_view family = machine.cpu_id.starts_with("GenuineIntel") ? "intel" : "amd";
-  if (machine.architecture != "x86") family = machine.architecture == "powerpc" ? "power" : "arm";
-  PmuFiles files;
-  for (const TableRow& row : table_rows(builtin_table("pmu-files.tsv"))) {
-    if (row.fields[0] == family && row.fields[1] == "format")
-      files.formats.emplace(row.fields[2], row.fields[3]);
-  }
-  return files;
 }
 
 // Linux lists an event under this name if the PMU implements it. "" for one that some releases never list.
@@ -88,13 +79,50 @@ std::vector<Pmu> Pmus::named(std::string_view name) const {
   if (lower == "software" && machine_.has_linux) return {{.name = lower, .type = software_type}};
   std::optional<Pmu> pmu = find_pmu(machine_, lower);
   if (!pmu && lower != name) pmu = find_pmu(machine_, name);
-  return pmu ? std::vector{*pmu} : std::vector<Pmu>();
+  return pmu ? std::vector{*pmu} : family_named(lower);
+}
+
+const std::vector<Cpu>& Pmus::cpus() const {
+  if (cpus_.empty()) cpus_ = cpus_of(machine_);
+  return cpus_;
+}
+
+// A core PMU, read on each CPU or on one of each NUMA node.
+std::optional<Pmu> Pmus::whole_cpu_pmu(const std::string& name) const {
+  for (const auto& fields : CpuDescription(machine_, cores_.front()).settings("whole-cpu-pmu")) {
+    if (fields[0] != name || !machine_.has_linux || machine_.core_pmus.empty()) continue;
+    const bool is_on_each = fields[1] == "cpu";
+    Pmu pmu{.name = name, .type = cores_.front().type, .scope = is_on_each ? Scope::core : Scope::node};
+    std::set<int> nodes;
+    for (const Cpu& cpu : cpus()) {
+      if (nodes.insert(cpu.numa_node).second || is_on_each) pmu.cpus.push_back(cpu.number);
+    }
+    return pmu;
+  }
+  return std::nullopt;
+}
+
+// As in perf, "imc" and "uncore_imc" are every uncore_imc_N. Neither is uncore_imc_free_running_0.
+std::vector<Pmu> Pmus::family_named(const std::string& name) const {
+  if (std::optional<Pmu> pmu = whole_cpu_pmu(name)) return {std::move(*pmu)};
+  std::vector<Pmu> members;
+  for (const std::string& other : pmu_names(machine_)) {
+    const std::string family = family_of_pmu(other);
+    const auto is_called = [&](const std::string& glob) { return matches_glob(family, glob) || matches_glob(other, glob); };
+    if (is_core(other) || !(is_called(name) || is_called("uncore_" + name))) continue;
+    if (std::optional<Pmu> pmu = find_pmu(machine_, other)) members.push_back(std::move(*pmu));
+  }
+  return members;
 }
 
 const PmuFiles& Pmus::files(const std::string& pmu) {
   if (const auto known = files_.find(pmu); known != files_.end()) return known->second;
   PmuFiles files = pmu.empty() ? PmuFiles() : files_of(machine_, pmu);
-  if (files.formats.empty() && is_core(pmu)) files.formats = usual_files(machine_).formats;
+  if (files.formats.empty() && is_core(pmu)) {
+    // The fields that it would have, on a machine that shows none.
+    const CpuDescription description(machine_, cores_.front());
+    files.formats = usual_files(description.is_a("unknown") ? CpuDescription("amd") : description).formats;
+  }
   return files_[pmu] = std::move(files);
 }
 

@@ -7,6 +7,7 @@
 
 #include "catalog/event_name.hpp"
 #include "machine/machine.hpp"
+#include "machine/topology.hpp"
 
 namespace countwise::catalog {
 
@@ -21,9 +22,10 @@ class Pmus {
   // Never empty: a machine with no core PMU gets one called "", so that hardware events still have names.
   const std::vector<Pmu>& cores() const { return cores_; }
   bool is_core(std::string_view pmu) const;
-  // "cpu" is every kind of core, on any machine.
+  // "cpu" is every kind of core, on any machine. A family's name, or one with '*', is all its instances.
   std::vector<Pmu> named(std::string_view name) const;
   const PmuFiles& files(const std::string& pmu);
+  const std::vector<Cpu>& cpus() const;
 
   // Whether an Arm core says that it does not implement the event. It would open, and read 0.
   bool lacks(const Encoding& encoding);
@@ -36,7 +38,11 @@ class Pmus {
   Encoding encode(const Pmu& pmu, std::string_view code, std::string_view event);
 
  private:
+  std::optional<Pmu> whole_cpu_pmu(const std::string& name) const;
+  std::vector<Pmu> family_named(const std::string& name) const;
+
   const Machine& machine_;
+  mutable std::vector<Cpu> cpus_;
   std::vector<Pmu> cores_;
   std::map<std::string, PmuFiles> files_;
   std::map<std::string, std::vector<std::string>> event_names_;

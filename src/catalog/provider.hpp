@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <set>
 
 #include "catalog/catalog.hpp"
 #include "catalog/event_name.hpp"
@@ -14,7 +15,10 @@ namespace countwise::catalog {
 // An event as one table has it. The catalog completes it, and sorts it into parts.
 struct Codes {
   Encodings encodings;
-  int factor = 1;
+  double factor = 1;
+  double scale = 1;
+  std::string unit{};
+  std::set<std::string> parameters{};  // the fields that sysfs or the user left as "?"
 };
 
 // One place where events are defined. The catalog's lock guards every call.
@@ -43,7 +47,7 @@ std::unique_ptr<EventProvider> tracepoints(const Machine& machine);
 // "mem:ADDRESS[/LENGTH][:rwx]"; nothing for any other name.
 std::optional<Codes> find_breakpoint(const EventName& name, const Machine& machine);
 
-// libpfm4's name for a core, or "" if data/libpfm-pmus.tsv has none.
+// libpfm4's name for a core, or "" if the CPU's file gives none.
 std::string libpfm_name_of(const Machine& machine, const Pmu& core);
 // libpfm4 itself, for the CPUs that have no table. Null where there is no libpfm4.
 std::unique_ptr<EventProvider> libpfm_events(Pmus& pmus);

@@ -17,14 +17,19 @@ inline constexpr Modes user_mode = 1;
 inline constexpr Modes kernel_mode = 2;
 inline constexpr Modes hypervisor_mode = 4;
 
-// Values of Encoding::type. All but the last are Linux's; the other PMUs' numbers come from sysfs.
+// Values of Encoding::type. All but the last two are Linux's; the other PMUs' numbers come from sysfs.
 inline constexpr std::uint32_t generic_type = 0;
 inline constexpr std::uint32_t software_type = 1;
 inline constexpr std::uint32_t tracepoint_type = 2;
 inline constexpr std::uint32_t cache_type = 3;
 inline constexpr std::uint32_t raw_type = 4;
 inline constexpr std::uint32_t breakpoint_type = 5;
+inline constexpr std::uint32_t sensor_type = 0xfffffffe;    // an energy sensor's file, by its place in host_sensors()
 inline constexpr std::uint32_t duration_type = 0xffffffff;  // perf's duration_time: wall-clock nanoseconds
+// Values of Encoding::config for duration_type. Only stat knows the last two, when its command has ended.
+inline constexpr std::uint64_t wall_time = 0;
+inline constexpr std::uint64_t user_time = 1;
+inline constexpr std::uint64_t system_time = 2;
 
 // Whose events one counter sees. Only a thread's can follow a thread or tell modes apart. Any other is opened
 // for a whole CPU, once on each of Pmu::cpus that serves the cores or packages wanted.
@@ -47,8 +52,13 @@ struct Encoding {
   bool exclude_host = false;
   bool exclude_guest = false;
   bool exclusive = false;
-  int cpu = -1;              // from ":cpu=N": count only on that CPU
+  int cpu = -1;              // from ":cpu=N": count only on that CPU. A shared PMU's is the CPU that reads it
   std::uint64_t period = 0;  // from ":period=N": the default when the event is sampled
+  // With a wider scope than a thread: the package that it counts, and which of the units that `cpu` reads.
+  int package = -1;
+  int instance = 0;
+
+  bool is_shared() const { return scope != Scope::thread; }
 
   bool operator==(const Encoding&) const = default;
   std::strong_ordering operator<=>(const Encoding&) const = default;
@@ -75,13 +85,18 @@ struct EventPart {
 // Something that one counter can count. Events with equal parts are the same event, whatever their names.
 struct Event {
   std::string name;  // as typed
-  // One for each kind of core that has the event, or just one for another PMU's. Their counts are added up.
+  // One for each kind of core that has the event, or for each instance of a shared PMU. Their counts are added up.
   std::vector<EventPart> parts;
   // True occurrences per count: 2 for an event that counts at half rate. Only built-in formulas apply it.
-  int factor = 1;
+  double factor = 1;
   // Why its count is suspect, however it was counted.
   Reason doubt = Reason::none;
   std::string label{};  // from the term "name=": what to call its value
+  double scale = 1;  // from a count to the unit
+  std::string unit{};
+  std::uint64_t update_ns = 0;  // how long its counter may stand still between updates
+  // Counted beside it where there is room. If one occurs, work was done that this count does not see.
+  std::vector<Event> witnesses{};
 
   // For what all its encodings share: their type, scope, modes, CPU and period.
   const Encoding& best() const { return parts.front().alternatives.front(); }

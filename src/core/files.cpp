@@ -45,13 +45,18 @@ std::optional<int> descriptor_named(std::string_view path) {
   return std::nullopt;
 }
 
-bool write_whole(const std::string& path, std::string_view text) {
+bool write_whole(const std::string& path, const TextSource& produce, const char* mode = "wb") {
   const SignalFreeWrites no_signals;
   const std::optional<int> descriptor = descriptor_named(path);
-  std::FILE* const file = descriptor ? fdopen(dup(*descriptor), "wb") : std::fopen(path.c_str(), "wb");
-  if (file == nullptr) return false;
-  const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
-  return std::fclose(file) == 0 && written;
+  std::unique_ptr<std::FILE, FileCloser> file(descriptor ? fdopen(dup(*descriptor), "wb") : std::fopen(path.c_str(), mode));
+  if (!file) return false;
+  int failure = 0;
+  produce([&](std::string_view text) {
+    if (failure == 0 && std::fwrite(text.data(), 1, text.size(), file.get()) != text.size()) failure = errno;
+  });
+  if (std::fclose(file.release()) != 0 && failure == 0) failure = errno;
+  errno = failure;
+  return failure == 0;
 }
 
 Error write_error(const std::string& path, const std::string& cause) {
@@ -61,28 +66,44 @@ Error write_error(const std::string& path, const std::string& cause) {
 
 }  // namespace
 
+void read_file(const std::string& path, const TextSink& sink) {
+  const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
+  std::string block(std::size_t{16} << 10, ' ');
+  for (bool is_first = true; file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0; is_first = false) {
+    std::string_view text(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    if (is_first && (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")))
+      throw Error(Cause::bad_request, formatted("{} is in UTF-16.", path), "Save it as UTF-8.");
+    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+    if (is_first && text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    if (!text.empty()) sink(text);
+  }
+  if (file && std::ferror(file.get()) == 0) return;
+  throw Error(Cause::bad_request, formatted("Cannot read {}: {}.", path, std::strerror(errno)),
+              "Check the file's name and permissions.");
+}
+
 std::string read_file(const std::string& path) {
-  std::optional<std::string> text = read_bounded(path);
-  if (!text) {
-    throw Error(Cause::bad_request, formatted("Cannot read {}: {}.", path, std::strerror(errno)),
-                "Check the file's name and permissions.");
-  }
-  if (text->size() > max_file_bytes) {
-    throw Error(Cause::bad_request, formatted("{} is over the limit of {} MB.", path, max_file_bytes >> 20),
-                "Check that it is the right file, or split it.");
-  }
-  if (text->starts_with("\xff\xfe") || text->starts_with("\xfe\xff")) {
-    throw Error(Cause::bad_request, formatted("{} is in UTF-16.", path), "Save it as UTF-8.");
-  }
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text->starts_with(byte_order_mark)) text->erase(0, byte_order_mark.size());
-  return std::move(*text);
+  std::string text;
+  read_file(path, [&](std::string_view block) {
+    if (text.append(block).size() > max_file_bytes) throw file_too_large(path);
+  });
+  return text;
+}
+
+Error file_too_large(const std::string& path) {
+  return {Cause::bad_request, formatted("{} is over the limit of {} MB.", path, max_file_bytes >> 20),
+          "Check that it is the right file, or split it."};
 }
 
 std::optional<std::string> read_system_file(const std::string& path) {
   const std::optional<std::string> text = read_bounded(path);
   if (!text) return std::nullopt;
   return std::string(trimmed(*text));
+}
+
+bool file_exists(const std::string& path) {
+  std::error_code absent;
+  return std::filesystem::exists(path_of(path), absent);
 }
 
 bool is_folder(const std::string& path) {
@@ -106,19 +127,34 @@ std::vector<std::string> list_folder(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view text) {
+  stream_to_file(path, [text](const TextSink& sink) { sink(text); });
+}
+
+void append_to_file(const std::string& path, const TextSource& produce) {
+  if (!write_whole(path, produce, "ab")) throw write_error(path, std::strerror(errno));
+}
+
+void stream_to_file(const std::string& path, const TextSource& produce) {
   std::error_code failure;
   const auto status = std::filesystem::status(path_of(path), failure);
   // A device or a pipe must not be replaced by a file.
   if (descriptor_named(path) ||
       (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status))) {
-    if (!write_whole(path, text)) throw write_error(path, std::strerror(errno));
+    if (!write_whole(path, produce)) throw write_error(path, std::strerror(errno));
     return;
   }
   // Nor must a link: the file behind it is the one to replace.
   const std::string target =
       std::filesystem::exists(status) ? text_of(std::filesystem::canonical(path_of(path))) : path;
   const std::string draft = formatted("{}.{}.part", target, getpid());
-  if (write_whole(draft, text)) {
+  bool is_written = false;
+  try {
+    is_written = write_whole(draft, produce);
+  } catch (...) {
+    std::remove(draft.c_str());
+    throw;
+  }
+  if (is_written) {
     if (std::filesystem::exists(status))
       std::filesystem::permissions(path_of(draft), status.permissions(), failure);
     std::filesystem::rename(path_of(draft), path_of(target), failure);

@@ -19,8 +19,10 @@ JsonStream::JsonStream(Sink sink, const Json& members) : sink_(std::move(sink)) 
   sink_("{\n" + members_text(members));
 }
 
-void JsonStream::add(std::string_view list, const Json& item) {
-  const std::string line = item.dump(-1, ' ', true, Json::error_handler_t::replace);
+void JsonStream::add(std::string_view list, const Json& item, bool is_indented) {
+  std::string line;
+  for (const char letter : item.dump(is_indented ? 2 : -1, ' ', true, Json::error_handler_t::replace))
+    letter == '\n' ? line.append("\n    ") : line += letter;
   if (list == list_) return sink_(",\n    " + line);
   end_list();
   list_ = list;

@@ -15,8 +15,9 @@ class JsonStream {
   // `members` is an object that is not empty.
   JsonStream(Sink sink, const Json& members);
 
-  // To the list of that name, which is begun if the last item was for another. An item takes one line.
-  void add(std::string_view list, const Json& item);
+  // To the list of that name, which is begun if the last item was for another. An item takes one line,
+  // unless it `is_indented`.
+  void add(std::string_view list, const Json& item, bool is_indented = false);
   // Further members, after the lists.
   void add_members(const Json& members);
   void finish();

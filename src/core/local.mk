@@ -4,6 +4,7 @@ libinternal_la_SOURCES += \
   src/core/files.cpp src/core/files.hpp \
   src/core/format.cpp src/core/format.hpp \
   src/core/json.cpp src/core/json.hpp \
+  src/core/json_parts.cpp src/core/json_parts.hpp \
   src/core/json_reader.cpp src/core/json_reader.hpp \
   src/core/json_stream.cpp src/core/json_stream.hpp \
   src/core/known_loop.hpp \
@@ -17,8 +18,8 @@ libinternal_la_SOURCES += \
 
 nodist_libinternal_la_SOURCES = builtin_tables.cpp
 CLEANFILES += builtin_tables.cpp $(GENERATED_TABLES)
-EXTRA_DIST += scripts/embed-tables.sh $(TABLES)
-
-builtin_tables.cpp: scripts/embed-tables.sh $(TABLES) $(GENERATED_TABLES)
-	$(AM_V_GEN)tables=; for table in $(TABLES); do tables="$$tables $(srcdir)/$$table"; done; \
-	  $(SHELL) $(srcdir)/scripts/embed-tables.sh $$tables $(GENERATED_TABLES) > $@.tmp && mv $@.tmp $@
+EXTRA_DIST += data/cpus $(TABLES)
+builtin_tables.cpp: scripts/embed-tables.sh scripts/libpfm-table.awk $(TABLES) $(GENERATED_TABLES) \
+  $(srcdir)/data/cpus $(wildcard $(srcdir)/data/cpus/*)
+	$(AM_V_GEN)$(SHELL) $(srcdir)/scripts/embed-tables.sh '$(PAPI_SOURCE)/src/libpfm4/lib/events' $(srcdir)/data/cpus \
+	  $(addprefix $(srcdir)/,$(TABLES)) $(GENERATED_TABLES) > $@.tmp && mv $@.tmp $@

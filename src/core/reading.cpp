@@ -79,6 +79,10 @@ std::string_view describe(Reason reason) {
       return "it covers the whole package or node, with any other jobs there";
     case Reason::shorter_than_update:
       return "the interval was shorter than the time between the counter's updates";
+    case Reason::coarse_updates:
+      return "its counter is updated only now and then, which blurs the ends of so short an interval";
+    case Reason::polled:
+      return "it is added up from readings of the power";
   }
   return {};
 }

@@ -40,8 +40,15 @@ enum class Reason : std::uint8_t {
   unseen_work,
   other_jobs,
   shorter_than_update,
+  coarse_updates,
+  polled,
   unknown,  // a saved result gave words that no code stands for
 };
+
+// Whether the reason makes a count suspect, however well it was counted.
+constexpr bool is_doubt(Reason reason) {
+  return reason == Reason::not_implemented || reason == Reason::failed_self_test || reason == Reason::unseen_work;
+}
 
 // One value, and how it was obtained.
 struct Reading {

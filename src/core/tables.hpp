@@ -2,6 +2,7 @@
 
 #include <string_view>
 #include <vector>
+#include <optional>
 
 namespace countwise {
 
@@ -15,5 +16,11 @@ struct TableRow {
 
 // The rows of tab-separated text, without blank lines and lines that begin with '#'.
 std::vector<TableRow> table_rows(std::string_view text);
+
+// The lines under "[heading]", up to the next heading. With no heading, those before the first.
+std::string_view table_section(std::string_view text, std::string_view heading);
+
+// Of the field "key=value" among a row's later fields.
+std::optional<std::string_view> attribute_of(const TableRow& row, std::string_view key);
 
 }  // namespace countwise

@@ -130,4 +130,42 @@ std::optional<std::string> closest_name(std::string_view typed, const std::vecto
   return closest;
 }
 
+bool has_word(std::string_view list, std::string_view word) {
+  const std::vector<std::string_view> words = split(list, ' ');
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+// On a mismatch only the last '*' takes one more character, so the time is at worst quadratic.
+bool matches_glob(std::string_view text, std::string_view glob) {
+  std::size_t at = 0, in_glob = 0, after_star = std::string_view::npos, star_reached = 0;
+  while (at < text.size()) {
+    if (in_glob < glob.size() && glob[in_glob] == '*') {
+      after_star = ++in_glob;
+      star_reached = at;
+    } else if (in_glob < glob.size() && (glob[in_glob] == '?' || glob[in_glob] == text[at])) {
+      ++in_glob;
+      ++at;
+    } else if (after_star != std::string_view::npos) {
+      in_glob = after_star;
+      at = ++star_reached;
+    } else {
+      return false;
+    }
+  }
+  return glob.find_first_not_of('*', in_glob) == std::string_view::npos;
+}
+
+std::string as_utf8(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto first = static_cast<unsigned char>(text.front());
+    const std::size_t length = first < 0x80 ? 1 : first < 0xc2 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : first < 0xf5 ? 4 : 0;
+    const auto continues = [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; };
+    const bool is_valid = length > 0 && length <= text.size() && std::all_of(text.begin() + 1, text.begin() + length, continues);
+    result += is_valid ? std::string(text.substr(0, length)) : formatted("\\x{:02x}", first);
+    text.remove_prefix(is_valid ? length : 1);
+  }
+  return result;
+}
+
 }  // namespace countwise

@@ -16,6 +16,10 @@ bool equal_ignoring_case(std::string_view left, std::string_view right);
 
 // Keeps empty pieces. The pieces point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
+// Whether a list with spaces between its words has this one.
+bool has_word(std::string_view list, std::string_view word);
+// '*' stands for any text, and '?' for one character.
+bool matches_glob(std::string_view text, std::string_view glob);
 std::string joined(const std::vector<std::string>& items, std::string_view separator);
 // "a", "a and b", "a, b and c".
 std::string listed(const std::vector<std::string>& items);
@@ -27,6 +31,8 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text);
 
 // With control characters written as \xNN, so that a user's text cannot drive the terminal.
 std::string printable(std::string_view text);
+// With each byte that is not part of UTF-8 written as \xNN, so that JSON keeps such names apart.
+std::string as_utf8(std::string_view text);
 
 // The candidate that `typed` most likely misspells, if any is close.
 std::optional<std::string> closest_name(std::string_view typed, const std::vector<std::string>& candidates);

@@ -24,7 +24,7 @@ struct ArmedSlot::Place {
 };
 
 // Not a thread_local object: those are destroyed before the exit handlers in which programs stop their sets.
-const std::shared_ptr<ArmedSlot::Place>& ArmedSlot::thread_place() noexcept {
+const std::shared_ptr<ArmedSlot::Place>& ArmedSlot::thread_place() {
   using Owner = std::shared_ptr<Place>;
   thread_local Owner* owner = nullptr;
   if (owner != nullptr) return *owner;
@@ -37,7 +37,7 @@ const std::shared_ptr<ArmedSlot::Place>& ArmedSlot::thread_place() noexcept {
     return created;
   }();
   owner =
-      new Owner(std::make_shared<Place>());  // NOLINT(bugprone-unhandled-exception-at-new): 32 bytes, once
+      new Owner(std::make_shared<Place>());
   pthread_setspecific(key, owner);
   return *owner;
 }
@@ -67,7 +67,7 @@ bool ArmedSlot::mark_stopped() noexcept {
   return std::exchange(is_running_, false) && --place_->running > 0;
 }
 
-void ArmedSlot::clear_thread() noexcept {
+void ArmedSlot::clear_thread() {
   thread_place()->hand_over(nullptr, nullptr);
 }
 

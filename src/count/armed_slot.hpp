@@ -22,7 +22,7 @@ class ArmedSlot {
   // After this, nobody calls give_way().
   void leave() noexcept;
   // Makes whoever has the calling thread's place give way.
-  static void clear_thread() noexcept;
+  static void clear_thread();
 
   // A stopped set would starve one that is running in the same thread, as a region may be around a PAPI set.
   void mark_running() noexcept;
@@ -31,7 +31,7 @@ class ArmedSlot {
 
  private:
   struct Place;
-  static const std::shared_ptr<Place>& thread_place() noexcept;
+  static const std::shared_ptr<Place>& thread_place();
 
   std::shared_ptr<Place> place_;
   Armed* holder_ = nullptr;

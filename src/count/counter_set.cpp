@@ -9,6 +9,7 @@
 #include "count/placement.hpp"
 #include "count/trial.hpp"
 #include "pmu/rules.hpp"
+#include "plan/spread.hpp"
 
 namespace countwise {
 namespace {
@@ -131,13 +132,13 @@ void CounterSet::open_counters() {
     pauses_.emplace(backend_, target);
   }
   // On a hybrid machine one group may be for a kind of core that the target does not have.
-  const bool may_be_plain = machine_.core_pmus.size() <= 1 && !pauses_;
+  const bool has_shared = has_shared_operands(request_);
+  const bool may_be_plain = machine_.core_pmus.size() <= 1 && !pauses_ && !has_shared;
   plain_counts_ = may_be_plain ? PlainCounts(request_, confirmed) : PlainCounts();
   has_breakpoints_ = has_type(confirmed, breakpoint_type);
   // Breakpoints and tracepoints slow the program down for as long as they are on.
   stays_armed_ = options_.keep_armed && target.thread == Target::calling_thread && !target.inherit &&
-                 capabilities.follows_threads && !has_breakpoints_ && !has_type(confirmed, tracepoint_type) &&
-                 options_.periods.empty();
+                 capabilities.follows_threads && !has_breakpoints_ && !has_type(confirmed, tracepoint_type) && !has_shared && options_.periods.empty();
 
   OpenOptions opening{
       .signal = options_.signal, .needs_times = pauses_.has_value(), .ends_on_exec = stays_armed_};
@@ -214,8 +215,9 @@ std::span<const Tally> CounterSet::read_tallies(Read how, Estimator::Moment& mom
   const std::uint64_t before = backend_.nanoseconds();
   const std::span<const Tally> tallies = (*counters_.*how)();
   if (estimator_->needs_clock()) {
-    moment.nanoseconds = backend_.nanoseconds();
-    moment.skew = moment.nanoseconds - before;
+    const std::uint64_t now = backend_.nanoseconds();
+    moment.nanoseconds = off_since_.value_or(now) - time_off_;
+    moment.skew = now - before;
   }
   if (pauses_ && how != &Counters::read_baseline)
     moment.switched_off = pauses_->time_switched_off(tallies, before);
@@ -309,6 +311,19 @@ void CounterSet::stop() noexcept {
     enabled_ = false;
   }
   if (enabled_ || has_breakpoints_) armed_slot_.enter(*this);
+}
+
+void CounterSet::switch_off() noexcept {
+  if (off_since_) return;
+  counters_->disable();
+  pauses_.reset();
+  off_since_ = backend_.nanoseconds();
+}
+
+void CounterSet::switch_on() {
+  if (!off_since_) return;
+  time_off_ += backend_.nanoseconds() - *std::exchange(off_since_, std::nullopt);
+  counters_->enable();
 }
 
 std::optional<std::size_t> CounterSet::pause(int source) noexcept {

@@ -77,6 +77,17 @@ class CounterSet final : private Armed {
   // As in Counters. Only while running, and before a read.
   void freeze() noexcept { counters_->freeze(); }
   void stop() noexcept;
+  // Only while running. The time in between is no part of any value, duration_time included.
+  void switch_off() noexcept;
+  void switch_on();
+  // Reads sensors, so that they cannot wrap unseen.
+  void poll() noexcept { counters_->read(); }
+  // As in Counters.
+  void hand_over() {
+    shortcut_ = {};
+    plain_read_ = nullptr;
+    counters_->hand_over();
+  }
   // Stops, and closes the descriptors. The plan is kept for the next start.
   void release() noexcept {
     armed_slot_.leave();
@@ -133,6 +144,8 @@ class CounterSet final : private Armed {
   ArmedSlot armed_slot_;
   int opening_thread_ = 0;
   std::uint64_t opening_process_ = 0;
+  std::uint64_t time_off_ = 0;
+  std::optional<std::uint64_t> off_since_;
   bool enabled_ = false;
   bool has_run_ = false;
   bool carries_turns_ = false;

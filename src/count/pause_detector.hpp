@@ -10,7 +10,7 @@ class PauseDetector {
  public:
   // Only the calling thread and whole CPUs have such a clock.
   static bool can_watch(const Target& target) {
-    return !target.inherit && target.thread <= Target::calling_thread;
+    return !target.inherit && target.cgroup < 0 && target.thread <= Target::calling_thread;
   }
 
   PauseDetector(Backend& backend, const Target& target)

@@ -24,11 +24,22 @@ Session::Session(SessionOptions options) : Session(counted_machine(), host_backe
 Session::Session(Machine machine, const BackendMaker& make_backend, SessionOptions options)
     : machine_(std::move(machine)),
       options_(std::move(options)),
-      library_(machine_, options_.library),
+      library_(machine_, with_trials(options_.library)),
       backend_(make_backend(machine_)),
       placer_(options_.places_threads ? std::make_unique<Placer>(*backend_, machine_, options_.affinity)
                                       : nullptr),
       anchors_(options_.anchors) {}
+
+LibraryOptions Session::with_trials(LibraryOptions options) const {
+  options.catalog.opens = [this](const Encoding& encoding) {
+    try {
+      return backend_->runs({{"an event", {encoding}}}, {encoding.pmu, {{0, encoding, ""}}}, {});
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  return options;
+}
 
 Placement Session::place_thread(const Request& request) const {
   if (!placer_) return {};

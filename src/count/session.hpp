@@ -53,6 +53,8 @@ class Session {
   Placement place_thread(const Request& request) const;
 
  private:
+  LibraryOptions with_trials(LibraryOptions options) const;
+
   const Machine machine_;
   const SessionOptions options_;
   const Library library_;

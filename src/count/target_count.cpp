@@ -107,6 +107,7 @@ void TargetCount::freeze() {
 void TargetCount::lap() {
   if (!counter_set_) return;
   lap_ = counter_set_->lap();
+  busy_time_ += lap_.busy_time;
   for (std::size_t quantity = 0; quantity < error_bars_.size(); ++quantity) {
     error_bars_[quantity].add_lap(operands(quantity, Span::last_lap), lap_.busy_time);
   }

@@ -44,6 +44,8 @@ class TargetCount {
   std::vector<Reading> operands(std::size_t quantity, Span span) const;
   Value value(std::size_t quantity, const ValueDefinition& definition, Span span) const;
   const ErrorBar& error_bar(std::size_t quantity) const { return error_bars_[quantity]; }
+  // The nanoseconds for which the target ran.
+  double busy_time(Span span) const { return span == Span::whole_run ? busy_time_ : lap_.busy_time; }
   // Why it cannot be counted here, or "".
   std::string refusal(std::size_t quantity) const;
 
@@ -54,6 +56,7 @@ class TargetCount {
   std::unique_ptr<CounterSet> counter_set_;
   std::uint64_t round_nanoseconds_ = 0;
   CounterSet::Lap lap_;
+  double busy_time_ = 0;
   std::vector<ErrorBar> error_bars_;
 };
 

@@ -7,6 +7,7 @@
 #include "core/format.hpp"
 #include "plan/rotation.hpp"
 #include "pmu/rules.hpp"
+#include "pmu/shared.hpp"
 
 namespace countwise {
 namespace {
@@ -84,6 +85,10 @@ Plan plan_by_trial(Backend& backend, const Machine& machine, Machine as_found, s
     }
     const Group refused = smallest_failing_part(backend, plan, *failing, target);
     check_members_open(backend, machine, plan, refused, target);
+    if (refused.leader().is_shared() && refused.members.size() > 1) {
+      options.shared_counters[family_of_pmu(refused.pmu)] = refused.members.size() - 1;
+      continue;
+    }
     std::vector<Encoding>& encodings = options.refused.emplace_back();
     for (const Member& member : refused.members) encodings.push_back(member.encoding);
   }

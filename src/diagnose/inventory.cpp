@@ -15,24 +15,6 @@ namespace {
 // Linux takes tens of milliseconds to close a tracepoint.
 constexpr std::size_t most_tracepoints_tried = 20;
 
-bool matches_glob(std::string_view text, std::string_view glob) {
-  std::size_t at = 0, in_glob = 0, after_star = std::string_view::npos, star_reached = 0;
-  while (at < text.size()) {
-    if (in_glob < glob.size() && glob[in_glob] == '*') {
-      after_star = ++in_glob;
-      star_reached = at;
-    } else if (in_glob < glob.size() && (glob[in_glob] == '?' || glob[in_glob] == text[at])) {
-      ++in_glob;
-      ++at;
-    } else if (after_star != std::string_view::npos) {
-      in_glob = after_star;
-      at = ++star_reached;
-    } else {
-      return false;
-    }
-  }
-  return glob.find_first_not_of('*', in_glob) == std::string_view::npos;
-}
 
 // perf writes EVENT.UMASK where libpfm4 writes EVENT:UMASK.
 std::string folded(std::string_view text) {

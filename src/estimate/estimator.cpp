@@ -42,8 +42,8 @@ Estimator::Estimator(const Request& request, const Plan& plan, const Machine& ma
     const std::vector<std::size_t>& events = plan.operands[quantity];
     std::vector<Operand>& operands = operands_.emplace_back();
     for (const std::size_t event : events) {
-      operands.push_back(locate(event, events, machine));
-      needs_clock_ = needs_clock_ || operands.back().addends.empty();
+      operands.push_back(locate(request.quantities[quantity].operands[operands.size()], event, events, machine));
+      needs_clock_ = needs_clock_ || operands.back().addends.empty() || operands.back().update_ns > 0;
     }
     operand_values_.resize(std::max(operand_values_.size(), events.size()));
     planned_shares_.push_back(countwise::planned_share(plan, quantity));
@@ -84,7 +84,7 @@ void Estimator::form_pools(const Machine& machine, const Target& target, Schedul
     const Encoding& leader = group.leader();
     Pool& pool = pools_.emplace_back();
     pool.groups = std::move(rotation);
-    pool.one_cpu = leader.cpu >= 0 || target.cpu >= 0;
+    pool.one_cpu = !leader.is_shared() && (leader.cpu >= 0 || target.cpu >= 0);
     const bool follows_thread = target.thread != Target::every_thread;
     pool.on_core = find_core_pmu(machine, group.pmu) != nullptr;
     pool.confined = follows_thread && (pool.one_cpu || (pool.on_core && machine.core_pmus.size() > 1));
@@ -97,10 +97,16 @@ void Estimator::form_pools(const Machine& machine, const Target& target, Schedul
 }
 
 // Operands come from the groups that hold all of them, if there are any, so that they cover the same time.
-Estimator::Operand Estimator::locate(std::size_t event, const std::vector<std::size_t>& siblings,
+Estimator::Operand Estimator::locate(const Event& asked, std::size_t event, const std::vector<std::size_t>& siblings,
                                      const Machine& machine) const {
   Operand operand;
-  operand.doubt = plan_.events[event].doubt;
+  operand.doubt = asked.doubt;
+  operand.is_shared = asked.best().is_shared();
+  operand.is_command_time = asked.best().type == duration_type && asked.best().config != wall_time;
+  operand.update_ns = asked.update_ns;
+  for (std::size_t group = 0; !asked.witnesses.empty() && group < plan_.groups.size(); ++group) {
+    if (const auto member = plan_.groups[group].position_of(plan_.witnesses.at(event))) operand.witnesses.push_back({group, *member});
+  }
   std::vector<std::string> kinds;
   for (std::size_t pool = 0; pool < pools_.size(); ++pool) {
     const Rotation& all = pools_[pool].groups;
@@ -116,7 +122,7 @@ Estimator::Operand Estimator::locate(std::size_t event, const std::vector<std::s
     // An event that is both resident and in rotation on one PMU is counted once, where it is resident.
     const Group& first = plan_.groups[all.front()];
     const auto same_kind = std::find(kinds.begin(), kinds.end(), first.pmu);
-    if (same_kind == kinds.end()) {
+    if (same_kind == kinds.end() || operand.is_shared) {
       kinds.push_back(first.pmu);
       operand.addends.push_back(std::move(addend));
     } else if (first.resident) {
@@ -289,10 +295,10 @@ Reading Estimator::read_addend(const Addend& addend) const noexcept {
 }
 
 Reading Estimator::read_operand(const Operand& operand) const noexcept {
-  if (operand.addends.empty()) return exact(elapsed_);
+  if (operand.addends.empty()) return operand.is_command_time ? not_measured(Reason::elsewhere) : exact(elapsed_);
   const bool is_whole =
       operand.addends.size() == 1 && operand.on_every_kind && !pools_[operand.addends[0].pool].confined;
-  Reading reading = is_whole ? read_addend(operand.addends[0]) : add_addends(operand);
+  Reading reading = operand.is_shared ? add_instances(operand) : is_whole ? read_addend(operand.addends[0]) : add_addends(operand);
   if (reading.status == Status::not_measured) return reading;
   // Not scaled up: a program that switches its counters off wants that time left out.
   if (switched_off_ > 0) {
@@ -300,11 +306,31 @@ Reading Estimator::read_operand(const Operand& operand) const noexcept {
     if (on <= 0) return not_measured(Reason::switched_off);
     reading = estimated(reading.value, reading.coverage * on / (on + switched_off_), Reason::switched_off);
   }
-  if (operand.doubt != Reason::none) {
+  const auto has_occurred = [&](Slot slot) { return slices_[slot.group].state == GroupState::counting && count_of(slot) > 0; };
+  const Reason doubt = std::ranges::any_of(operand.witnesses, has_occurred) ? Reason::unseen_work : operand.doubt;
+  if (doubt != Reason::none) {
+    if (reading.status != Status::exact) reading.count = rounded_count(reading.value);
     reading.status = Status::suspect;
-    reading.reason = operand.doubt;
+    reading.reason = doubt;
   }
   return reading;
+}
+
+// Each instance of a shared PMU counts for the whole interval, beside the others.
+Reading Estimator::add_instances(const Operand& operand) const noexcept {
+  const Reason flaw = flaw_of_length(static_cast<double>(elapsed_), operand.update_ns);
+  if (flaw == Reason::shorter_than_update) return not_measured(flaw);
+  Reading sum = exact(0);
+  for (const Addend& addend : operand.addends) {
+    Reading reading = read_addend(addend);
+    if (reading.status == Status::not_measured) return reading;
+    reading.value += sum.value;
+    reading.count += sum.count;
+    if (is_worse(reading, sum)) sum = reading;
+    sum.value = reading.value;
+    sum.count = reading.count;
+  }
+  return sum.status != Status::exact || flaw == Reason::none ? sum : estimated(sum.value, 1, flaw);
 }
 
 // Time on another kind of core, or another CPU, is not multiplexing.
@@ -391,7 +417,7 @@ Reading Estimator::read_quantity(std::size_t position) noexcept {
     result.count = rounded_count(result.value);
   }
   // A count never goes down, although a later slice of time can lower its estimate.
-  if (result.status == Status::estimated && result.value < history.highest) {
+  if ((result.status == Status::estimated || result.coverage < 1) && result.value < history.highest) {
     result.value = history.highest;
     result.count = rounded_count(result.value);
   }

@@ -109,11 +109,15 @@ class Estimator {
     std::vector<Addend> addends;  // none for duration_time
     bool on_every_kind = false;
     Reason doubt = Reason::none;
+    bool is_shared = false;
+    bool is_command_time = false;
+    std::uint64_t update_ns = 0;
+    std::vector<Slot> witnesses{};
   };
 
   void form_pools(const Machine& machine, const Target& target, Scheduling scheduling);
   void find_anchors();
-  Operand locate(std::size_t event, const std::vector<std::size_t>& siblings, const Machine& machine) const;
+  Operand locate(const Event& asked, std::size_t event, const std::vector<std::size_t>& siblings, const Machine& machine) const;
   template <typename Action>
   void for_each_addend(Action action) noexcept {
     for (std::vector<Operand>& operands : operands_) {
@@ -133,6 +137,7 @@ class Estimator {
   Reading read_addend(const Addend& addend) const noexcept;
   Reading read_operand(const Operand& operand) const noexcept;
   Reading add_addends(const Operand& operand) const noexcept;
+  Reading add_instances(const Operand& operand) const noexcept;
   Reading read_formula(std::size_t quantity) noexcept;
   Reading read_quantity(std::size_t quantity) noexcept;
 

@@ -15,6 +15,14 @@ inline std::int64_t rounded_count(double value) noexcept {
   return std::llround(std::clamp(value, -limit, limit));
 }
 
+// Of a count over so short a time, from a counter that is updated only every `update_ns`.
+inline Reason flaw_of_length(double nanoseconds, std::uint64_t update_ns) noexcept {
+  // A tenth is spared, since a timeline's intervals of one period vary a little.
+  constexpr double fewest_updates = 0.9, updates_for_exact = 20;
+  if (nanoseconds < fewest_updates * static_cast<double>(update_ns)) return Reason::shorter_than_update;
+  return nanoseconds < updates_for_exact * static_cast<double>(update_ns) ? Reason::coarse_updates : Reason::none;
+}
+
 // Whether `one` rather than `other` decides the status of a formula that has both as operands. A failure
 // comes before an operand that others count.
 inline bool is_worse(const Reading& one, const Reading& other) noexcept {

@@ -9,6 +9,13 @@
 namespace countwise {
 namespace {
 
+Reading reading_of_operands(const Value& value) {
+  const Reason reason = value.operand_reason;
+  if (is_doubt(reason)) return {.status = Status::suspect, .reason = reason};
+  if (value.operand_coverage >= 1 && (reason == Reason::none || reason == Reason::whole_core)) return exact(0);
+  return estimated(0, 0, reason == Reason::none ? Reason::rotated : reason);
+}
+
 bool has_every_operand(const Value& value, std::size_t operands) {
   return value.operands.size() == operands &&
          std::find(value.operands.begin(), value.operands.end(), std::nullopt) == value.operands.end();
@@ -21,7 +28,7 @@ Total::Total(const ValueDefinition& definition, bool spread)
   static_cast<Reading&>(worst_) = exact(0);
 }
 
-void Total::add(const Value& value, Work work) {
+void Total::add(const Value& value, Work work, const std::string& node) {
   work.pieces = 1;
   all_.add(work);
   knows_work_ = knows_work_ && work.instructions > 0;
@@ -35,8 +42,13 @@ void Total::add(const Value& value, Work work) {
     const std::optional<double>& count = value.operands[index];
     if (!count) continue;
     PartialSum& sum = operands_[index];
-    sum.add(definition_->shared[index] ? std::max(*count - sum.count, 0.0) : *count, value.operand_coverage,
-            work);
+    double more = definition_->shared[index] ? std::max(*count - sum.count, 0.0) : *count;
+    if (definition_->is_node_wide(index)) {
+      double& highest = highest_on_node_[{index, node}];
+      more = std::max(*count - highest, 0.0);
+      highest += more;
+    }
+    sum.add(more, value.operand_coverage, work);
     contributes = true;
   }
   if (!contributes) return;
@@ -45,9 +57,7 @@ void Total::add(const Value& value, Work work) {
   knows_error_ = knows_error_ && (value.status == Status::exact || value.error);
   // A value that was not measured may have operands that were.
   const bool has_status = value.status != Status::not_measured;
-  const Reading own = has_status                   ? Reading(value)
-                      : value.operand_coverage < 1 ? estimated(0, 0, Reason::rotated)
-                                                   : exact(0);
+  const Reading own = has_status ? Reading(value) : reading_of_operands(value);
   if (own.status < worst_.status || (own.status == worst_.status && worst_.reason != Reason::none)) return;
   worst_.status = own.status;
   worst_.reason = own.reason;
@@ -63,6 +73,7 @@ void Total::leave_out(std::size_t workers, const std::string& why) {
 Value Total::value() const {
   Value total = worst_;
   total.operand_coverage = 1;
+  total.operand_reason = worst_.reason == Reason::other_jobs ? Reason::none : worst_.reason;
   const WorkUnit unit = knows_work_ ? &Work::instructions : &Work::pieces;
   const double workers = all_.pieces + static_cast<double>(left_out_);
   const double measured = 1 - static_cast<double>(failures_) / std::max(workers, 1.0);
@@ -71,7 +82,7 @@ Value Total::value() const {
     const PartialSum& operand = operands_[index];
     std::optional<double>& sum = total.operands.emplace_back();
     if (operand.counted.pieces == 0) continue;
-    const bool scales = spread_ && !definition_->shared[index] && operand.counted.pieces < all_.pieces;
+    const bool scales = spread_ && !definition_->shared[index] && !definition_->is_node_wide(index) && operand.counted.pieces < all_.pieces;
     sum = scales ? scale_up(operand.count, operand.counted, all_, unit) : operand.count;
     const double coverage = scales ? share_of(operand.covered, all_, unit) * all_.pieces / workers
                                    : measured * share_of(operand.covered, operand.counted, &Work::pieces);
@@ -84,7 +95,7 @@ Value Total::value() const {
     return total;
   }
   total.coverage = total.operand_coverage;
-  total.count = !operands_.empty() && definition_->shared[0] ? rounded_count(operands_[0].count)
+  total.count = !operands_.empty() && (definition_->shared[0] || definition_->is_node_wide(0)) ? rounded_count(operands_[0].count)
                                                              : static_cast<std::int64_t>(count_);
   if ((is_scaled || failures_ > 0) && total.status != Status::suspect) {
     total.status = Status::estimated;

@@ -3,6 +3,8 @@
 #include "estimate/scale.hpp"
 #include "estimate/value.hpp"
 
+#include <map>
+
 namespace countwise {
 
 // One value, added up over CPUs, threads or ranks. A metric is computed from the sums of its operands.
@@ -12,7 +14,8 @@ class Total {
   // by their instructions, or where those are unknown by their number.
   explicit Total(const ValueDefinition& definition, bool spread = false);
 
-  void add(const Value& value, Work work = {});
+  // A node-wide operand is added once for each `node`.
+  void add(const Value& value, Work work = {}, const std::string& node = {});
   // Workers of whom nothing is known. The total then says that it is partial, and why.
   void leave_out(std::size_t workers, const std::string& why);
   Value value() const;
@@ -21,6 +24,7 @@ class Total {
   const ValueDefinition* definition_;
   bool spread_;
   std::vector<PartialSum> operands_;
+  std::map<std::pair<std::size_t, std::string>, double> highest_on_node_;  // by operand and node
   Work all_;
   std::size_t failures_ = 0;
   std::size_t left_out_ = 0;

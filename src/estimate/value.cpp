@@ -3,8 +3,29 @@
 #include <algorithm>
 
 #include "estimate/status.hpp"
+#include "core/format.hpp"
 
 namespace countwise {
+
+namespace {
+
+// The best one of its first part: the others count the same.
+std::string encoding_text(const Event& event) {
+  const Encoding& encoding = event.best();
+  // A dynamic PMU's type changes with each boot, and so does a tracepoint's code.
+  if (encoding.type == tracepoint_type) return event.name;
+  const char* const kind = encoding.type == generic_type ? "hardware" : encoding.type == cache_type ? "cache" : encoding.pmu.c_str();
+  std::string text = formatted("{}/config={:#x}", kind, encoding.config);
+  if (encoding.config1 != 0) text += formatted(",config1={:#x}", encoding.config1);
+  if (encoding.config2 != 0) text += formatted(",config2={:#x}", encoding.config2);
+  text += '/';
+  for (const auto& [mode, letter] : {std::pair(user_mode, 'u'), std::pair(kernel_mode, 'k'), std::pair(hypervisor_mode, 'h')}) {
+    if ((encoding.modes & mode) != 0) text += letter;
+  }
+  return text;
+}
+
+}  // namespace
 
 std::vector<ValueDefinition> definitions_of(const Request& request) {
   std::vector<ValueDefinition> definitions;
@@ -13,9 +34,18 @@ std::vector<ValueDefinition> definitions_of(const Request& request) {
                            .unit = quantity.unit,
                            .parent = quantity.parent,
                            .is_count = quantity.is_count,
-                           .formula = quantity.formula});
-    for (const Event& event : quantity.operands)
-      definitions.back().shared.push_back(event.best().type == duration_type);
+                           .formula = quantity.formula, .better = quantity.better, .description = quantity.description, .sample = quantity.sample});
+    ValueDefinition& definition = definitions.back();
+    for (const Event& event : quantity.operands) {
+      definition.shared.push_back(event.best().type == duration_type && event.best().config == wall_time);
+      definition.node_wide.push_back(event.best().is_shared());
+      definition.encodings.push_back(encoding_text(event));
+    }
+    if (std::ranges::count(definition.node_wide, true) == 0) definition.node_wide.clear();
+    if (quantity.kind == QuantityKind::event && !quantity.operands.empty() && definition.unit.empty()) {
+      definition.scale = quantity.operands.front().scale;
+      definition.unit = quantity.operands.front().unit;
+    }
   }
   for (const Unavailable& metric : request.unavailable) {
     definitions.push_back({.name = metric.name, .is_count = false, .shared = {false}});
@@ -40,13 +70,16 @@ Value value_of(const ValueDefinition& definition, std::span<const Reading> opera
   Reading& worst = value;
   worst = exact(0);
   value.operand_coverage = 1;
+  Reading worst_measured = exact(0);
   for (const Reading& operand : operands) {
     if (is_worse(operand, worst)) worst = operand;
     value.operands.emplace_back();
     if (operand.status == Status::not_measured) continue;
     value.operands.back() = operand.value;
     value.operand_coverage = std::min(value.operand_coverage, operand.coverage);
+    if (is_worse(operand, worst_measured)) worst_measured = operand;
   }
+  value.operand_reason = worst_measured.reason;
   apply_formula(definition, value);
   return value;
 }
@@ -58,6 +91,7 @@ void apply_formula(const ValueDefinition& definition, Value& value) {
   const Reading reading = reading_of(definition.formula, definition.is_count, numbers, value);
   if (reading.reason != value.reason) value.wording.clear();
   static_cast<Reading&>(value) = reading;
+  if (value.reason == Reason::none && !definition.node_wide.empty()) value.reason = Reason::other_jobs;
 }
 
 bool lacks_a_value(const Values& values) {

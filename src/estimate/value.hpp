@@ -19,6 +19,16 @@ struct ValueDefinition {
   Formula formula{};
   // For each operand: all who count it see the same, such as wall-clock time, so it is not added up.
   std::vector<bool> shared{};
+  // Empty, or for each operand: all who count it on one node see the same, so it is added once for each node.
+  std::vector<bool> node_wide{};
+
+  double scale = 1;  // a count times this is in `unit`
+  Better better = Better::neither;
+  std::string description{};
+  std::string sample{};                  // as in Quantity
+  std::vector<std::string> encodings{};  // of each operand, in perf's terms
+
+  bool is_node_wide(std::size_t operand) const { return operand < node_wide.size() && node_wide[operand]; }
 };
 
 // A reading, with what it takes to save it, and to add it to others.
@@ -28,6 +38,7 @@ struct Value : Reading {
   // Those that were measured, even if the value was not, and the least coverage among them.
   std::vector<std::optional<double>> operands;
   double operand_coverage = 0;
+  Reason operand_reason = Reason::none;  // of the worst of those
 
   // Not measured by design: other ranks, threads or CPUs count the operands that it lacks.
   bool is_elsewhere() const { return reason == Reason::elsewhere; }

@@ -93,11 +93,12 @@ Machine host_machine() {
   machine.smt = read_system_file("/sys/devices/system/cpu/smt/active") == "1";
   // Power's watchdog normally runs from a timer. Where it does take a counter, a trial run finds that.
   machine.watchdog = host_architecture == "x86" && read_system_file("/proc/sys/kernel/nmi_watchdog") == "1";
-  for (const std::string& name : list_folder(pmu_folder)) {
+  const std::vector<std::string> names = list_folder(pmu_folder);
+  for (const std::string& name : names) {
     std::optional<Pmu> pmu = is_core_pmu(name) ? read_pmu(name) : std::nullopt;
     if (!pmu) continue;
     pmu->cpu_id = pmu->cpus.empty() || pmu->cpus[0] == 0 ? machine.cpu_id : cpu_id_of(pmu->cpus[0]);
-    pmu->model = cpu_model(host_architecture, pmu->cpu_id, name);
+    pmu->model = cpu_model(host_architecture, pmu->cpu_id, name, names);
     pmu->general_counters = general_counters_of(*pmu);
     const auto interval = read_system_file(pmu_folder + name + "/perf_event_mux_interval_ms");
     pmu->rotation_interval_ms =

@@ -4,6 +4,7 @@ libinternal_la_SOURCES += \
   src/machine/cpu_model.cpp src/machine/cpu_model.hpp \
   src/machine/machine.cpp src/machine/machine.hpp \
   src/machine/saved.cpp src/machine/saved.hpp \
+  src/machine/sensors.cpp src/machine/sensors.hpp \
   src/machine/sysfs.cpp src/machine/sysfs.hpp \
   src/machine/topology.cpp src/machine/topology.hpp
 
@@ -13,4 +14,4 @@ else
 libinternal_la_SOURCES += src/machine/host_linux.cpp
 endif
 
-TABLES += data/cpus.tsv data/machines.tsv data/pmu-files.tsv
+TABLES += data/other-pmus.tsv

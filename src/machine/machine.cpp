@@ -6,6 +6,12 @@
 #include "core/format.hpp"
 #include "machine/sysfs.hpp"
 #include "machine/topology.hpp"
+#include "machine/cpu_model.hpp"
+#include "core/text.hpp"
+
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 namespace countwise {
 namespace {
@@ -65,6 +71,13 @@ std::vector<Pmu> all_pmus(const Machine& machine) {
   return pmus;
 }
 
+std::vector<std::string> pmu_names(const Machine& machine) {
+  if (has_sysfs(machine)) return list_folder(pmu_folder);
+  std::vector<std::string> names;
+  for (const auto& [name, files] : machine.pmu_files) names.push_back(name);
+  return names;
+}
+
 PmuFiles files_of(const Machine& machine, const std::string& pmu) {
   if (has_sysfs(machine)) return read_pmu_files(pmu);
   const auto found = machine.pmu_files.find(pmu);
@@ -96,6 +109,18 @@ std::vector<std::string> machine_notes(const Machine& machine) {
                   pmu.cpu_id, pmu.name));
   }
   return notes;
+}
+
+int sve_bits_of(const Machine& machine) {
+#if defined(__linux__) && defined(__aarch64__)
+  if (machine.is_host) {
+    const int bytes = prctl(PR_SVE_GET_VL);
+    return bytes < 0 ? 0 : 8 * (bytes & PR_SVE_VL_LEN_MASK);
+  }
+#endif
+  if (machine.sve_bits > 0 || machine.core_pmus.empty()) return machine.sve_bits;
+  const CpuDescription description(machine, machine.core_pmus.front());
+  return static_cast<int>(parse_unsigned(description.setting("sve-bits")).value_or(0));
 }
 
 }  // namespace countwise

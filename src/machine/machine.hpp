@@ -24,7 +24,7 @@ struct Pmu {
   std::vector<int> cpus{};
 
   // Core PMUs only.
-  std::string model{};       // the key of the CPU tables under data/, or "" for a CPU that none knows
+  std::string model{};       // its file in data/cpus, or "" for a CPU that none knows
   std::string cpu_id{};      // as matched by the mapfile.csv of Linux's pmu-events
   int general_counters = 0;  // per thread; 0 if the system does not say, and the model's table decides
   CounterMask held = 0;      // the counters that others hold, apart from the watchdog's
@@ -35,7 +35,7 @@ struct Pmu {
 struct PmuFiles {
   std::map<std::string, std::string> formats;  // "umask" -> "config:8-15"
   std::map<std::string, std::string> events;   // "slots" -> "event=0x00,umask=0x4"
-  std::map<std::string, std::string> caps;     // "slots" -> "0x00000005"
+  std::map<std::string, std::string> caps;     // "slots" -> "0x00000005". Also "identifier", and hv_24x7's numbers of chips
 };
 
 // The counts that formulas ask for with #num_cpus, #num_cores and so on.
@@ -61,6 +61,7 @@ struct Machine {
   std::vector<Pmu> other_pmus;
   std::map<std::string, PmuFiles> pmu_files;
   MachineSize size;
+  int sve_bits = 0;  // a saved machine's; 0 if its model's usual length is to be taken
 
   // Use machine/topology.hpp for these.
   std::string topology_xml;                // a saved machine's; a built-in one's is made when it is needed
@@ -81,10 +82,15 @@ std::vector<std::string> builtin_machine_names();
 const Pmu* find_core_pmu(const Machine& machine, std::string_view name);
 std::optional<Pmu> find_pmu(const Machine& machine, std::string_view name);
 std::vector<Pmu> all_pmus(const Machine& machine);
+// Without opening their files.
+std::vector<std::string> pmu_names(const Machine& machine);
 PmuFiles files_of(const Machine& machine, const std::string& pmu);
 // The keys of PmuFiles::events, without reading the files.
 std::vector<std::string> event_names_of(const Machine& machine, const std::string& pmu);
 MachineSize size_of(const Machine& machine);
+
+// The length of the calling thread's SVE vectors, or on another machine of its threads'. 0 if it has none.
+int sve_bits_of(const Machine& machine);
 
 // For a PMU other than the cores', whose Pmu::cpus are set. Linux gives the CPUs, but not what each one
 // serves.

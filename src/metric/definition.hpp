@@ -2,6 +2,9 @@
 
 #include <string>
 #include <vector>
+#include <optional>
+
+#include "metric/request.hpp"
 
 namespace countwise {
 
@@ -27,6 +30,14 @@ struct Definition {
   std::vector<std::string> groups{};
   std::string parent{};
   std::string pmu{};  // on a hybrid machine, the one kind of core that it is for; otherwise ""
+  std::optional<Better> better{};  // by default lower for a count, and neither for a ratio
+
+  // Built-in ones only.
+  std::string sample{};   // as in Quantity
+  std::string witness{};  // the name of one of Event::witnesses
+  // With no formula: those to try in turn, and a clause that says why none may do.
+  std::vector<Definition> alternatives{};
+  std::string absence{};
 
   // `own_name`, or "cpu_atom/own_name/" if this is for one kind of core.
   std::string qualified(const std::string& own_name) const {

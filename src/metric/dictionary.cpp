@@ -6,6 +6,8 @@
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "metric/literals.hpp"
+#include "metric/builtin_metrics.hpp"
+#include "metric/self_test.hpp"
 
 namespace countwise {
 namespace {
@@ -37,7 +39,7 @@ const PresetTable& Dictionary::presets() {
 }
 
 std::vector<PmuEventsEntry> Dictionary::entries_of(Origin origin) const {
-  if (origin == Origin::builtin) return builtin_metric_entries(machine_.architecture);
+  
   if (origin == Origin::pmu_events) {
     if (options_.catalog.events_dir.empty()) return {};
     return load_pmu_events(options_.catalog.events_dir, machine_);
@@ -51,6 +53,7 @@ std::vector<PmuEventsEntry> Dictionary::entries_of(Origin origin) const {
 
 const MetricTable& Dictionary::metrics(Origin origin) {
   if (const auto loaded = metrics_.find(origin); loaded != metrics_.end()) return loaded->second;
+  if (origin == Origin::builtin) return metrics_.try_emplace(origin, builtin_metrics(machine_)).first->second;
   return metrics_.try_emplace(origin, entries_of(origin), origin, machine_).first->second;
 }
 
@@ -148,12 +151,27 @@ DefinitionList Dictionary::select(std::string_view selector) {
 
   DefinitionList list = selected(Origin::user);
   DefinitionList others = selected(Origin::pmu_events);
-  if (others.empty()) others = selected(Origin::builtin);
+  if (others.empty() || is_portable_group(address.name)) {
+    const DefinitionList builtin = selected(Origin::builtin);
+    others.insert(others.begin(), builtin.begin(), builtin.end());
+  }
   for (const Definition* other : others) {
     const DefinitionList overrides = metrics(Origin::user).named(other->name, other->pmu);
     list.push_back(overrides.empty() ? other : overrides.front());
   }
   return list;
+}
+
+std::string Dictionary::self_test_failure(const Definition& definition) {
+  if (definition.origin != Origin::builtin && definition.origin != Origin::papi) return {};
+  if (!self_test_) self_test_ = read_self_test(options_.self_test_file);
+  for (const SelfTestFailure& failure : *self_test_) {
+    const auto is_tested = [&](const Pmu& core) {
+      return model_key_of(core) == failure.model && (definition.pmu.empty() || definition.pmu == core.name);
+    };
+    if (failure.name == definition.name && std::ranges::any_of(machine_.core_pmus, is_tested)) return failure.reason;
+  }
+  return {};
 }
 
 const Expression& Dictionary::expression_of(const Definition& definition) {

@@ -7,6 +7,7 @@
 #include "metric/library.hpp"
 #include "metric/metric_table.hpp"
 #include "metric/preset_table.hpp"
+#include "metric/self_test.hpp"
 
 namespace countwise {
 
@@ -44,6 +45,9 @@ class Dictionary {
   // What one item of -M selects.
   DefinitionList select(std::string_view selector);
 
+  // Why it failed the doctor's test on this CPU model, or "".
+  std::string self_test_failure(const Definition& definition);
+
   const Expression& expression_of(const Definition& definition);
   std::optional<double> literal(std::string_view name, const Definition& user);
   void assume_literal(const std::string& name, double value) { options_.literals.try_emplace(name, value); }
@@ -64,6 +68,7 @@ class Dictionary {
   LibraryOptions options_;
   Catalog catalog_;
   std::optional<PresetTable> presets_;
+  std::optional<std::vector<SelfTestFailure>> self_test_;
   std::map<Origin, MetricTable> metrics_;
   std::map<const Definition*, Expression> expressions_;
   std::map<std::tuple<std::string, Origin, std::string>, std::optional<Event>> events_;

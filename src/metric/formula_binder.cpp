@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/format.hpp"
 #include "core/text.hpp"
@@ -29,6 +30,8 @@ class FormulaBinder {
     Quantity quantity;
     quantity.kind = definition.is_preset ? QuantityKind::preset : QuantityKind::metric;
     quantity.description = definition.description;
+    quantity.sample = definition.sample;
+    is_for_counting_ = true;
     std::string_view unit = definition.scale_unit;
     const double scale = take_number(unit).value_or(1);
     quantity.unit = trimmed(unit);
@@ -41,6 +44,13 @@ class FormulaBinder {
       throw Error(error.cause(), formatted("{}: {}", place_of(definition), error.problem()), error.remedy());
     }
     if (quantity.operands.empty()) settle_constant(definition, quantity);
+    quantity.better = definition.better.value_or(quantity.is_count ? Better::lower : Better::neither);
+    if (definition.is_preset) {
+      const PresetTable::Note note = dictionary_.presets().note_on(definition);
+      if (!note.text.empty()) quantity.description += formatted(". {}", note.text);
+      if (note.warns) cautions_.insert(formatted("{} on {}: {}", definition.name, dictionary_.machine().name, note.text));
+    }
+    quantity.caution = joined({cautions_.begin(), cautions_.end()}, " ");
     return quantity;
   }
 
@@ -89,8 +99,44 @@ class FormulaBinder {
     quantity.operands.push_back(dictionary_.catalog().resolve("duration_time"));
   }
 
+  // The first that opens. If none does, the first that exists, so that the failure to open it gives the remedy.
+  const Definition& best_alternative(const Definition& definition) {
+    const Definition* existing = nullptr;
+    for (const Definition& alternative : definition.alternatives) {
+      try {
+        const Quantity tried = FormulaBinder(dictionary_, 0).quantity_of(alternative);
+        if (dictionary_.catalog().may_open(tried.operands.front())) return alternative;
+        if (existing == nullptr) existing = &alternative;
+      } catch (const Error& error) {
+        if (!means_unavailable(error)) throw;
+      }
+    }
+    if (existing != nullptr) return *existing;
+    const Machine& machine = dictionary_.machine();
+    if (definition.alternatives.empty() && machine.core_pmus.empty())
+      throw no_counters_for(open_.empty() ? definition.name : open_.front()->name, machine);
+    throw Error(Cause::unsupported, formatted("On {}, {}.", machine.name, definition.absence));
+  }
+
+  // What the definitions that are being bound say of all their events.
+  void mark(Event& event) {
+    for (const Definition* const definition : open_) {
+      if (!definition->witness.empty()) {
+        if (std::optional<Event> witness = dictionary_.find_event(definition->witness, *definition)) {
+          witness->change_encodings([&](Encoding& encoding) { encoding.modes = event.best().modes; });
+          event.witnesses = {std::move(*witness)};
+        }
+      }
+      const std::string failure = dictionary_.self_test_failure(*definition);
+      if (failure.empty()) continue;
+      event.doubt = Reason::failed_self_test;
+      cautions_.insert(formatted("{} is suspect, since {}. {}", definition->name, describe(event.doubt), failure));
+    }
+  }
+
   Term term_of(const Definition& definition) {
     if (const auto known = bound_.find(&definition); known != bound_.end()) return known->second;
+    if (definition.formula.empty() && !definition.absence.empty()) return bound_[&definition] = term_of(best_alternative(definition));
     open_.push_back(&definition);
     const Expression& expression = dictionary_.expression_of(definition);
     const Term term = term_of(expression, expression.back());
@@ -186,7 +232,9 @@ class FormulaBinder {
   std::size_t pmus_counting(const Syntax& node) {
     const Meaning meaning = meaning_of(node);
     if (!meaning.event) throw missing_event(node);
-    return meaning.event->parts.size();
+    std::set<std::string> pmus;
+    for (const EventPart& part : meaning.event->parts) pmus.insert(part.pmu());
+    return pmus.size();
   }
 
   Meaning meaning_of(const Syntax& node) {
@@ -248,11 +296,12 @@ class FormulaBinder {
       return builder_.apply(Operation::divide, nanoseconds, builder_.constant(1e9));
     }
     event.change_encodings([&](Encoding& encoding) {
-      if (encoding.modes == 0) encoding.modes = modes_;
+      if (encoding.modes == 0 && !encoding.is_shared()) encoding.modes = modes_;
     });
+    if (is_for_counting_) mark(event);
     const Term counted = builder_.operand(event);
     if (current().origin != Origin::builtin || event.factor == 1) return counted;
-    return builder_.apply(Operation::multiply, counted, builder_.constant(event.factor));
+    return event.factor < 1 ? builder_.halved(counted) : builder_.apply(Operation::multiply, counted, builder_.constant(event.factor));
   }
 
   Dictionary& dictionary_;
@@ -261,6 +310,8 @@ class FormulaBinder {
   std::map<const Definition*, Term> bound_;
   DefinitionList open_;  // from the requested definition down to the one being bound
   std::size_t depth_ = 0;
+  std::set<std::string> cautions_;
+  bool is_for_counting_ = false;  // and not only to see whether it can be counted
   bool met_names_ = false;  // an event was used, or a branch that names one was pruned
 };
 

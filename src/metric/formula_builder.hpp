@@ -21,6 +21,8 @@ class FormulaBuilder {
   Term operand(const Event& event);
   Term apply(Operation operation, Term first, Term second);
   Term choose(Term condition, Term if_true, Term if_false);
+  // Half of a count. It is a count again once it has been multiplied by an even number.
+  Term halved(Term count);
 
   std::optional<double> constant_value(Term term) const;
 
@@ -33,6 +35,7 @@ class FormulaBuilder {
     bool is_count = false;
     bool adds = false;
     bool subtracts = false;
+    bool has_halves = false;
   };
   struct Node {
     Operation operation;

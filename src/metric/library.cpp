@@ -10,6 +10,8 @@
 #include "metric/lookup.hpp"
 #include "metric/name_list.hpp"
 #include "metric/request_builder.hpp"
+#include "metric/builtin_metrics.hpp"
+#include "metric/self_test.hpp"
 
 namespace countwise {
 namespace {
@@ -38,7 +40,7 @@ std::map<std::string, double> literals_setting() {
 
 LibraryOptions LibraryOptions::from_environment() {
   return {CatalogOptions::from_environment(), path_list_setting("COUNTWISE_METRIC_FILES"), literals_setting(),
-          text_setting("PAPI_CSV_EVENT_FILE"), text_setting("PAPI_USER_EVENTS_FILE")};
+          text_setting("PAPI_CSV_EVENT_FILE"), text_setting("PAPI_USER_EVENTS_FILE"), self_test_path()};
 }
 
 struct Library::Definitions {
@@ -110,7 +112,7 @@ std::vector<MetricListing> Library::presets() const {
     try {
       if (dictionary.presets().candidates(name).empty()) continue;
       const Definition& preset = countable_preset(dictionary, name);
-      listings.push_back({name, preset.description, preset.formula, {}});
+      listings.push_back({name, preset.description, preset.formula, {}, std::string(dictionary.presets().note_on(preset).text)});
     } catch (const Error&) {
       // As in PAPI, one bad preset spoils no other. resolve() gives the reason to whoever asks for it.
       continue;
@@ -143,8 +145,7 @@ std::size_t Library::most_own_metrics() const {
   const std::lock_guard lock(definitions_->mutex);
   Dictionary& dictionary = definitions_->dictionary;
   return dictionary.metrics(Origin::user).all().size() +
-         builtin_metric_count(dictionary.machine().architecture) *
-             std::max<std::size_t>(1, dictionary.machine().core_pmus.size());
+         builtin_metric_count(dictionary.machine());
 }
 
 }  // namespace countwise

@@ -19,6 +19,7 @@ struct LibraryOptions {
       preset_file{};  // in the format of papi_events.csv, in place of the built-in presets; "" for none
 
   std::string user_preset_file{};  // in that format too, with further names
+  std::string self_test_file{};    // see metric/self_test.hpp; "" for none
 
   // CatalogOptions::from_environment(), COUNTWISE_METRIC_FILES, COUNTWISE_LITERALS, PAPI_CSV_EVENT_FILE and
   // PAPI_USER_EVENTS_FILE.
@@ -33,6 +34,7 @@ struct MetricListing {
   std::string description;
   std::string formula;  // as written
   std::vector<std::string> groups;
+  std::string note{};  // how a preset differs from its usual meaning here
 };
 
 // Every event, preset and metric of one machine, by name. Loads on first use. Safe to share between threads.

@@ -62,6 +62,7 @@ std::optional<double> literal_value(std::string_view name, const Machine& machin
   // Counting follows a thread, which has the whole core only if the core has no other.
   if (name == "core_wide") return !machine.smt;
   if (name == "target_cpu") return 0;
+  if (name == "sve_bits" && sve_bits_of(machine) > 0) return sve_bits_of(machine);
   if (name == "num_cpus" || name == "num_cpus_online") return size_of(machine).cpus;
   if (name == "num_cores") return size_of(machine).cores;
   if (name == "num_dies") return size_of(machine).dies;

@@ -1,6 +1,8 @@
 libinternal_la_SOURCES += \
   src/metric/formula_binder.cpp src/metric/formula_binder.hpp \
+  src/metric/builtin_metrics.cpp src/metric/builtin_metrics.hpp \
   src/metric/definition.hpp \
+  src/metric/self_test.cpp src/metric/self_test.hpp \
   src/metric/expression.cpp src/metric/expression.hpp \
   src/metric/formula.cpp src/metric/formula.hpp \
   src/metric/formula_builder.cpp src/metric/formula_builder.hpp \
@@ -16,8 +18,6 @@ libinternal_la_SOURCES += \
   src/metric/request_builder.cpp src/metric/request_builder.hpp \
   src/metric/dictionary.cpp src/metric/dictionary.hpp
 
-TABLES += data/presets.tsv data/metrics.json \
-  data/metrics-arm64.json data/metrics-powerpc.json data/metrics-x86.json
 GENERATED_TABLES += papi-presets.txt papi-preset-names.tsv
 EXTRA_DIST += scripts/papi-presets.awk scripts/papi-preset-names.awk
 

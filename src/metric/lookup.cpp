@@ -6,26 +6,14 @@
 #include "core/text.hpp"
 #include "metric/formula_binder.hpp"
 #include "metric/name_list.hpp"
+#include "metric/builtin_metrics.hpp"
 
 namespace countwise {
 namespace {
 
-// The names and groups of the built-in metrics of all CPUs, in lower case.
-std::set<std::string> read_builtin_names() {
-  std::set<std::string> names;
-  for (const char* architecture : {"powerpc", "arm64", "x86"}) {
-    for (PmuEventsEntry& entry : builtin_metric_entries(architecture)) {
-      const std::string list = lower_case(entry.fields["MetricName"] + ";" + entry.fields["MetricGroup"]);
-      for (const std::string_view name : split(list, ';')) names.emplace(name);
-    }
-  }
-  names.erase("");
-  return names;
-}
-
 // A built-in metric or group of other CPUs is unavailable here, and not a misspelling.
 void refuse_if_for_other_cpus(const Machine& machine, std::string_view name) {
-  static const std::set<std::string> builtin_names = read_builtin_names();
+  static const std::set<std::string> builtin_names = builtin_metric_names();
   if (!builtin_names.contains(lower_case(name))) return;
   if (machine.core_pmus.empty()) throw no_counters_for(name, machine);
   throw Error(Cause::unsupported,

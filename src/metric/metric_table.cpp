@@ -6,13 +6,12 @@
 #include "core/format.hpp"
 #include "core/tables.hpp"
 #include "core/text.hpp"
+#include "machine/cpu_model.hpp"
+#include "metric/builtin_metrics.hpp"
 
 namespace countwise {
 namespace {
 
-std::vector<std::string> builtin_metric_files(std::string_view architecture) {
-  return {formatted("metrics-{}.json", architecture), "metrics.json"};
-}
 
 std::string field(const PmuEventsEntry& entry, const char* key) {
   const auto found = entry.fields.find(key);
@@ -43,31 +42,13 @@ std::vector<std::string> kinds_of_core(const PmuEventsEntry& entry, const Machin
   std::vector<std::string> kinds;
   for (const Pmu& pmu : machine.core_pmus) {
     if (names_a_kind && pmu.name != unit) continue;
-    if (!models.empty() && !contains(models, pmu.model.empty() ? "unknown" : pmu.model)) continue;
+    const auto is_its_model = [&](const std::string& model) {
+      return pmu.model.empty() ? equal_ignoring_case(model, "unknown") : CpuDescription(pmu.model).is_a(model);
+    };
+    if (!models.empty() && std::ranges::none_of(models, is_its_model)) continue;
     kinds.push_back(machine.core_pmus.size() > 1 ? pmu.name : "");
   }
   return kinds;
-}
-
-// On a mismatch, only the last '*' takes one more character, so the time is at worst quadratic.
-bool matches_pattern(std::string_view pattern, std::string_view name) {
-  std::size_t in_pattern = 0, in_name = 0, after_star = 0, star_end = 0;
-  while (in_name < name.size()) {
-    const char wanted = in_pattern < pattern.size() ? pattern[in_pattern] : '\0';
-    if (wanted == '*') {
-      after_star = ++in_pattern;
-      star_end = in_name;
-    } else if (in_pattern < pattern.size() && (wanted == '?' || wanted == name[in_name])) {
-      ++in_pattern;
-      ++in_name;
-    } else if (after_star != 0) {
-      in_pattern = after_star;
-      in_name = ++star_end;
-    } else {
-      return false;
-    }
-  }
-  return pattern.find_first_not_of('*', in_pattern) == std::string_view::npos;
 }
 
 bool serves(const Definition& definition, std::string_view pmu) {
@@ -86,7 +67,11 @@ MetricTable::MetricTable(const std::vector<PmuEventsEntry>& entries, Origin orig
                           .description = field(entry, "BriefDescription"),
                           .scale_unit = field(entry, "ScaleUnit"),
                           .groups = list_field(entry, "MetricGroup"),
-                          .parent = field(entry, "Parent")};
+                          .parent = field(entry, "Parent"), .better = better_named(field(entry, "Better"))};
+    if (!definition.better && !field(entry, "Better").empty()) {
+      throw Error(Cause::bad_request, formatted("{}: the \"Better\" of {} is \"{}\".", printable(entry.file), printable(definition.name), printable(field(entry, "Better"))),
+                  "Write higher, lower or neither.");
+    }
     if (definition.name.empty()) {
       throw Error(Cause::bad_request, formatted("{} has a metric with no name.", printable(entry.file)),
                   "Give every MetricExpr a MetricName.");
@@ -99,6 +84,10 @@ MetricTable::MetricTable(const std::vector<PmuEventsEntry>& entries, Origin orig
   for (Definition& definition : definitions_) {
     if (definition.parent.empty()) find_parent(definition);
   }
+}
+
+MetricTable::MetricTable(std::vector<Definition> definitions) {
+  for (Definition& definition : definitions) add(std::move(definition));
 }
 
 void MetricTable::add(Definition definition) {
@@ -132,7 +121,7 @@ DefinitionList MetricTable::selected_by(std::string_view selector, std::string_v
   const bool has_wildcards = pattern.find_first_of("*?") != std::string::npos;
   DefinitionList selected;
   for (const Definition& definition : definitions_) {
-    const bool matches = has_wildcards ? matches_pattern(pattern, lower_case(definition.name))
+    const bool matches = has_wildcards ? matches_glob(lower_case(definition.name), pattern)
                                        : equal_ignoring_case(definition.name, selector) ||
                                              contains(definition.groups, selector);
     if (matches && serves(definition, pmu)) selected.push_back(&definition);
@@ -140,23 +129,6 @@ DefinitionList MetricTable::selected_by(std::string_view selector, std::string_v
   return selected;
 }
 
-std::size_t builtin_metric_count(std::string_view architecture) {
-  std::size_t count = 0;
-  for (const std::string& file : builtin_metric_files(architecture)) {
-    const std::string_view text = builtin_table(file);
-    for (std::size_t at = 0; (at = text.find("MetricName", at)) != std::string_view::npos; ++at) ++count;
-  }
-  return count;
-}
 
-std::vector<PmuEventsEntry> builtin_metric_entries(std::string_view architecture) {
-  std::vector<PmuEventsEntry> entries;
-  for (const std::string& file : builtin_metric_files(architecture)) {
-    const std::string_view text = builtin_table(file);
-    if (text.empty()) continue;
-    for (PmuEventsEntry& entry : parse_pmu_events(text, file)) entries.push_back(std::move(entry));
-  }
-  return entries;
-}
 
 }  // namespace countwise

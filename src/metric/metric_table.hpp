@@ -14,6 +14,7 @@ class MetricTable {
  public:
   // Of two metrics with one name, for one kind of core, the first is kept.
   MetricTable(const std::vector<PmuEventsEntry>& entries, Origin origin, const Machine& machine);
+  explicit MetricTable(std::vector<Definition> definitions);
   MetricTable(const MetricTable&) = delete;
   MetricTable& operator=(const MetricTable&) = delete;
 
@@ -32,9 +33,5 @@ class MetricTable {
   std::deque<Definition> definitions_;
   std::map<std::string, DefinitionList> by_name_;  // in lower case
 };
-
-// The built-in metrics of an architecture, for all its models.
-std::vector<PmuEventsEntry> builtin_metric_entries(std::string_view architecture);
-std::size_t builtin_metric_count(std::string_view architecture);
 
 }  // namespace countwise

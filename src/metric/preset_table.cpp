@@ -7,6 +7,7 @@
 #include "core/format.hpp"
 #include "core/tables.hpp"
 #include "core/text.hpp"
+#include "machine/cpu_model.hpp"
 
 namespace countwise {
 namespace {
@@ -23,31 +24,26 @@ std::string section(std::string_view table, std::string_view heading) {
   return lines;
 }
 
-bool every_core_lists(const std::vector<PmuFiles>& cores, std::string_view event) {
-  return std::all_of(cores.begin(), cores.end(),
-                     [&](const PmuFiles& files) { return files.events.contains(std::string(event)); });
-}
 
-std::vector<Definition> own_presets(std::string_view heading, const std::vector<PmuFiles>& cores = {}) {
-  constexpr const char* file = "presets.tsv";
+std::vector<Definition> own_presets(const CpuDescription& description, std::string_view section) {
   std::vector<Definition> presets;
-  const std::string rows = section(builtin_table(file), heading);
-  for (const TableRow& row : table_rows(rows)) {
-    if (row.fields.size() > 2 && !every_core_lists(cores, row.fields[2])) continue;
-    presets.push_back({.name = std::string(row.fields[0]),
-                       .formula = std::string(row.fields[1]),
-                       .file = file,
-                       .is_preset = true});
+  for (const TableRow& row : description.rows(section)) {
+    presets.push_back({.name = std::string(row.fields[0]), .formula = std::string(row.fields[1]), .file = description.files().front().name,
+                       .is_preset = true, .witness = std::string(attribute_of(row, "witness").value_or(""))});
   }
   return presets;
 }
 
-// "" unless all the cores are of one model, since a preset counts on all of them.
-std::string common_model(const Machine& machine) {
-  const std::string& model = machine.core_pmus.front().model;
-  const bool all_alike = std::all_of(machine.core_pmus.begin(), machine.core_pmus.end(),
-                                     [&](const Pmu& pmu) { return pmu.model == model; });
-  return all_alike ? model : "";
+std::vector<Definition> sysfs_presets(const Machine& machine) {
+  std::vector<std::vector<std::string>> cores;
+  cores.reserve(machine.core_pmus.size());
+  for (const Pmu& pmu : machine.core_pmus) cores.push_back(event_names_of(machine, pmu.name));
+  std::vector<Definition> presets;
+  for (const TableRow& row : CpuDescription("any").rows("sysfs-presets")) {
+    if (std::ranges::any_of(cores, [&](const auto& names) { return std::ranges::count(names, row.fields[2]) == 0; })) continue;
+    presets.push_back({.name = std::string(row.fields[0]), .formula = std::string(row.fields[1]), .file = "any", .is_preset = true});
+  }
+  return presets;
 }
 
 }  // namespace
@@ -58,18 +54,25 @@ PresetTable::PresetTable(const Machine& machine, const Catalog& catalog, const s
     presets_[names_.back()].description = row.fields.back();
   }
   if (machine.core_pmus.empty()) return;
+  const CpuDescription first(machine, machine.core_pmus.front());
+  // A preset counts on all the cores, so a model's own codes need them all to be of that model.
+  const bool are_alike = std::ranges::count(machine.core_pmus, machine.core_pmus.front().model, &Pmu::model) == std::ssize(machine.core_pmus);
+  const CpuDescription own = are_alike && csv_file.empty() ? first : CpuDescription("any");
+  add(own_presets(own, "presets"));
+  const bool has_table = csv_file.empty() ? add_release(catalog, first.setting("papi-presets")) : add_users_file(catalog, csv_file);
+  add(own_presets(own, "gap-presets"));
+  add(own_presets(own, "last-presets"));
+  if (!has_table) add(sysfs_presets(machine));
+  if (!csv_file.empty()) return;
+  for (TableRow& row : first.rows("preset-notes")) {
+    const Note note{.text = row.fields[1], .warns = attribute_of(row, "warns").has_value(), .meaning = attribute_of(row, "means").value_or("")};
+    for (const std::string_view name : split(row.fields[0], ' ')) notes_.try_emplace(name, note);
+  }
+}
 
-  const std::string model = csv_file.empty() ? common_model(machine) : "";
-  bool is_known = add(own_presets("before " + model));
-  is_known = (csv_file.empty() ? add_release(catalog) : add_users_file(catalog, csv_file)) || is_known;
-  is_known = add(own_presets("after " + model)) || is_known;
-  add(own_presets("any"));
-  if (is_known) return;
-
-  std::vector<PmuFiles> cores;
-  cores.reserve(machine.core_pmus.size());
-  for (const Pmu& pmu : machine.core_pmus) cores.push_back(files_of(machine, pmu.name));
-  add(own_presets("unknown", cores));
+PresetTable::Note PresetTable::note_on(const Definition& preset) const {
+  const auto found = notes_.find(preset.name);
+  return found == notes_.end() || !preset.is_preset ? Note() : found->second;
 }
 
 void PresetTable::add_user_presets(const Catalog& catalog, const std::string& csv_file) {
@@ -136,15 +139,13 @@ bool PresetTable::add_users_file(const Catalog& catalog, const std::string& file
   return !lines.empty();
 }
 
-bool PresetTable::add_release(const Catalog& catalog) {
+bool PresetTable::add_release(const Catalog& catalog, std::string_view relative) {
   const auto add_section = [&](std::string_view pmu) {
     return add(read_papi_csv(section(builtin_table("papi-presets.txt"), pmu), {}), "papi_events.csv");
   };
-  const std::vector<Definition> relatives = own_presets("relatives");
-  return std::ranges::any_of(catalog.libpfm_pmu_names(), [&](const std::string& pmu) {
-    const auto relative = std::ranges::find(relatives, pmu, &Definition::name);
-    return add_section(pmu) || (relative != relatives.end() && add_section(relative->formula));
-  });
+  const std::vector<std::string> pmus = catalog.libpfm_pmu_names();
+  if (add_section(pmus.front()) || (!relative.empty() && add_section(relative))) return true;
+  return std::any_of(pmus.begin() + 1, pmus.end(), add_section);
 }
 
 bool PresetTable::knows(std::string_view name) const {

@@ -10,6 +10,9 @@ namespace countwise {
 
 enum class QuantityKind { event, preset, metric };
 
+// Which way a change is for the better.
+enum class Better : std::uint8_t { neither, lower, higher };
+
 // One value that the user asked for.
 struct Quantity {
   std::string name;  // as typed
@@ -21,6 +24,9 @@ struct Quantity {
   std::string parent;        // the metric above it in a CPI stack or a top-down tree, or ""
   bool is_count = true;      // a sum or difference of counts: whole, and growing with the interval
   bool is_monotonic = true;  // a count with nothing subtracted
+  Better better = Better::lower;
+  std::string sample{};   // the event to sample, to find where this arises; or ""
+  std::string caution{};  // whole sentences to say once to whoever counts it; or ""
 };
 
 // "{a,b}", or with `weak`, "{a,b}:W".

@@ -62,7 +62,22 @@ class RequestBuilder {
     }
   }
 
+  // As in perf, "sched:*" is every tracepoint that matches.
+  bool add_tracepoints(std::string_view pattern) {
+    if (pattern.find(':') == std::string_view::npos || pattern.find('/') != std::string_view::npos ||
+        pattern.find_first_of("*?") == std::string_view::npos) {
+      return false;
+    }
+    const std::size_t earlier = request_.quantities.size();
+    const std::string glob = lower_case(pattern);
+    for (const EventListing& event : dictionary_.catalog().list(EventSource::tracepoint)) {
+      if (matches_glob(lower_case(event.name), glob)) add_name(event.name);
+    }
+    return request_.quantities.size() > earlier;
+  }
+
   void add_name(std::string_view name) {
+    if (add_tracepoints(name)) return;
     Lookup found = look_up(dictionary_, name);
     if (const std::optional<Event>& event = found.meaning.event)
       return add(event_quantity(event->label.empty() ? name : event->label, *event));

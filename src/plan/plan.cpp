@@ -50,6 +50,13 @@ void add_anchors(const Pool& pool, const GroupFitter& fitter, std::vector<EventI
   add_where_always_possible(fitter, everywhere, groups);
 }
 
+void add_witnesses(const Pool& pool, const GroupFitter& fitter, EventIndices& group) {
+  for (const auto& [witness, event] : pool.witnesses) {
+    EventIndices larger = union_of(group, {witness});
+    if (includes(group, {event}) && fitter.fits(larger)) group = std::move(larger);
+  }
+}
+
 void add_rotation(Plan& plan, const Pool& pool, const GroupFitter& fitter) {
   if (!pool.resident.empty()) add_group(plan, pool, fitter, pool.resident, true);
   const std::vector<EventIndices> bundles = maximal_bundles(pool.bundles);
@@ -57,6 +64,7 @@ void add_rotation(Plan& plan, const Pool& pool, const GroupFitter& fitter) {
   const std::size_t bound = std::max<std::size_t>(least_groups(fitter, bundles), 2);
   std::vector<EventIndices> groups = pack(fitter, bundles, bound);
   if (!pool.anchors.empty()) add_anchors(pool, fitter, groups);
+  for (EventIndices& group : groups) add_witnesses(pool, fitter, group);
   use_spare_counters(fitter, pool.bundles, groups);
   for (const EventIndices& events : groups) add_group(plan, pool, fitter, fitter.seats(events), false);
   plan.lower_bound = std::max(plan.lower_bound, bound);
@@ -74,7 +82,9 @@ Plan make_plan(const Request& request, const Machine& machine, const PlanOptions
     } else if (pool.rotates) {
       add_rotation(plan, pool, *pool.fitter);
     } else {
-      add_group(plan, pool, *pool.fitter, pool.fitter->seats(pool.events), false);
+      EventIndices events = pool.events;
+      add_witnesses(pool, *pool.fitter, events);
+      add_group(plan, pool, *pool.fitter, pool.fitter->seats(events), false);
     }
   }
   return std::move(plan);

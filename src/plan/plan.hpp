@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <map>
 
 #include "machine/machine.hpp"
 #include "metric/request.hpp"
@@ -41,12 +42,15 @@ struct Plan {
   std::vector<std::vector<std::size_t>> operands;
   // Where PlanOptions::anchors are in `events`.
   std::vector<std::size_t> anchors;
+
   // Those of one PMU are neighbours, and each value of Encoding::cpu has its own. Software events and
   // tracepoints share a resident group. Other events without rules get one each, unless a strong bond joins
   // them. duration_time is in none.
   std::vector<Group> groups;
   // No plan has fewer groups on the PMU that needs most.
   std::size_t lower_bound = 0;
+  // For an event in `events` that has a witness, where that is.
+  std::map<std::size_t, std::size_t> witnesses{};
 };
 
 struct PlanOptions {
@@ -58,6 +62,8 @@ struct PlanOptions {
   std::vector<std::size_t> resident;
   // Sets of encodings that the kernel would not run together, though the rules allow it.
   std::vector<std::vector<Encoding>> refused;
+  // The counters that a trial found in each family of shared PMUs.
+  std::map<std::string, std::size_t> shared_counters{};
 };
 
 // Pure and deterministic. Throws Cause::conflict, naming a smallest set of clashing events and what they

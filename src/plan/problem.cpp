@@ -4,11 +4,13 @@
 #include <iterator>
 #include <map>
 #include <set>
+#include <deque>
 
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "plan/conflict.hpp"
 #include "plan/pack.hpp"
+#include "pmu/shared.hpp"
 
 namespace countwise {
 namespace {
@@ -37,14 +39,19 @@ Plan number_events(const Request& request, const PlanOptions& options) {
   std::sort(uses.begin(), uses.end(),
             [](const auto& left, const auto& right) { return left.first->name < right.first->name; });
   use(options.anchors, plan.anchors);
+  std::deque<std::pair<const std::size_t*, std::size_t>> witnessed;
+  for (const auto& [event, position] : std::vector(uses)) {
+    if (!event->witnesses.empty()) uses.emplace_back(&event->witnesses.front(), &witnessed.emplace_back(position, 0).second);
+  }
   std::stable_sort(uses.begin(), uses.end(), [](const auto& left, const auto& right) {
     return left.first->parts < right.first->parts;
   });
   for (const auto& [event, position] : uses) {
     if (plan.events.empty() || plan.events.back().parts != event->parts) plan.events.push_back(*event);
-    if (event->doubt != Reason::none) plan.events.back().doubt = event->doubt;
+    
     *position = plan.events.size() - 1;
   }
+  for (const auto& [event, witness] : witnessed) plan.witnesses[*event] = witness;
   return plan;
 }
 
@@ -71,10 +78,11 @@ class ProblemBuilder {
   Problem build() && {
     std::vector<Pool> pools = find_pools();
     for (Pool& pool : pools) {
-      if (std::unique_ptr<Rules> rules = rules_named(machine_, pool.pmu)) {
+      if (std::unique_ptr<Rules> rules = rules_of(pool)) {
         GroupFitter& fitter = pool.fitter.emplace(std::move(rules), options_.refused);
         add_events(pool, fitter);
         if (!fitter.fits(pool.events)) prepare_rotation(pool, fitter);
+        add_witnesses(pool, fitter);
       } else {
         group_without_rules(pool);
       }
@@ -83,21 +91,34 @@ class ProblemBuilder {
   }
 
  private:
+  std::unique_ptr<Rules> rules_of(const Pool& pool) const {
+    if (!pool.is_shared) return rules_named(machine_, pool.pmu);
+    const auto found = options_.shared_counters.find(family_of_pmu(pool.pmu));
+    return shared_rules(pool.pmu, found == options_.shared_counters.end() ? 0 : found->second);
+  }
+
+  void add_witnesses(Pool& pool, GroupFitter& fitter) const {
+    for (const auto& [event, witness] : plan_.witnesses) {
+      if (!includes(pool.events, {event})) continue;
+      if (!fitter.options(witness).empty() || !add_options(pool, fitter, witness, plan_.events[witness]))
+        pool.witnesses.emplace_back(witness, event);
+    }
+  }
+
   std::vector<Pool> find_pools() const {
-    std::map<std::pair<std::string_view, int>, EventIndices> members;
+    std::map<std::tuple<std::string_view, int, int, bool>, EventIndices> members;
     for (const std::vector<std::size_t>& operands : plan_.operands) {
       for (const std::size_t event : operands) {
         for (const EventPart& part : plan_.events[event].parts) {
           const Encoding& encoding = part.alternatives.front();
-          if (encoding.type != duration_type) members[{pool_name(encoding), encoding.cpu}].push_back(event);
+          if (encoding.type != duration_type) members[{pool_name(encoding), encoding.cpu, encoding.instance, encoding.is_shared()}].push_back(event);
         }
       }
     }
     std::vector<Pool> pools;
     for (auto& [key, events] : members) {
       Pool& pool = pools.emplace_back();
-      pool.pmu = key.first;
-      pool.cpu = key.second;
+      std::tie(pool.pmu, pool.cpu, pool.instance, pool.is_shared) = key;
       pool.events = std::move(events);
       sort_and_merge(pool.events);
     }
@@ -250,7 +271,7 @@ class ProblemBuilder {
 std::span<const Encoding> alternatives_in(const Pool& pool, const Event& event) {
   for (const EventPart& part : event.parts) {
     const Encoding& best = part.alternatives.front();
-    if (pool_name(best) == pool.pmu && best.cpu == pool.cpu) return part.alternatives;
+    if (pool_name(best) == pool.pmu && best.cpu == pool.cpu && best.instance == pool.instance) return part.alternatives;
   }
   return {};
 }

@@ -9,13 +9,17 @@
 
 namespace countwise {
 
-// The events that compete for one set of counters: those of one PMU with one value of Encoding::cpu.
+// The events that compete for one set of counters: those of one PMU with one value of Encoding::cpu and
+// of Encoding::instance.
 struct Pool {
   std::string pmu;
   int cpu = -1;
+  int instance = 0;
+  bool is_shared = false;
   EventIndices events;                // those that were requested
   std::optional<GroupFitter> fitter;  // none if the PMU has no rules
   EventIndices anchors;
+  std::vector<std::pair<std::size_t, std::size_t>> witnesses;  // each with the event that it is to be beside
 
   bool rotates = false;  // the events do not fit in one group
   std::vector<Seat> resident;

@@ -10,7 +10,7 @@ namespace countwise {
 // The groups that take turns on one set of counters, as positions in Plan::groups.
 using Rotation = std::vector<std::size_t>;
 
-// Whether two groups want the same counters: those of one PMU, with one value of Encoding::cpu.
+// Whether two groups want the same counters: those of one instance of a PMU, with one value of Encoding::cpu.
 bool compete(const Group& one, const Group& other);
 
 // In the plan's order. A resident group is in none, and a group that has a PMU to itself is one alone.

@@ -191,4 +191,30 @@ Subrequest spread_subrequest(const Request& request, const std::vector<Event>& a
   return subrequest_in_turns(whole, plan, turns_of(worker, turn_count(plan)));
 }
 
+bool has_shared_operands(const Request& request) {
+  return std::ranges::any_of(request.quantities, [](const Quantity& quantity) {
+    return std::ranges::any_of(quantity.operands, [](const Event& event) { return event.best().is_shared(); });
+  });
+}
+
+Subrequest narrowed(Subrequest part, const std::function<bool(const Encoding&)>& keeps) {
+  for (Quantity& quantity : part.request.quantities) {
+    for (Event& operand : quantity.operands)
+      std::erase_if(operand.parts, [&](const EventPart& each) { return !keeps(each.alternatives.front()); });
+  }
+  Subrequest rest = subrequest_where(part.request, [&](std::size_t quantity, std::size_t operand) {
+    return !part.request.quantities[quantity].operands[operand].parts.empty();
+  });
+  for (auto& sources : part.positions) {
+    for (std::optional<Subrequest::Position>& source : sources) {
+      if (source) source = rest.positions[source->quantity][source->operand];
+    }
+  }
+  return {.request = std::move(rest.request), .positions = std::move(part.positions)};
+}
+
+Subrequest whole_of(const Request& request) {
+  return subrequest_where(request, [](std::size_t, std::size_t) { return true; });
+}
+
 }  // namespace countwise

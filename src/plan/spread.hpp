@@ -56,4 +56,13 @@ Division divide(const Request& request, const std::vector<Event>& anchors, const
 Subrequest spread_subrequest(const Request& request, const std::vector<Event>& anchors,
                              const Machine& machine, const Worker& worker);
 
+// Whether any operand is counted by a shared PMU.
+bool has_shared_operands(const Request& request);
+
+// Of `part`, the operands' parts whose best encodings `keeps` accepts. The rest is left to others.
+Subrequest narrowed(Subrequest part, const std::function<bool(const Encoding&)>& keeps);
+
+// All of a request.
+Subrequest whole_of(const Request& request);
+
 }  // namespace countwise

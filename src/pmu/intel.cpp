@@ -1,4 +1,4 @@
-// Intel: data/intel-counters.tsv and data/intel-registers.tsv, applied to an encoding.
+// Intel: a CPU's masks and registers, applied to an encoding.
 #include <algorithm>
 
 #include "core/text.hpp"

@@ -5,7 +5,7 @@ libinternal_la_SOURCES += \
   src/pmu/model.cpp src/pmu/model.hpp \
   src/pmu/pmuv3.hpp \
   src/pmu/power.cpp \
-  src/pmu/rules.cpp src/pmu/rules.hpp
+  src/pmu/rules.cpp src/pmu/rules.hpp \
+  src/pmu/shared.cpp src/pmu/shared.hpp
 
-TABLES += data/counters.tsv data/generic-events.tsv data/intel-counters.tsv data/intel-registers.tsv
 TABLES += data/arm-sysfs-events.tsv data/pmuv3-events.tsv

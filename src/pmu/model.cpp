@@ -10,61 +10,45 @@
 namespace countwise {
 namespace {
 
-std::vector<NativeCodes> read_generic_events(std::string_view model) {
+std::vector<NativeCodes> read_generic_events(const CpuDescription& description) {
   std::vector<NativeCodes> events;
-  for (const TableRow& row : rows_of_model("generic-events.tsv", model)) {
-    events.push_back({row.fields[1] == "cache" ? cache_type : generic_type, table_number(row.fields[2]), {}});
-    for (const std::string_view code : split(row.fields[3], ' ')) {
-      events.back().codes.push_back(table_number(code));
-    }
+  for (const TableRow& row : description.rows("generic-events")) {
+    events.push_back({row.fields[0] == "cache" ? cache_type : generic_type, table_number(row.fields[1]), {}});
+    for (const std::string_view code : split(row.fields[2], ' ')) events.back().codes.push_back(table_number(code));
   }
   return events;
 }
 
-std::vector<CodeRule> read_code_rules(std::string_view table, std::string_view model) {
+std::vector<CodeRule> read_code_rules(const CpuDescription& description, std::initializer_list<std::string_view> sections) {
   std::vector<CodeRule> rules;
-  for (const TableRow& row : rows_of_model(table, model)) {
-    CodeRule& rule = rules.emplace_back();
-    for (const std::string_view pattern : split(row.fields[1], ' ')) {
-      const std::vector<std::string_view> ends = split(pattern, '.');
-      const bool has_unit_mask = ends.front().size() > std::string_view("0xEE").size();
-      rule.codes.push_back(
-          {has_unit_mask ? 0xffffU : 0xffU, table_number(ends.front()), table_number(ends.back())});
+  for (const std::string_view section : sections) {
+    for (const TableRow& row : description.rows(section)) {
+      CodeRule& rule = rules.emplace_back();
+      for (const std::string_view pattern : split(row.fields[0], ' ')) {
+        const std::vector<std::string_view> ends = split(pattern, '.');
+        const bool has_unit_mask = ends.front().size() > std::string_view("0xEE").size();
+        rule.codes.push_back({has_unit_mask ? 0xffffU : 0xffU, table_number(ends.front()), table_number(ends.back())});
+      }
+      rule.fields.assign(row.fields.begin() + 1, row.fields.end());
     }
-    rule.fields.assign(row.fields.begin() + 2, row.fields.end());
   }
   return rules;
 }
 
-// Null if data/counters.tsv lacks it.
-const Model* find_model(const std::string& name) {
-  // Never destroyed: a program may still count while it exits.
-  static auto* const models = new std::map<std::string, Model>;
-  static std::mutex mutex;
-  const std::lock_guard<std::mutex> lock(mutex);
-  auto found = models->find(name);
-  if (found == models->end()) {
-    const std::vector<TableRow> rows = rows_of_model("counters.tsv", name);
-    Model model;
-    if (!rows.empty()) {
-      model = {rows.front().fields, read_generic_events(name), read_code_rules("intel-counters.tsv", name),
-               read_code_rules("intel-registers.tsv", name), !name.starts_with("unknown")};
-    }
-    found = models->emplace(name, std::move(model)).first;
-  }
-  return found->second.counters.empty() ? nullptr : &found->second;
+Model read_model(const CpuDescription& description) {
+  return {.family = description.setting("family"),
+          .general_counters = description.setting("general-counters"),
+          .first_counter = description.setting("first-counter"),
+          .probes = description.setting("probes"),
+          .fixed_counters = description.setting("fixed-counters"),
+          .watchdog = description.setting("watchdog"),
+          .generic_events = read_generic_events(description),
+          .counter_rules = read_code_rules(description, {"precise-masks", "fixed-masks", "counter-masks"}),
+          .register_rules = read_code_rules(description, {"registers"}),
+          .known = description.is_known()};
 }
 
 }  // namespace
-
-std::vector<TableRow> rows_of_model(std::string_view table, std::string_view model) {
-  std::vector<TableRow> rows = table_rows(builtin_table(table));
-  std::erase_if(rows, [&](const TableRow& row) {
-    const std::vector<std::string_view> models = split(row.fields[0], ' ');
-    return std::find(models.begin(), models.end(), model) == models.end();
-  });
-  return rows;
-}
 
 std::uint64_t table_number(std::string_view text) {
   if (const std::optional<std::uint64_t> number = parse_unsigned(text)) return *number;
@@ -72,12 +56,13 @@ std::uint64_t table_number(std::string_view text) {
 }
 
 const Model& model_of(const Machine& machine, const Pmu& pmu) {
-  if (const Model* const model = find_model(pmu.model)) return *model;
-  const std::string vendor = pmu.cpu_id.substr(0, pmu.cpu_id.find('-'));
-  for (const std::string& kind : {vendor, machine.architecture}) {
-    if (const Model* const model = find_model("unknown-" + kind)) return *model;
-  }
-  return *find_model("unknown");
+  // Never destroyed: a program may still count while it exits.
+  static auto* const models = new std::map<std::string, Model>;
+  static std::mutex mutex;
+  const std::lock_guard<std::mutex> lock(mutex);
+  const std::string key = pmu.model.empty() ? machine.architecture + pmu.cpu_id : pmu.model;
+  if (const auto found = models->find(key); found != models->end()) return found->second;
+  return (*models)[key] = read_model(CpuDescription(machine, pmu));
 }
 
 CounterMask Core::counter_named(std::string_view name) const {

@@ -7,12 +7,11 @@
 
 #include "core/tables.hpp"
 #include "pmu/rules.hpp"
+#include "machine/cpu_model.hpp"
 
 // What the families of CPUs share: one PMU's counters, and its rows of the tables.
 namespace countwise {
 
-// The rows of a built-in table whose first field, a list of models, has `model`.
-std::vector<TableRow> rows_of_model(std::string_view table, std::string_view model);
 // A number in a built-in table.
 std::uint64_t table_number(std::string_view text);
 
@@ -20,14 +19,14 @@ constexpr std::uint64_t bit_field(std::uint64_t word, int first, int last) {
   return word >> first & ((std::uint64_t{2} << (last - first)) - 1);
 }
 
-// A row of data/generic-events.tsv.
+// A row of a CPU's generic-events.
 struct NativeCodes {
   std::uint32_t type;
   std::uint64_t config;
   std::vector<std::uint64_t> codes;
 };
 
-// A row of data/intel-counters.tsv or data/intel-registers.tsv.
+// A row of an Intel CPU's masks or registers.
 struct CodeRule {
   struct Range {
     std::uint64_t mask, first, last;
@@ -38,7 +37,8 @@ struct CodeRule {
 
 // All that the tables say of one model.
 struct Model {
-  std::vector<std::string_view> counters;  // the fields of its row of data/counters.tsv
+  // The settings of the same names.
+  std::string_view family, general_counters, first_counter, probes, fixed_counters, watchdog;
   std::vector<NativeCodes> generic_events;
   std::vector<CodeRule> counter_rules;
   std::vector<CodeRule> register_rules;

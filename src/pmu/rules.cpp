@@ -10,8 +10,6 @@
 namespace countwise {
 namespace {
 
-enum Column { family_column = 1, general_column, first_column, probes_column, fixed_column, watchdog_column };
-
 // Leaves room in a CounterMask for the fixed counters and the nameless ones.
 constexpr int max_general_counters = 32;
 
@@ -35,7 +33,8 @@ Decoder decoder_of(std::string_view family) {
   if (family == "amd") return amd_demands;
   if (family == "arm32") return arm32_demands;
   if (family == "arm64") return arm64_demands;
-  return generic_demands;
+  if (family == "generic") return generic_demands;
+  throw Error(Cause::system, "A CPU's file has \"" + std::string(family) + "\" for a family.");
 }
 
 Encoding probe_of(const Pmu& pmu, std::string_view text) {
@@ -49,20 +48,20 @@ Encoding probe_of(const Pmu& pmu, std::string_view text) {
 
 Core core_of(const Machine& machine, const Pmu& pmu) {
   Core core{model_of(machine, pmu), {}, 0, machine.smt};
-  const std::vector<std::string_view>& row = core.model.counters;
+  const Model& model = core.model;
   const std::size_t count = pmu.general_counters > 0
                                 ? std::min(pmu.general_counters, max_general_counters)
-                                : table_number(split(row[general_column], ' ')[machine.smt ? 0 : 1]);
+                                : table_number(split(model.general_counters, ' ')[machine.smt ? 0 : 1]);
   core.general = (CounterMask{1} << count) - 1;
 
-  const std::string prefix(row[first_column].substr(0, row[first_column].size() - 1));
-  const std::uint64_t first = table_number(row[first_column].substr(prefix.size()));
-  const std::vector<std::string_view> probes = split(row[probes_column], ' ');
+  const std::string prefix(model.first_counter.substr(0, model.first_counter.size() - 1));
+  const std::uint64_t first = table_number(model.first_counter.substr(prefix.size()));
+  const std::vector<std::string_view> probes = split(model.probes, ' ');
   for (std::size_t i = 0; i < count; ++i) {
     const std::string_view probe = probes[std::min(i, probes.size() - 1)];
     core.counters.push_back({prefix + std::to_string(first + i), true, probe_of(pmu, probe)});
   }
-  for (const std::string_view fixed : split(row[fixed_column], ' ')) {
+  for (const std::string_view fixed : split(model.fixed_counters, ' ')) {
     const std::vector<std::string_view> parts = split(fixed, '=');
     if (parts.size() == 2) core.counters.push_back({std::string(parts[0]), false, probe_of(pmu, parts[1])});
   }
@@ -72,11 +71,11 @@ Core core_of(const Machine& machine, const Pmu& pmu) {
 class CoreRules : public Rules {
  public:
   CoreRules(const Machine& machine, const Pmu& pmu)
-      : core_(core_of(machine, pmu)), decoder_(decoder_of(core_.model.counters[family_column])) {
+      : core_(core_of(machine, pmu)), decoder_(decoder_of(core_.model.family)) {
     held_ = pmu.held & ((CounterMask{1} << core_.counters.size()) - 1);
     if (!machine.watchdog) return;
     // With no counter for cycles it takes the last general one, which is the one that a trial finds held.
-    const CounterMask own = core_.counter_named(core_.model.counters[watchdog_column]);
+    const CounterMask own = core_.counter_named(core_.model.watchdog);
     held_ |= (own & cycles_counters(pmu)) != 0 ? own : std::bit_floor(core_.general);
   }
 
@@ -98,9 +97,8 @@ class CoreRules : public Rules {
 class BreakpointRules : public Rules {
  public:
   explicit BreakpointRules(const Machine& machine) {
-    const bool power10 = !machine.core_pmus.empty() && machine.core_pmus.front().model == "power10";
-    const int on_power = power10 ? 2 : 1;
-    for (int i = 0; i < (machine.architecture == "powerpc" ? on_power : 4); ++i) {
+    const CpuDescription description(machine, machine.core_pmus.empty() ? Pmu() : machine.core_pmus.front());
+    for (std::uint64_t i = 0; i < table_number(description.setting("breakpoints")); ++i) {
       counters_.push_back({"breakpoint" + std::to_string(i), true, {}});
     }
   }

@@ -16,7 +16,7 @@ bool has_failed(const Reading& reading) {
 void RegionSums::Operand::add(const Reading& reading, const Work& work) noexcept {
   sum.add(reading.value, reading.coverage, work);
   count += reading.count;
-  if (reading.status != Status::exact && flaw != Reason::partial)
+  if (reading.status != Status::exact && flaw != Reason::partial && !is_doubt(flaw))
     flaw = reading.reason == Reason::never_ran ? Reason::partial : reading.reason;
 }
 
@@ -62,7 +62,7 @@ Reading RegionSums::scaled(const Operand& operand, bool by_number) const {
   Reading reading = estimated(scale_up(sum.count, anchored_throughout(sum.counted, all_), work(), unit),
                               share_of(anchored_throughout(sum.covered, all_), work(), unit),
                               operand.flaw == Reason::none ? missed : operand.flaw);
-  if (operand.flaw == Reason::not_implemented) reading.status = Status::suspect;
+  if (is_doubt(operand.flaw)) reading.status = Status::suspect;
   return reading;
 }
 

@@ -5,12 +5,13 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "estimate/status.hpp"
 
 namespace countwise {
 
 RegionThread::RegionThread(const Session& session, const Request& request,
-                           const std::optional<Worker>& worker)
-    : session_(session), request_(request), worker_(worker), definitions_(definitions_of(request)) {
+                           const std::optional<Worker>& worker, bool reads_shared_pmus)
+ : session_(session), request_(request), worker_(worker), reads_shared_pmus_(reads_shared_pmus), definitions_(definitions_of(request)) {
   definitions_.resize(request.quantities.size());
 }
 
@@ -18,7 +19,7 @@ RegionThread::RegionThread(const Session& session, const Request& request,
 void RegionThread::prepare() {
   if (failure_ && failure_->cause() != Cause::no_descriptors) throw Error(*failure_);
   try {
-    turns_ = std::make_unique<RegionTurns>(session_, request_, worker_);
+    turns_ = std::make_unique<RegionTurns>(session_, request_, worker_, reads_shared_pmus_);
   } catch (const Error& error) {
     failure_ = error;
     throw;
@@ -60,6 +61,7 @@ TargetCount* RegionThread::end_stretch() noexcept {
       work.add({.instructions = instructions.value, .cycles = cycles.value, .anchored = work.nanoseconds});
   }
   for (Entry* const entry : open_) entry->sums.add(target_count, work);
+  if (open_.back()->own_sums) open_.back()->own_sums->add(target_count, work);
   return target_count;
 }
 
@@ -69,7 +71,7 @@ void RegionThread::begin(std::string_view name) {
     ++entry->depth;
     return;
   }
-  if (entry == nullptr && entries_.size() == max_regions) {
+  if (entry == nullptr && entries_.size() == max_regions + entry_named_.count(whole_thread)) {
     throw Error(
         Cause::bad_request,
         formatted("A thread may have {} regions, and \"{}\" is one more.", max_regions, printable(name)),
@@ -80,6 +82,10 @@ void RegionThread::begin(std::string_view name) {
     entry = &entries_.emplace_back(Entry{std::string(name), RegionSums(definitions_)});
     entry_named_.emplace(entry->name, entry);
   }
+  Entry* const parent = open_.empty() ? nullptr : open_.back();
+  if (parent != nullptr && !parent->own_sums) parent->own_sums = std::make_unique<RegionSums>(parent->sums);
+  if (entry->calls == 0) entry->parent = parent;
+  entry->has_other_parents = entry->has_other_parents || entry->parent != parent;
   open_.push_back(entry);
   entry->depth = 1;
   const std::uint64_t earlier_calls = entry->calls++;
@@ -104,8 +110,18 @@ void RegionThread::end(std::string_view name) {
   if (turns_) turns_->stop();
 }
 
+void RegionThread::end_if_open(std::string_view name) {
+  if (const Entry* const entry = find(name); entry != nullptr && entry->depth > 0) end(name);
+}
+
 void RegionThread::catch_up() {
   start_stretch(end_stretch());
+}
+
+void RegionThread::catch_up_from_outside() noexcept {
+  const TargetCount* const target_count = end_stretch();
+  if (target_count != nullptr && target_count->counter_set() != nullptr) target_count->counter_set()->reset();
+  stretch_began_ = session_.backend().nanoseconds();
 }
 
 void RegionThread::finish() {
@@ -115,29 +131,48 @@ void RegionThread::finish() {
   turns_.reset();
 }
 
-Value RegionThread::value_in(const Entry& entry, std::size_t quantity) const {
-  if (entry.sums.work().pieces == 0)
+Value RegionThread::value_in(const RegionSums& sums, std::uint64_t calls, std::size_t quantity) const {
+  if (sums.work().pieces == 0)
     return missing_value(Reason::never_scheduled, "the region's first call had not ended");
   const bool was_planned = quantity < refusals_.size();
   if (was_planned && !refusals_[quantity].empty())
     return missing_value(Reason::unavailable, refusals_[quantity]);
-  Value value = was_planned ? entry.sums.value(quantity, share_, distorts_time_)
+  Value value = was_planned ? sums.value(quantity, share_, distorts_time_)
                             : missing_value(Reason::read_failed, {});
   if (failure_ && value.status == Status::not_measured && value.reason == Reason::read_failed)
     value.wording = failure_->problem() + " " + failure_->remedy();
+  // Judged by its calls, since the stretches between them add up.
+  const double call_ns = sums.work().nanoseconds / static_cast<double>(calls);
+  const std::vector<Event>& operands = request_.quantities[quantity].operands;
+  for (std::size_t index = 0; index < value.operands.size(); ++index) {
+    const Reason flaw = value.operands[index] ? flaw_of_length(call_ns, operands[index].update_ns) : Reason::none;
+    if (flaw == Reason::shorter_than_update) return missing_value(flaw, {});
+    if (flaw == Reason::none || value.status != Status::exact) continue;
+    value.status = Status::estimated;
+    value.reason = flaw;
+  }
   return value;
 }
 
+Values RegionThread::values_in(const RegionSums& sums, std::uint64_t calls) const {
+  Values values;
+  while (values.size() < definitions_.size()) values.push_back(value_in(sums, calls, values.size()));
+  add_unavailable(request_, values);
+  return values;
+}
+
 Region RegionThread::result_of(const Entry& entry) const {
-  Region region{.name = entry.name,
-                .calls = entry.calls,
-                .seconds = entry.sums.work().nanoseconds / 1e9,
-                .work = entry.sums.work(),
-                .values = {}};
-  while (region.values.size() < definitions_.size())
-    region.values.push_back(value_in(entry, region.values.size()));
-  add_unavailable(request_, region.values);
+  Region region{.name = as_utf8(entry.name), .calls = entry.calls, .seconds = entry.sums.work().nanoseconds / 1e9,
+                .work = entry.sums.work(), .values = values_in(entry.sums, entry.calls),
+                .parent = entry.parent == nullptr ? "" : as_utf8(entry.parent->name), .has_other_parents = entry.has_other_parents};
+  if (!entry.own_sums) return region;
+  region.own_seconds = entry.own_sums->work().nanoseconds / 1e9;
+  region.own_values = values_in(*entry.own_sums, entry.calls);
   return region;
+}
+
+void RegionThread::for_each_region(const std::function<void(Region)>& action) const {
+  for (const Entry& entry : entries_) action(result_of(entry));
 }
 
 std::vector<Region> RegionThread::regions() const {
@@ -156,7 +191,9 @@ Region RegionThread::region(std::string_view name) const {
 std::vector<std::string> RegionThread::open_regions() const {
   std::vector<std::string> names;
   names.reserve(open_.size());
-  for (const Entry* const entry : open_) names.push_back(entry->name);
+  for (const Entry* const entry : open_) {
+ if (entry->name != whole_thread) names.push_back(entry->name);
+}
   return names;
 }
 

@@ -12,13 +12,15 @@
 namespace countwise {
 
 inline constexpr std::size_t max_regions = 4096;
+// The name of the region that holds all of a thread's others, where stat has left it the counters.
+inline constexpr std::string_view whole_thread;
 
 // The regions of one thread. Each begin may change the group that is counting, and whatever is counted
 // goes to every region that is open.
 class RegionThread {
  public:
   // The session and the request must outlive it.
-  RegionThread(const Session& session, const Request& request, const std::optional<Worker>& worker);
+  RegionThread(const Session& session, const Request& request, const std::optional<Worker>& worker, bool reads_shared_pmus = true);
   RegionThread(const RegionThread&) = delete;
   RegionThread& operator=(const RegionThread&) = delete;
 
@@ -26,13 +28,17 @@ class RegionThread {
   // missed.
   void begin(std::string_view name);
   void end(std::string_view name);
+  void end_if_open(std::string_view name);
   // Ends the regions that are open, and gives the counters back.
   void finish();
   // Adds what has been counted since the last begin or end.
   void catch_up();
+  // The same, in another thread than the owner, for whom the counters go on counting.
+  void catch_up_from_outside() noexcept;
 
   // Any thread may call these while the owner is in none of the above.
   std::vector<Region> regions() const;
+  void for_each_region(const std::function<void(Region)>& action) const;
   Region region(std::string_view name) const;
   std::vector<std::string> open_regions() const;
 
@@ -42,18 +48,23 @@ class RegionThread {
     RegionSums sums;
     std::uint64_t calls = 0;
     std::uint64_t depth = 0;  // a call inside itself is part of the outer call
+    const Entry* parent = nullptr;
+    bool has_other_parents = false;
+    std::unique_ptr<RegionSums> own_sums{};  // of the stretches with no region inside it; null until there is one
   };
 
   Entry* find(std::string_view name) const;
   void start_stretch(TargetCount* target_count);
   TargetCount* end_stretch() noexcept;
   void prepare();
-  Value value_in(const Entry& entry, std::size_t quantity) const;
+  Values values_in(const RegionSums& sums, std::uint64_t calls) const;
+  Value value_in(const RegionSums& sums, std::uint64_t calls, std::size_t quantity) const;
   Region result_of(const Entry& entry) const;
 
   const Session& session_;
   const Request& request_;
   const std::optional<Worker> worker_;
+  const bool reads_shared_pmus_;
   std::vector<ValueDefinition> definitions_;
   std::unique_ptr<RegionTurns> turns_;
   // From the turns, which finish() destroys.

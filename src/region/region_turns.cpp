@@ -38,6 +38,14 @@ Division division_for(const Session& session, const Request& request, bool sprea
   }
 }
 
+// A stretch may be shorter than a counter's updates, since those of a call add up.
+Request for_stretches(Request request) {
+  for (Quantity& quantity : request.quantities) {
+    for (Event& operand : quantity.operands) operand.update_ns = 0;
+  }
+  return request;
+}
+
 // Each round has every turn once. Where it begins is scrambled, so that turns cannot keep in step with a
 // pattern in the calls, such as red and black sweeps.
 std::size_t turn_of_call(std::uint64_t call, std::size_t turns) {
@@ -56,11 +64,14 @@ std::size_t descriptors_of(const TargetCount& target_count) {
 }  // namespace
 
 RegionTurns::RegionTurns(const Session& session, const Request& request,
-                         const std::optional<Worker>& worker) {
-  const auto [whole, plan] = division_for(session, request, worker.has_value());
-  if (whole.quantities.size() > request.quantities.size()) anchors_ = request.quantities.size();
-  const std::vector<std::size_t> mine = turns_of(worker.value_or(Worker()), turn_count(plan));
-  share_ = subrequest_in_turns(whole, plan, mine);
+                         const std::optional<Worker>& worker, bool reads_shared_pmus) {
+  const Division division = division_for(session, for_stretches(request), worker.has_value());
+  if (division.whole.quantities.size() > request.quantities.size()) anchors_ = request.quantities.size();
+  const std::vector<std::size_t> mine = turns_of(worker.value_or(Worker()), turn_count(division.plan));
+  const auto part_in = [&](const std::vector<std::size_t>& turns) {
+    return narrowed(subrequest_in_turns(division.whole, division.plan, turns), [&](const Encoding& encoding) { return reads_shared_pmus || !encoding.is_shared(); });
+  };
+  share_ = part_in(mine);
   CountOptions options;
   options.keep_armed = session.keeps_armed();
   options.detects_pauses = true;
@@ -68,7 +79,7 @@ RegionTurns::RegionTurns(const Session& session, const Request& request,
   std::size_t descriptors = 0;
   for (const std::size_t turn : mine) {
     descriptors +=
-        descriptors_of(turns_.emplace_back(options, session, subrequest_in_turns(whole, plan, {turn})));
+        descriptors_of(turns_.emplace_back(options, session, part_in({turn})));
   }
   try {
     if (mine.size() > 1) rotating_.emplace(options, session, share_);

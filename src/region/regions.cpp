@@ -1,6 +1,8 @@
 #include "region/regions.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <unistd.h>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -23,7 +25,13 @@ std::vector<std::string> list_setting(const char* name) {
   return text.empty() ? std::vector<std::string>() : std::vector{text};
 }
 
-Request request_from_environment(const Session& session) {
+Request request_from_environment(const Session& session, std::optional<StatLink>& stat) {
+  try {
+    if (stat) return session.library().parse_request(stat->events(), stat->metrics());
+  } catch (const Error&) {
+    // stat has asked for what only it can count, so the regions go their own way.
+    stat.reset();
+  }
   std::vector<std::string> events = list_setting("COUNTWISE_EVENTS");
   std::vector<std::string> metrics = list_setting("COUNTWISE_METRICS");
   if (events.empty() && metrics.empty()) {
@@ -54,14 +62,14 @@ std::string command_line() {
 }
 
 // "" for standard error. A file that cannot be written is better found now than at the end.
-std::string claim_file(const Result& begun) {
+std::string claim_file(const Result& begun, const std::string& failure = {}) {
   const std::string output = text_setting("COUNTWISE_OUTPUT");
   if (output == "-") return {};
   try {
     // The program may change its folder.
     std::string path = text_of(std::filesystem::absolute(
         path_of(result_path(output.empty() ? default_output : output, begun.rank))));
-    if (!is_device(path)) mark_unfinished(path, begun);
+    if (!is_device(path)) mark_unfinished(path, begun, counts_kind, failure);
     return path;
   } catch (const Error& error) {
     print_message(error.problem() +
@@ -75,12 +83,15 @@ std::string claim_file(const Result& begun) {
 Regions::Regions(std::shared_ptr<Session> session, Show show)
     : session_(std::move(session)),
       show_(std::move(show)),
-      request_(request_from_environment(*session_)),
+      stat_(StatLink::from_environment()),
+ request_(request_from_environment(*session_, stat_)),
       began_(session_->backend().nanoseconds()),
       result_(begin_result()) {
-  result_.subject = command_line();
+  result_.subject = result_.command = command_line();
+  result_.modes = "u";
   if (!session_->machine().core_pmus.empty()) result_.notes = machine_notes(session_->machine());
-  result_.spread = flag_setting("COUNTWISE_SPREAD", false);
+  for (const Quantity& quantity : request_.quantities) add_note(quantity.caution);
+  result_.spread = !stat_ && flag_setting("COUNTWISE_SPREAD", false);
   if (result_.spread) takers_.resize(spreading_threads());
   if (result_.spread && result_.rank && result_.rank->size == 0) {
     throw Error(Cause::bad_request,
@@ -88,13 +99,18 @@ Regions::Regions(std::shared_ptr<Session> session, Show show)
                 "Set COUNTWISE_RANKS.");
   }
   if (result_.rank) locate_rank(*result_.rank, session_->machine());
-  path_ = claim_file(result_);
+  path_ = stat_ ? stat_->result_path() : claim_file(result_);
+  if (stat_) mark_unfinished(path_, result_);
+  has_stats_counters_ = stat_ && stat_->take_counters();
   guard_ = RivalGuard(path_);
   result_.definitions = definitions_of(request_);
 }
 
-void Regions::mark_failure() {
-  claim_file(begin_result());
+void Regions::mark_failure(const std::string& cause) {
+  std::string clause = "it counted nothing. " + cause;
+  std::ranges::replace(clause, '\n', ' ');
+  if (clause.ends_with('.')) clause.pop_back();
+  claim_file(begin_result(), clause);
 }
 
 void Regions::add_note(const std::string& note) {
@@ -127,11 +143,18 @@ Regions::Thread& Regions::enrol() {
     return *ended;
   }
   const std::optional<Worker> worker = next_worker();
+  // One reader is enough for a node. The first thread may enter no region, so the first to enter one reads too.
+  const bool reads_shared_pmus = (!result_.rank || result_.rank->local_number == 0) && (threads_.empty() || session_->backend().thread_id() == getpid());
   Thread& thread = threads_.emplace_back();
   // Placing is slow, and threads tend to arrive together.
   lock.unlock();
   add_note(session_->place_thread(request_).note());
-  auto counts = std::make_unique<RegionThread>(*session_, request_, worker);
+  auto counts = std::make_unique<RegionThread>(*session_, request_, worker, reads_shared_pmus);
+  try {
+    if (has_stats_counters_) counts->begin(whole_thread);
+  } catch (const Error& error) {
+    add_note(error.problem());
+  }
   const std::lock_guard own(thread.mutex);
   thread.counts = std::move(counts);
   return thread;
@@ -162,19 +185,39 @@ Value Regions::value(Thread& thread, std::string_view region, std::string_view n
   return thread.counts->region(region).values[static_cast<std::size_t>(found - definitions.begin())];
 }
 
+void Regions::for_each_region(const std::function<void(const Region&)>& action) {
+  int number = 0;
+  for (Thread& thread : threads_) {
+    const std::lock_guard own(thread.mutex);
+    if (!thread.counts) continue;
+    // A pool's threads are still there at exit.
+    if (has_stats_counters_) thread.counts->catch_up_from_outside();
+    thread.counts->for_each_region([&](Region region) {
+      region.thread = number;
+      action(region);
+    });
+    ++number;
+  }
+}
+
 Result Regions::result() {
   const std::lock_guard lock(mutex_);
+  Result result = head();
+  for_each_region([&](const Region& region) { result.regions.push_back(region); });
+  return result;
+}
+
+// All but the regions.
+Result Regions::head() {
   Result result = result_;
+  result.platform = platform_of(session_->machine());
+  describe_events(session_->library().catalog(), result.definitions);
   result.seconds = static_cast<double>(session_->backend().nanoseconds() - began_) / 1e9;
   for (std::string& note : session_->backend().notes()) result.notes.push_back(std::move(note));
   int number = 0;
   for (Thread& thread : threads_) {
     const std::lock_guard own(thread.mutex);
     if (!thread.counts) continue;
-    for (Region& region : thread.counts->regions()) {
-      region.thread = number;
-      result.regions.push_back(std::move(region));
-    }
     if (const std::vector<std::string> open = thread.counts->open_regions(); !open.empty()) {
       result.notes.push_back(
           formatted("Thread {} was still in {}, whose last call is not all counted.", number, listed(open)));
@@ -190,18 +233,33 @@ Result Regions::result() {
   return result;
 }
 
+void Regions::write_json(const Result& head) {
+  stream_to_file(path_, [&](const TextSink& sink) {
+    write_result(sink, head, {}, [&](const auto& action) { for_each_region(action); });
+  });
+}
+
 void Regions::write(bool is_final) {
+  // The JSON library allocates in its destructors, where a failure would end the program.
+  constexpr std::size_t working_bytes = std::size_t{8} << 20;
+  void* const volatile room = std::malloc(working_bytes);
+  if (room == nullptr) throw Error(Cause::system, "There is no memory left to write the regions' results.", "Raise \"ulimit -v\".");
+  std::free(room);
   const std::lock_guard lock(mutex_);
-  Result so_far = result();
-  if (!is_final) so_far.cut_off = "this was written before the program ended";
-  if (path_.empty()) return show_(std::move(so_far));
+  const auto so_far = [&](Result result) {
+    if (!is_final) result.cut_off = "this was written before the program ended";
+    return result;
+  };
+  if (path_.empty()) return show_(so_far(result()), "");
   try {
     if (const std::string warning = guard_.save_rival(); !warning.empty()) print_message(warning);
-    write_file(path_, result_json(so_far));
+    const std::string name = lower_case(path_);
+    const bool is_for_people = name.ends_with(".csv") || name.ends_with(".html") || name.ends_with(".txt");
+    is_for_people ? show_(so_far(result()), path_) : write_json(so_far(head()));
     guard_ = RivalGuard(path_);
   } catch (const Error&) {
     // The run may have taken hours.
-    if (is_final) show_(std::move(so_far));
+    if (is_final) show_(result(), "");
     throw;
   }
   mark_finished(path_);

@@ -6,6 +6,7 @@
 #include "count/session.hpp"
 #include "region/region_thread.hpp"
 #include "result/result_file.hpp"
+#include "region/stat_link.hpp"
 
 namespace countwise {
 
@@ -20,11 +21,11 @@ class Regions {
     bool has_ended = false;
   };
 
-  // Takes a result that has no file to go to.
-  using Show = std::function<void(Result)>;
+  // Takes a result for people: with the name of a .csv, .html or .txt file, or "" for standard error.
+  using Show = std::function<void(Result, const std::string& path)>;
 
   // So that an earlier run's file does not pass for that of a run that could count nothing.
-  static void mark_failure();
+  static void mark_failure(const std::string& cause);
 
   // Reads the environment, and throws for a bad setting.
   Regions(std::shared_ptr<Session> session, Show show);
@@ -41,10 +42,15 @@ class Regions {
  private:
   std::optional<Worker> next_worker();
   void add_note(const std::string& note);
+  Result head();
+  void for_each_region(const std::function<void(const Region&)>& action);
+  void write_json(const Result& head);
 
   const std::shared_ptr<Session> session_;
   const Show show_;
+  std::optional<StatLink> stat_;
   const Request request_;
+  bool has_stats_counters_ = false;
   const std::uint64_t began_;
   std::string path_;  // "" for text on standard error
 

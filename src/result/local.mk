@@ -7,4 +7,6 @@ TABLES += data/launchers.tsv
 
 libcommand_la_SOURCES += \
   src/result/merge.cpp src/result/merge.hpp src/result/merge_files.cpp \
+  src/result/comparison.cpp src/result/comparison.hpp \
+  src/result/interval_log.cpp src/result/interval_log.hpp \
   src/result/result_reader.cpp

@@ -7,6 +7,8 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "result/merge_notes.hpp"
+#include "estimate/statistics.hpp"
+#include "estimate/status.hpp"
 
 namespace countwise {
 namespace {
@@ -62,6 +64,42 @@ Range range_of(std::vector<double> by_rank, const std::vector<RankSummary>& all,
   return range;
 }
 
+// A total of runs becomes their mean, with the interval that their spread gives.
+void take_mean(Value& value, const Range& range) {
+  const Sample sample = sample_of(range.by_rank);
+  if (value.status == Status::not_measured || sample.size == 0) return;
+  value.value = sample.mean;
+  value.count = rounded_count(sample.mean);
+  value.operands.clear();
+  if (sample.size > 1) value.error = sample.error();
+}
+
+void take_means(Report& report) {
+  Result& result = report.result;
+  const std::size_t runs = report.ranks.size();
+  result.seconds = 0;
+  for (const RankSummary& run : report.ranks) result.seconds += run.seconds / static_cast<double>(runs);
+  for (std::optional<double>* const time : {&result.user_seconds, &result.system_seconds}) {
+    if (*time) **time /= static_cast<double>(runs);
+  }
+  for (std::size_t index = 0; index < result.values.size(); ++index) take_mean(result.values[index], report.ranges[index]);
+  for (std::size_t position = 0; position < result.regions.size(); ++position) {
+    Region& region = result.regions[position];
+    const Range& times = report.region_times[position];
+    const auto present = static_cast<double>(times.measured);
+    for (std::size_t index = 0; index < region.values.size(); ++index) take_mean(region.values[index], report.region_ranges[position][index]);
+    for (std::size_t index = 0; index < region.own_values.size(); ++index) {
+      Value& own = region.own_values[index];
+      if (result.definitions[index].is_count && !result.definitions[index].shared.front()) own.count = rounded_count(own.value /= present);
+    }
+    if (region.seconds > 0) region.own_seconds *= times.mean / region.seconds;
+    region.seconds = times.mean;
+    region.all_seconds /= present;
+    region.calls /= times.measured;
+    region.thread /= static_cast<int>(times.measured);
+  }
+}
+
 std::vector<int> missing_from(const std::vector<RankSummary>& ranks, int size) {
   std::vector<int> missing;
   auto next = ranks.begin();
@@ -85,7 +123,7 @@ std::vector<std::size_t> Merger::columns_for(const std::vector<ValueDefinition>&
     const auto [first, last] = column_named_.equal_range(definition.name);
     auto found = std::find_if(first, last, [&](const auto& entry) {
       const ValueDefinition& known = definitions_[entry.second];
-      return !used[entry.second] && known.formula == definition.formula && known.shared == definition.shared;
+      return !used[entry.second] && known.formula == definition.formula && known.shared == definition.shared && known.node_wide == definition.node_wide;
     });
     if (found == last) {
       found = column_named_.emplace(definition.name, definitions_.size());
@@ -108,11 +146,39 @@ void Merger::add_to(Scope& scope, const std::vector<std::size_t>& columns, const
   widen(scope);
   for (std::size_t index = 0; index < values.size(); ++index) {
     Column& column = scope.columns[columns[index]];
-    column.total.add(values[index], work);
+    column.total.add(values[index], work, node_);
     ++column.present;
     column.by_rank.resize(ranks_.size(), NAN);
     if (values[index].status != Status::not_measured) column.by_rank.back() = values[index].value;
   }
+}
+
+void Merger::add_to(std::vector<Total>& totals, const std::vector<std::size_t>& columns, const Values& values, const Work& work) {
+  while (totals.size() < definitions_.size()) totals.emplace_back(definitions_[totals.size()], first_.spread);
+  for (std::size_t index = 0; index < values.size(); ++index) totals[columns[index]].add(values[index], work, node_);
+}
+
+Values Merger::values_of(std::vector<Total>& totals) const {
+  while (totals.size() < definitions_.size()) totals.emplace_back(definitions_[totals.size()]);
+  Values values;
+  for (const Total& total : totals) values.push_back(total.value());
+  return values;
+}
+
+void Merger::add_region(const Region& region, const std::vector<std::size_t>& columns, int rank) {
+  const auto [entry, is_first] = region_named_.try_emplace(region.name, regions_.size());
+  if (is_first) regions_.emplace_back().region.name = region.name;
+  Scope& scope = regions_[entry->second];
+  add_times(scope.region, region);
+  scope.seconds_by_rank.resize(ranks_.size(), NAN);
+  scope.seconds_by_rank.back() = region.seconds;
+  if (!region.own_values.empty() || !scope.own_totals.empty()) {
+    // In the ranks before, nothing was inside it.
+    while (scope.own_totals.size() < scope.columns.size()) scope.own_totals.push_back(scope.columns[scope.own_totals.size()].total);
+    add_to(scope.own_totals, columns, region.own_values.empty() ? region.values : region.own_values, region.work);
+  }
+  add_to(scope, columns, region.values, region.work);
+  if (first_.spread) scope.workers.emplace_back(rank, region.work);
 }
 
 void Merger::add_note(const std::string& note, int rank) {
@@ -126,6 +192,10 @@ void Merger::add_note(const std::string& note, int rank) {
 }
 
 void Merger::add(const Result& result, const std::string& path) {
+  if (!result.runs.empty() && !result.rank) {
+    for (const Result& run : result.runs) add(run, path);
+    return;
+  }
   const Rank rank = result.rank.value_or(Rank{.number = static_cast<int>(ranks_.size())});
   const auto [earlier, is_new] = path_of_rank_.try_emplace(rank.number, path);
   if (!is_new) {
@@ -137,7 +207,15 @@ void Merger::add(const Result& result, const std::string& path) {
     first_.subject = result.subject;
     first_.rank = result.rank;
     first_.spread = result.spread;
+    first_.host = result.host;
+    first_.platform = result.platform;
+    first_.command = result.command;
+    first_.modes = result.modes;
   }
+  node_ = result.rank ? result.host : std::to_string(rank.number);
+  if (result.user_seconds) first_.user_seconds = first_.user_seconds.value_or(0) + *result.user_seconds;
+  if (result.system_seconds) first_.system_seconds = first_.system_seconds.value_or(0) + *result.system_seconds;
+  if (result.platform.cpu_id != first_.platform.cpu_id) other_machines_.push_back(rank.number);
   ranks_.push_back({.number = rank.number,
                     .host = result.host,
                     .cpus = rank.cpus,
@@ -150,20 +228,20 @@ void Merger::add(const Result& result, const std::string& path) {
   if (result.subject != first_.subject) other_subjects_.push_back(rank.number);
   if (result.exit_status.value_or(0) != 0 && result.cut_off.empty()) failed_.push_back(rank.number);
   for (const std::string& note : result.notes) add_note(note, rank.number);
-  if (!result.intervals.empty() || !result.subtotals.empty())
-    add_note("Timelines and --per totals are not merged: report one file to see its own.", rank.number);
+  if (!result.subtotals.empty()) add_note("Totals of --per are not merged: report one file to see its own.", rank.number);
+  if (!result.intervals.empty() && !result.rank) add_note("The timelines of runs are not merged: report one file to see its own.", rank.number);
 
   const std::vector<std::size_t> columns = columns_for(result.definitions);
   if (!result.values.empty()) add_to(whole_, columns, result.values, result.work);
-  for (const Region& region : regions_over_threads(result)) {
-    const auto [entry, is_first] = region_named_.try_emplace(region.name, regions_.size());
-    if (is_first) regions_.emplace_back().region.name = region.name;
-    Scope& scope = regions_[entry->second];
-    scope.region.thread += region.thread;
-    scope.region.calls += region.calls;
-    scope.region.seconds = std::max(scope.region.seconds, region.seconds);
-    add_to(scope, columns, region.values, region.work);
-    if (result.spread) scope.workers.emplace_back(rank.number, region.work);
+  for (const Region& region : regions_over_threads(result)) add_region(region, columns, rank.number);
+  // Ranks start together and take the same -I, so their intervals go together by number.
+  for (std::size_t index = 0; result.rank && index < result.intervals.size(); ++index) {
+    if (index == intervals_.size()) {
+      intervals_.emplace_back();
+      interval_totals_.emplace_back();
+    }
+    intervals_[index].end = std::max(intervals_[index].end, result.intervals[index].end);
+    add_to(interval_totals_[index], columns, result.intervals[index].values, result.work);
   }
 }
 
@@ -214,8 +292,18 @@ Report Merger::finish() && {
   result.values = std::move(whole_.region.values);
   for (Scope& scope : regions_) {
     report.region_ranges.push_back(finish_scope(scope, order, report));
+    if (!scope.own_totals.empty()) scope.region.own_values = values_of(scope.own_totals);
+    scope.seconds_by_rank.resize(ranks_.size(), NAN);
+    std::vector<double> seconds;
+    seconds.reserve(order.size());
+    for (const std::size_t position : order) seconds.push_back(scope.seconds_by_rank[position]);
+    report.region_times.push_back(range_of(std::move(seconds), report.ranks, false));
     result.regions.push_back(std::move(scope.region));
   }
+  for (std::size_t index = 0; index < intervals_.size(); ++index) intervals_[index].values = values_of(interval_totals_[index]);
+  result.intervals = std::move(intervals_);
+  if (report.is_mean()) take_means(report);
+  if (!other_machines_.empty()) notes_.emplace_back("The CPU differs from the one shown.", other_machines_);
   if (!other_subjects_.empty())
     notes_.emplace_back("The command differs from the one shown.", other_subjects_);
   if (!failed_.empty()) notes_.emplace_back("The command ended with an error status.", failed_);
@@ -225,6 +313,15 @@ Report Merger::finish() && {
     if (!note.empty()) result.notes.push_back(formatted("Region {}: {}", result.regions[index].name, note));
   }
   result.rank.reset();
+  return report;
+}
+
+Report mean_of_runs(std::vector<Result> runs) {
+  Merger merger;
+  for (const Result& run : runs) merger.add(run, {});
+  Report report = std::move(merger).finish();
+  report.result.exit_status = runs.back().exit_status;
+  report.result.runs = std::move(runs);
   return report;
 }
 

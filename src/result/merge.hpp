@@ -7,6 +7,7 @@
 
 #include "estimate/total.hpp"
 #include "result/result.hpp"
+#include "result/result_file.hpp"
 
 namespace countwise {
 
@@ -40,7 +41,7 @@ JobKey job_of(const Result& result);
 
 // What is shown: one result as it is, or many merged.
 struct Report {
-  // If merged: totals over the ranks. Each region is there once, and its `thread` is a number of threads.
+  // If merged: totals over the ranks, or the mean of runs. Each region is there once, and its `thread` is a number of threads.
   Result result;
   // The rest is empty unless merged.
   JobKey job;
@@ -50,8 +51,12 @@ struct Report {
   std::size_t unreadable_files = 0;
   std::vector<Range> ranges;
   std::vector<std::vector<Range>> region_ranges;
+  std::vector<Range> region_times;
+
+  Each<Interval> intervals{};  // in place of the result's own, where those are in a file
 
   bool is_merged() const { return !ranks.empty(); }
+  bool is_mean() const { return noun == "run"; }
 };
 
 // Merges the results of one job, one at a time, keeping only a number for each value of each.
@@ -72,10 +77,15 @@ class Merger {
     Region region;
     std::vector<Column> columns;
     std::vector<std::pair<int, Work>> workers;  // of a region that the ranks spread
+    std::vector<Total> own_totals;  // empty until a region has been inside it
+    std::vector<double> seconds_by_rank;
   };
 
   std::vector<std::size_t> columns_for(const std::vector<ValueDefinition>& definitions);
   void add_note(const std::string& note, int rank);
+  void add_region(const Region& region, const std::vector<std::size_t>& columns, int rank);
+  void add_to(std::vector<Total>& totals, const std::vector<std::size_t>& columns, const Values& values, const Work& work);
+  Values values_of(std::vector<Total>& totals) const;
   void widen(Scope& scope) const;
   void add_to(Scope& scope, const std::vector<std::size_t>& columns, const Values& values, const Work& work);
   std::vector<Range> finish_scope(Scope& scope, const std::vector<std::size_t>& order,
@@ -86,13 +96,20 @@ class Merger {
   std::multimap<std::string, std::size_t> column_named_;
   Scope whole_;
   std::vector<Scope> regions_;
+  std::vector<Interval> intervals_;  // their ends only
+  std::vector<std::vector<Total>> interval_totals_;
   std::map<std::string, std::size_t> region_named_;
   std::vector<RankSummary> ranks_;
   std::map<int, std::string> path_of_rank_;
   std::vector<std::pair<std::string, std::vector<int>>> notes_;  // each with the ranks that make it
   std::vector<int> other_subjects_;
   std::vector<int> failed_;
+  std::vector<int> other_machines_;
+  std::string node_;  // of the result that is being added
 };
+
+// Of one command's runs. Result::runs keeps them.
+Report mean_of_runs(std::vector<Result> runs);
 
 // Loads files, and the results in folders. One file is shown as it is, and anything else is merged. Files of
 // any job but the latest are left out, and so is one that cannot be read, with a note.

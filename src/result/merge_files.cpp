@@ -49,7 +49,7 @@ std::vector<std::string> files_in(const std::vector<std::string>& paths) {
   std::set<std::string> seen;
   const auto add = [&](const std::string& file) {
     const std::string mark = file + std::string(unfinished_suffix);
-    const std::string& chosen = read_system_file(mark) ? mark : file;
+    const std::string& chosen = file_exists(mark) ? mark : file;
     if (seen.insert(chosen).second) files.push_back(chosen);
   };
   for (const std::string& path : paths) {
@@ -81,6 +81,7 @@ Report report_of_files(const std::vector<std::string>& paths,
   Report report;
   if (files.size() == 1) {
     report.result = load(files[0]);
+    if (!report.result.runs.empty() && !report.result.rank) return mean_of_runs(std::move(report.result.runs));
     if (files[0] == paths[0] || !report.result.rank) return report;
   }
   std::map<JobKey, Job> jobs;
@@ -112,6 +113,8 @@ Report report_of_files(const std::vector<std::string>& paths,
     notes.insert(notes.begin(), formatted("Left out {} of an earlier job: {}", counted(stale.size(), "file"),
                                           some_of(stale, ", ")));
   }
+  if (report.is_mean() && paths.size() == 2)
+    notes.push_back(formatted("To see what changed between the two, run \"countwise compare {} {}\".", paths[0], paths[1]));
   report.unreadable_files = unreadable.size();
   if (!unreadable.empty()) notes.insert(notes.begin(), "Left out: " + some_of(unreadable, " "));
   return report;

@@ -5,6 +5,9 @@
 #include <map>
 
 #include "estimate/total.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "machine/cpu_model.hpp"
 
 namespace countwise {
 
@@ -16,33 +19,65 @@ Result begin_result() {
   return result;
 }
 
+Platform platform_of(const Machine& machine) {
+  std::vector<std::string> models;
+  for (const Pmu& core : machine.core_pmus) {
+    if (!core.model.empty()) models.push_back(core.model);
+  }
+  const MachineSize size = size_of(machine);
+  const auto release = read_system_file("/proc/sys/kernel/osrelease");
+  return {.cpu = machine.core_pmus.empty() ? cpu_model(machine.architecture, machine.cpu_id, "cpu") : joined(models, "+"),
+          .cpu_id = machine.cpu_id, .kernel = machine.has_linux ? "Linux " + release.value_or("") : "Windows",
+          .version = PACKAGE_VERSION, .packages = size.packages, .cores = size.cores, .cpus = size.cpus};
+}
+
+void add_times(Region& sum, const Region& more) {
+  sum.least_seconds = sum.thread == 0 ? more.least_seconds : std::min(sum.least_seconds, more.least_seconds);
+  sum.thread += more.thread;
+  sum.calls += more.calls;
+  sum.all_seconds += more.all_seconds;
+  if (more.seconds >= sum.seconds) sum.own_seconds = more.own_seconds;
+  sum.seconds = std::max(sum.seconds, more.seconds);
+  // A thread of an OpenMP block knows nothing of the regions around the block.
+  if (sum.parent.empty()) sum.parent = more.parent;
+  sum.has_other_parents = sum.has_other_parents || more.has_other_parents || (!more.parent.empty() && more.parent != sum.parent);
+}
+
 std::vector<Region> regions_over_threads(const Result& result) {
-  std::vector<Region> regions;
-  std::vector<Totals> totals;
+  std::vector<std::vector<const Region*>> threads;
   std::map<std::string_view, std::size_t> position_of;
   for (const Region& region : result.regions) {
-    const auto [entry, is_new] = position_of.try_emplace(region.name, regions.size());
-    if (is_new) {
-      regions.push_back({.name = region.name, .work = {}, .values = region.values});
-      totals.emplace_back(result.definitions, result.spread);
-    }
-    Region& sum = regions[entry->second];
-    ++sum.thread;
-    sum.calls += region.calls;
-    sum.seconds = std::max(sum.seconds, region.seconds);
-    const bool knows_work = region.work.instructions > 0 && (is_new || sum.work.instructions > 0);
-    sum.work.add(region.work);
-    if (!knows_work) sum.work = {};
-    totals[entry->second].add(region.values, region.work);
+    const auto [entry, is_new] = position_of.try_emplace(region.name, threads.size());
+    (is_new ? threads.emplace_back() : threads[entry->second]).push_back(&region);
   }
-  for (std::size_t index = 0; index < regions.size(); ++index) {
-    if (regions[index].thread > 1) regions[index].values = totals[index].values();
-    for (Value& value : regions[index].values) {
-      if (value.is_elsewhere() && !result.rank)
-        value = missing_value(Reason::never_scheduled, "no thread counted it");
+  std::vector<Region> regions;
+  for (const std::vector<const Region*>& parts : threads) {
+    Region& sum = regions.emplace_back(Region{.name = parts.front()->name, .work = {}, .values = {}});
+    const bool has_children = std::ranges::any_of(parts, [](const Region* part) { return !part->own_values.empty(); });
+    Totals totals(result.definitions, result.spread);
+    Totals own_totals(result.definitions, result.spread);
+    for (const Region* const part : parts) {
+      add_times(sum, {.name = {}, .thread = 1, .calls = part->calls, .seconds = part->seconds, .work = {}, .values = {}, .parent = part->parent,
+                      .has_other_parents = part->has_other_parents, .own_seconds = part->own_values.empty() ? part->seconds : part->own_seconds,
+                      .least_seconds = part->seconds, .all_seconds = part->seconds});
+      sum.work.add(part->work);
+      totals.add(part->values, part->work);
+      if (has_children) own_totals.add(part->own_values.empty() ? part->values : part->own_values, part->work);
+    }
+    if (std::ranges::any_of(parts, [](const Region* part) { return part->work.instructions <= 0; })) sum.work = {};
+    sum.values = parts.size() > 1 ? totals.values() : parts.front()->values;
+    if (has_children) sum.own_values = parts.size() > 1 ? own_totals.values() : parts.front()->own_values;
+    for (Value& value : sum.values) {
+      if (value.is_elsewhere() && !result.rank) value = missing_value(Reason::never_scheduled, "no thread counted it");
     }
   }
   return regions;
+}
+
+void describe_events(const Catalog& catalog, std::vector<ValueDefinition>& definitions) {
+  for (ValueDefinition& definition : definitions) {
+    if (definition.description.empty() && definition.is_count) definition.description = catalog.description_of(definition.name);
+  }
 }
 
 }  // namespace countwise

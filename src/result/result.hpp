@@ -8,6 +8,8 @@
 #include "estimate/value.hpp"
 #include "estimate/work.hpp"
 #include "result/rank.hpp"
+#include "machine/machine.hpp"
+#include "catalog/catalog.hpp"
 
 // What one process measured, complete enough to be saved, shown and merged on another machine.
 namespace countwise {
@@ -17,6 +19,9 @@ struct Subtotal {
   std::string name;  // "core 3"
   std::optional<int> package;
   Values values;
+  // For perf's columns, and not saved.
+  int cpus = 0;
+  double busy_time = 0;
 };
 
 // The time since the interval before.
@@ -24,6 +29,7 @@ struct Interval {
   double end = 0;  // seconds from the start
   Values values;
   std::vector<Subtotal> subtotals;
+  double busy_time = 0;  // the nanoseconds for which the targets ran. Not saved
 };
 
 // All the calls of one named region in one thread.
@@ -34,14 +40,41 @@ struct Region {
   double seconds = 0;
   Work work;
   Values values;
+
+  std::string parent{};            // the region that was open around its first call, or ""
+  bool has_other_parents = false;  // some calls were inside another
+  // Without the time in regions inside it. The values are empty if there are none.
+  double own_seconds = 0;
+  Values own_values{};
+  // In a sum: the seconds of the quickest thread, and of all together.
+  double least_seconds = 0;
+  double all_seconds = 0;
 };
+
+// Where a result was measured. Empty in one that version 0.1 saved.
+struct Platform {
+  std::string cpu{};  // its model, if it has one
+  std::string cpu_id{};
+  std::string kernel{};
+  std::string version{};  // countwise's
+  int packages = 0;
+  int cores = 0;
+  int cpus = 0;
+};
+
+Platform platform_of(const Machine& machine);
 
 struct Result {
   std::string subject;  // the command line, or "process 12", "CPU 0-3"
   std::string host;
+  Platform platform;
+  std::string command;  // as it could be typed; "" if none was counted
+  std::string modes;    // of the events that name none: "u" or "uk"
   double started = 0;  // seconds since 1970
   double seconds = 0;
   std::optional<int> exit_status;  // the command's
+  std::optional<double> user_seconds;
+  std::optional<double> system_seconds;
   std::string cut_off;             // why the run ended early, as a clause: "it was killed by signal 11"
   std::optional<Rank> rank;
   bool spread = false;             // ranks, or a region's threads, each counted their own groups
@@ -53,6 +86,7 @@ struct Result {
   std::vector<Subtotal> subtotals;
   std::vector<Interval> intervals;
   std::vector<Region> regions;
+  std::vector<Result> runs;  // if the command was repeated. The rest is then their mean
 };
 
 // Sets `host`, `started` and `rank`, from here and now.
@@ -61,5 +95,11 @@ Result begin_result();
 // Each region once, in order of first appearance, added up over its threads. `thread` becomes their number,
 // and `seconds` those of the slowest.
 std::vector<Region> regions_over_threads(const Result& result);
+
+// Adds the calls, times and place in the tree of another thread's or rank's region, but not its values.
+void add_times(Region& sum, const Region& more);
+
+// Gives each definition that has no description that of the event of its name, if there is one.
+void describe_events(const Catalog& catalog, std::vector<ValueDefinition>& definitions);
 
 }  // namespace countwise

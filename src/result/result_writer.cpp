@@ -10,6 +10,7 @@
 #include "core/paths.hpp"
 #include "core/text.hpp"
 #include "result/result_file.hpp"
+#include "core/json_stream.hpp"
 
 namespace countwise {
 namespace {
@@ -34,12 +35,13 @@ void put_operands(Json& object, const ValueDefinition& definition, const Value& 
   Json& operands = object["operands"];
   for (const std::optional<double>& operand : value.operands)
     operands.push_back(operand ? Json(*operand) : Json());
-  if (value.status == Status::not_measured) object["operand_coverage"] = value.operand_coverage;
+  if (value.status != Status::not_measured) return;
+  object["operand_coverage"] = value.operand_coverage;
+  put_text(object, "operand_reason", std::string(describe(value.operand_reason)));
 }
 
 void put_definition(Json& object, const ValueDefinition& definition) {
-  put_text(object, "unit", definition.unit);
-  put_text(object, "parent", definition.parent);
+  put_description(object, definition);
   if (!definition.is_count) object["is_count"] = false;
   if (!definition.formula.is_identity()) object["formula"] = definition.formula.text();
   if (definition.shared.size() != 1) object["operand_count"] = definition.shared.size();
@@ -48,6 +50,9 @@ void put_definition(Json& object, const ValueDefinition& definition) {
     if (definition.shared[operand]) shared.push_back(operand);
   }
   if (!shared.empty()) object["shared_operands"] = shared;
+  for (std::size_t operand = 0; operand < definition.node_wide.size(); ++operand) {
+    if (definition.node_wide[operand]) object["node_operands"].push_back(operand);
+  }
 }
 
 Json readings_json(const Result& result, const Values& values, Detail detail) {
@@ -62,40 +67,43 @@ Json readings_json(const Result& result, const Values& values, Detail detail) {
   return readings;
 }
 
-Json subtotals_json(const Result& result, const std::vector<Subtotal>& subtotals) {
-  Json array = Json::array();
-  for (const Subtotal& subtotal : subtotals) {
-    array.push_back(Json{{"name", subtotal.name},
-                         {"package", subtotal.package ? Json(*subtotal.package) : Json()},
-                         {"readings", readings_json(result, subtotal.values, Detail::value)}});
-  }
-  return array;
+Json subtotal_json(const Result& result, const Subtotal& subtotal) {
+  return {{"name", subtotal.name}, {"package", subtotal.package ? Json(*subtotal.package) : Json()},
+          {"readings", readings_json(result, subtotal.values, Detail::value)}};
 }
 
-Json intervals_json(const Result& result) {
-  Json array = Json::array();
-  for (const Interval& interval : result.intervals) {
-    Json object{{"end", interval.end}, {"readings", readings_json(result, interval.values, Detail::value)}};
-    if (!interval.subtotals.empty()) object["subtotals"] = subtotals_json(result, interval.subtotals);
-    array.emplace_back(std::move(object));
-  }
-  return array;
+Json region_json(const Result& result, const Region& region, Detail detail) {
+  Json object{{"name", region.name}, {"thread", region.thread}, {"calls", region.calls}, {"seconds", region.seconds}};
+  put_text(object, "parent", region.parent);
+  if (region.has_other_parents) object["other_parents"] = true;
+  put_work(object, region.work);
+  object["readings"] = readings_json(result, region.values, detail);
+  if (region.own_values.empty()) return object;
+  object["exclusive"] = {{"seconds", region.own_seconds}, {"readings", readings_json(result, region.own_values, Detail::operands)}};
+  return object;
 }
 
-// The definitions go with the first readings in the file.
-Json regions_json(const Result& result) {
-  Json array = Json::array();
-  for (const Region& region : result.regions) {
-    Json object{{"name", region.name},
-                {"thread", region.thread},
-                {"calls", region.calls},
-                {"seconds", region.seconds}};
-    put_work(object, region.work);
-    const Detail detail = array.empty() && result.values.empty() ? Detail::definition : Detail::operands;
-    object["readings"] = readings_json(result, region.values, detail);
-    array.emplace_back(std::move(object));
-  }
-  return array;
+void put_times(Json& object, const Result& result) {
+  object["started"] = result.started;
+  object["seconds"] = result.seconds;
+  if (result.user_seconds) object["user_seconds"] = *result.user_seconds;
+  if (result.system_seconds) object["system_seconds"] = *result.system_seconds;
+  if (result.exit_status) object["exit_status"] = *result.exit_status;
+  put_text(object, "cut_off", result.cut_off);
+}
+
+Json repeat_json(const Result& run) {
+  Json object;
+  put_times(object, run);
+  object["readings"] = readings_json(run, run.values, Detail::operands);
+  for (const Region& region : run.regions) object["regions"].push_back(region_json(run, region, Detail::operands));
+  return object;
+}
+
+template <typename Item>
+Each<Item> each_of(const Each<Item>& given, const std::vector<Item>& items) {
+  if (given) return given;
+  return [&items](const auto& action) { std::ranges::for_each(items, action); };
 }
 
 Json rank_json(const Rank& rank) {
@@ -138,11 +146,11 @@ Json value_json(const ValueDefinition& definition, const Value& value) {
 }
 
 Json run_json(const Result& result, std::string_view kind) {
-  Json object{{"format", result_format},   {"kind", kind},
-              {"subject", result.subject}, {"host", result.host},
-              {"started", result.started}, {"seconds", result.seconds}};
-  if (result.exit_status) object["exit_status"] = *result.exit_status;
-  put_text(object, "cut_off", result.cut_off);
+  Json object{{"format", result_format}, {"kind", kind}, {"subject", result.subject}, {"host", result.host}};
+  put_times(object, result);
+  put_text(object, "command", result.command);
+  put_text(object, "modes", result.modes);
+  if (!result.platform.version.empty()) object["platform"] = platform_json(result.platform);
   if (result.rank) object["rank"] = rank_json(*result.rank);
   if (result.spread) object["spread"] = true;
   put_work(object, result.work);
@@ -150,13 +158,51 @@ Json run_json(const Result& result, std::string_view kind) {
   return object;
 }
 
+Json platform_json(const Platform& platform) {
+  return {{"cpu", platform.cpu}, {"cpu_id", platform.cpu_id}, {"kernel", platform.kernel}, {"countwise", platform.version},
+          {"packages", platform.packages}, {"cores", platform.cores}, {"cpus", platform.cpus}};
+}
+
+void put_description(Json& object, const ValueDefinition& definition) {
+  constexpr std::array directions{"neither", "lower", "higher"};
+  put_text(object, "unit", definition.unit);
+  if (definition.scale != 1) object["scale"] = definition.scale;
+  put_text(object, "parent", definition.parent);
+  put_text(object, "description", definition.description);
+  put_text(object, "sample", definition.sample);
+  object["better"] = directions.at(static_cast<std::size_t>(definition.better));
+  if (!definition.encodings.empty()) object["encodings"] = definition.encodings;
+}
+
+Json interval_json(const Result& result, const Interval& interval) {
+  Json object{{"end", interval.end}, {"readings", readings_json(result, interval.values, result.rank ? Detail::operands : Detail::value)}};
+  for (const Subtotal& subtotal : interval.subtotals) object["subtotals"].push_back(subtotal_json(result, subtotal));
+  return object;
+}
+
+void write_result(const TextSink& sink, const Result& result, const Each<Interval>& intervals, const Each<Region>& regions) {
+  // More are not for reading, and take under half the room on a line each.
+  constexpr std::size_t most_indented = 1000;
+  Json head = run_json(result, counts_kind.name);
+  head["readings"] = readings_json(result, result.values, Detail::definition);
+  JsonStream stream(sink, head);
+  std::size_t items = 0;
+  const auto add = [&](const char* list, const Json& item) { stream.add(list, item, ++items <= most_indented); };
+  for (const Subtotal& subtotal : result.subtotals) add("subtotals", subtotal_json(result, subtotal));
+  each_of(intervals, result.intervals)([&](const Interval& interval) { add("intervals", interval_json(result, interval)); });
+  // The definitions go with the first readings in the file.
+  bool lacks_definitions = result.values.empty();
+  each_of(regions, result.regions)([&](const Region& region) {
+    add("regions", region_json(result, region, std::exchange(lacks_definitions, false) ? Detail::definition : Detail::operands));
+  });
+  for (const Result& run : result.runs) add("runs", repeat_json(run));
+  stream.finish();
+}
+
 std::string result_json(const Result& result) {
-  Json object = run_json(result, counts_kind.name);
-  object["readings"] = readings_json(result, result.values, Detail::definition);
-  if (!result.subtotals.empty()) object["subtotals"] = subtotals_json(result, result.subtotals);
-  if (!result.intervals.empty()) object["intervals"] = intervals_json(result);
-  if (!result.regions.empty()) object["regions"] = regions_json(result);
-  return json_text(object);
+  std::string text;
+  write_result([&](std::string_view piece) { text += piece; }, result);
+  return text;
 }
 
 std::string result_path(const std::string& wanted, const std::optional<Rank>& rank,
@@ -179,10 +225,10 @@ std::string result_path(const std::string& wanted, const std::optional<Rank>& ra
   return text_of(path);
 }
 
-void mark_unfinished(const std::string& path, const Result& begun, const FileKind& kind) {
+void mark_unfinished(const std::string& path, const Result& begun, const FileKind& kind, const std::string& cause) {
   Result marker = begun;
   marker.notes.clear();
-  marker.cut_off = "it began but wrote no result: it failed, was killed, or is still running";
+  marker.cut_off = !cause.empty() ? cause : "it began but wrote no result: it failed, was killed, or is still running";
   Json object = run_json(marker, kind.name);
   object[kind.list] = Json::array();
   write_file(path + std::string(unfinished_suffix), json_text(object));

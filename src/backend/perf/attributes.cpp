@@ -10,18 +10,13 @@ bool filters_by_mode(const Encoding& encoding, const Machine& machine) {
   return encoding.type <= breakpoint_type || find_core_pmu(machine, encoding.pmu) != nullptr;
 }
 
-// A PMU with a cpumask counts for a whole package, and no thread can own its events.
-bool counts_for_package(const Encoding& encoding, const Machine& machine) {
-  if (filters_by_mode(encoding, machine)) return false;
-  const std::optional<Pmu> pmu = find_pmu(machine, encoding.pmu);
-  return pmu && !pmu->cpus.empty();
-}
-
 }  // namespace
 
 Opening opening_for(const Encoding& encoding, const Target& target, const Machine& machine) {
   Opening opening{{}, target.thread, encoding.cpu >= 0 ? encoding.cpu : target.cpu};
-  if (encoding.cpu >= 0 && counts_for_package(encoding, machine)) opening.thread = Target::every_thread;
+  // No thread or cgroup can own the events of a shared PMU.
+  if (encoding.is_shared()) opening.thread = Target::every_thread;
+  if (!encoding.is_shared()) opening.cgroup = target.cgroup;
 
   perf_event_attr& attributes = opening.attributes;
   attributes.size = sizeof attributes;

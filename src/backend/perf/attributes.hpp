@@ -11,6 +11,7 @@ struct Opening {
   perf_event_attr attributes;
   int thread;
   int cpu;
+  int cgroup = -1;
 };
 
 // As a member of a group that is read whole, with its times. It is enabled: the caller disables the leader.

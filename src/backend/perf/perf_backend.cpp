@@ -24,8 +24,9 @@ Opening member_opening(const Group& group, const Member& member, const Target& t
                        bool pinned) {
   Opening opening = opening_for(member.encoding, target, machine);
   if (&member != &group.members.front()) return opening;
-  opening.attributes.disabled = 1;
-  opening.attributes.enable_on_exec = target.start_on_exec;
+  // An exec starts only the events of its own thread.
+  opening.attributes.disabled = !(target.start_on_exec && member.encoding.is_shared());
+  opening.attributes.enable_on_exec = target.start_on_exec && !member.encoding.is_shared();
   opening.attributes.pinned = pinned;
   opening.attributes.exclusive = std::any_of(group.members.begin(), group.members.end(),
                                              [](const Member& each) { return each.encoding.exclusive; });
@@ -66,17 +67,40 @@ void PerfBackend::check_target(const Target& target) {
 
 bool PerfBackend::runs(const std::vector<Event>& events, const Group& group, const Target& target) {
   if (is_absent(group, target, machine_)) return true;
+  if (group.leader().is_shared()) return group.leader().type == sensor_type || shared_group_runs(events, group);
   // Not pinned, since on a whole CPU that would displace other programs' pinned groups for good.
   if (target.thread == Target::every_thread) {
     const Trial whole_cpu =
         try_group(events, group, {.thread = target.thread, .cpu = target.cpu, .modes = target.modes}, false);
-    if (whole_cpu != Trial::waited || group.leader().scope != Scope::thread) return whole_cpu == Trial::ran;
+    if (whole_cpu != Trial::waited) return whole_cpu == Trial::ran;
     // It may only be waiting for its turn among other users. A pinned group of the caller's goes before
     // those.
     return try_group(events, group, {.modes = target.modes}, true) == Trial::ran;
   }
   // Another thread may be asleep, so the caller stands in for it.
   return try_group(events, group, {.cpu = target.cpu, .modes = target.modes}, true) == Trial::ran;
+}
+
+// Some drivers accept a group that can never run. All the node's users share the counters, so a group that
+// does not run at once may only be waiting for its turn.
+bool PerfBackend::shared_group_runs(const std::vector<Event>& events, const Group& group) {
+  constexpr int most_waits = 20, wait_ms = 4;
+  OpenGroup opened(kernel_);
+  for (const Member& member : group.members) {
+    const Opening opening = member_opening(group, member, {}, machine_, false);
+    const int failure = opened.add(opening);
+    if (failure == EINVAL && &member != &group.members.front()) return false;
+    if (failure != 0) throw diagnose_shared(failure, events[member.event].name, member.encoding, opening, kernel_, machine_);
+  }
+  if (group.members.size() == 1) return true;
+  if (const int failure = opened.enable()) throw enable_error(failure);
+  for (int waits = 0; waits < most_waits; ++waits) {
+    Tally tally;
+    opened.read(tally);
+    if (tally.running > 0 || tally.enabled == 0) return true;
+    kernel_.poll({}, wait_ms);
+  }
+  return false;
 }
 
 PerfBackend::Trial PerfBackend::try_group(const std::vector<Event>& events, const Group& group,
@@ -138,10 +162,14 @@ std::unique_ptr<Counters> PerfBackend::open(const Plan& plan, const Target& targ
   for (std::size_t position = 0; position < plan.groups.size(); ++position) {
     const Group& group = plan.groups[position];
     if (is_absent(group, target, machine_)) continue;
+    if (group.leader().type == sensor_type) {
+      counters->add_sensor(position, host_sensors().at(group.leader().config));
+      continue;
+    }
     const bool pinned = find_core_pmu(machine_, group.pmu) != nullptr && is_pinned(group, scheduling);
     if (pinned && first_pinned == nullptr) first_pinned = &group;
     const bool mapped = user_reads && suits_user_reads(group, machine_);
-    OpenGroup& opened = counters->add_group(position, pinned);
+    OpenGroup& opened = counters->add_group(position, group, pinned);
     for (const Member& member : group.members) {
       Opening opening = member_opening(group, member, target, machine_, pinned);
       if (mapped && machine_.architecture == "arm64") opening.attributes.config1 |= arm_user_read;

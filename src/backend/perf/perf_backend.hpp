@@ -38,6 +38,7 @@ class PerfBackend final : public Backend {
   enum class Trial { ran, waited, refused };
 
   Trial try_group(const std::vector<Event>& events, const Group& group, const Target& trial, bool pinned);
+  bool shared_group_runs(const std::vector<Event>& events, const Group& group);
   void open_clock(OpenGroup& clock, const Encoding& hardware, const Target& target);
 
   Kernel& kernel_;

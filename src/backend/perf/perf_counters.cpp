@@ -7,6 +7,15 @@
 
 namespace countwise::perf {
 
+namespace {
+
+// hv_24x7 takes a failed call of the hypervisor for a count of 0, so its total goes below zero until the next.
+bool has_leapt(const Tally& tally, std::size_t members) noexcept {
+  return tally.state == GroupState::counting && std::any_of(tally.counts, tally.counts + members, [](std::uint64_t count) { return count >> 63 != 0; });
+}
+
+}  // namespace
+
 Error enable_error(int number) {
   return {Cause::system, formatted("Linux could not start the counters: {}.", std::strerror(number)),
           "Run \"countwise doctor\" to look for the cause."};
@@ -21,11 +30,24 @@ PerfCounters::PerfCounters(Kernel& kernel, const Plan& plan)
   nested_tallies_ = tallies_;
 }
 
-OpenGroup& PerfCounters::add_group(std::size_t position, bool pinned) {
-  groups_.push_back({.group = std::make_unique<OpenGroup>(kernel_, descriptor_limit_),
-                     .position = position,
-                     .pinned = pinned});
+OpenGroup& PerfCounters::add_group(std::size_t position, const Group& group, bool pinned) {
+  groups_.push_back({.group = std::make_unique<OpenGroup>(kernel_, descriptor_limit_), .position = position, .pinned = pinned,
+                     .is_shared = group.leader().is_shared(), .is_software = group.pmu == "software", .members = group.members.size()});
   return *groups_.back().group;
+}
+
+void PerfCounters::add_sensor(std::size_t position, Sensor sensor) {
+  sensors_.emplace_back(position, SensorReader(kernel_, std::move(sensor)));
+}
+
+void PerfCounters::hand_over() {
+  read();
+  std::erase_if(groups_, [&](const Entry& entry) {
+    if (entry.is_software || entry.is_shared) return false;
+    Tally& tally = tallies_[entry.position];
+    tally.counts = final_counts_.emplace_back(tally.counts, tally.counts + entry.members).data();
+    return true;
+  });
 }
 
 void PerfCounters::add_source(OpenGroup& group, std::size_t event) {
@@ -38,6 +60,7 @@ OpenGroup& PerfCounters::add_clock() {
 }
 
 void PerfCounters::enable() {
+  for (auto& [position, sensor] : sensors_) sensor.enable();
   for (const Entry& entry : groups_) {
     if (const int failure = entry.group->enable()) throw enable_error(failure);
   }
@@ -48,11 +71,20 @@ void PerfCounters::enable() {
 void PerfCounters::disable() noexcept {
   if (clock_.group) clock_.group->disable();
   for (auto entry = groups_.rbegin(); entry != groups_.rend(); ++entry) entry->group->disable();
+  for (auto& [position, sensor] : sensors_) sensor.disable();
 }
 
 std::vector<Tally>& PerfCounters::read_groups(OpenGroup::Reply reply) noexcept {
   std::vector<Tally>& tallies = reply == OpenGroup::nested_reply ? nested_tallies_ : tallies_;
-  for (const Entry& entry : groups_) entry.group->read(tallies[entry.position], reply);
+  for (const Entry& entry : groups_) {
+    Tally& tally = tallies[entry.position];
+    entry.group->read(tally, reply);
+    for (int retries = 2; entry.is_shared && has_leapt(tally, entry.members); --retries) {
+      if (retries > 0) entry.group->read(tally, reply);
+      if (retries == 0) tally.state = GroupState::unreadable;
+    }
+  }
+  for (auto& [position, sensor] : sensors_) sensor.read(tallies[position]);
   return tallies;
 }
 

@@ -2,6 +2,9 @@
 
 #include "backend/perf/open_group.hpp"
 #include "core/error.hpp"
+#include "backend/perf/sensor_reader.hpp"
+
+#include <list>
 
 namespace countwise::perf {
 
@@ -13,7 +16,8 @@ class PerfCounters final : public Counters {
   PerfCounters(Kernel& kernel, const Plan& plan);
 
   // For the plan's group at `position`. The tally of one that is never added stays at zero.
-  OpenGroup& add_group(std::size_t position, bool pinned);
+  OpenGroup& add_group(std::size_t position, const Group& group, bool pinned);
+  void add_sensor(std::size_t position, Sensor sensor);
   // For the member that was added last, whose overflows raise a signal.
   void add_source(OpenGroup& group, std::size_t event);
   // Linux does not tell that a pinned group was displaced in a child, or in a thread that has since ended.
@@ -28,6 +32,7 @@ class PerfCounters final : public Counters {
   bool is_intact() noexcept override;
   bool is_known_to_count() noexcept override;
   Shortcut shortcut() noexcept override;
+  void hand_over() override;
   std::optional<std::size_t> pause(int source) noexcept override;
   void resume(int source) noexcept override;
 
@@ -40,6 +45,9 @@ class PerfCounters final : public Counters {
     std::unique_ptr<OpenGroup> group;
     std::size_t position = 0;
     bool pinned = false;
+    bool is_shared = false;
+    bool is_software = false;
+    std::size_t members = 0;
     std::uint64_t first_enabled = 0;
   };
 
@@ -51,6 +59,8 @@ class PerfCounters final : public Counters {
   const std::uint64_t descriptor_limit_;
   std::vector<Entry> groups_;
   Entry clock_;
+  std::list<std::pair<std::size_t, SensorReader>> sensors_;  // each with its position
+  std::list<std::vector<std::uint64_t>> final_counts_;       // of the groups that were handed over
   std::vector<std::uint64_t> zeros_;
   std::vector<Tally> tallies_;
   std::vector<Tally> nested_tallies_;
