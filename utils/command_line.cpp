@@ -58,6 +58,10 @@ void CommandLine::flag(const std::string& names, bool& is_set, const std::string
       names, [&is_set] { is_set = true; }, help);
 }
 
+void CommandLine::counted_flag(const std::string& names, std::size_t& times, const std::string& help) {
+  parser_->app.add_flag_function(names, [&times](std::int64_t count) { times = static_cast<std::size_t>(count); }, help);
+}
+
 void CommandLine::option(const std::string& names, const std::string& value_name, std::string& text,
                          const std::string& help) {
   const auto store = [&text](const std::string& value) { return !(text = value).empty(); };

@@ -20,6 +20,7 @@ class CommandLine {
   ~CommandLine();
 
   void flag(const std::string& names, bool& is_set, const std::string& help);
+  void counted_flag(const std::string& names, std::size_t& times, const std::string& help);
   // Text may not be empty, so an empty variable means that the option was not given.
   void option(const std::string& names, const std::string& value_name, std::string& text,
               const std::string& help);

@@ -32,7 +32,8 @@ std::string details_of(const InventoryEntry& entry) {
     text += formatted("{}[{}]", text.empty() ? "" : " ", remark);
   };
   if (!entry.counters.empty()) add(entry.counters);
-  if (entry.factor > 1) add(formatted("counts 1 in {0}: multiply by {0}", entry.factor));
+  if (entry.factor > 1) add(formatted("counts 1 in {0:g}: multiply by {0:g}", entry.factor));
+  if (entry.factor < 1) add(formatted("counts each {0:g} times: divide by {0:g}", 1 / entry.factor));
   if (entry.rotates) add("estimated: its events take turns");
   if (!entry.groups.empty()) add("in " + joined(entry.groups, ", "));
   if (!entry.reason.empty()) add(entry.reason);
@@ -68,7 +69,7 @@ std::string list_json(const Machine& machine, const Entries& entries, const std:
                          {"countable", entry.countable ? Json(*entry.countable) : Json()},
                          {"reason", entry.reason},
                          {"counters", entry.counters},
-                         {"factor", entry.factor},
+                         {"factor", entry.factor < 1 ? Json(entry.factor) : Json(static_cast<int>(entry.factor))},
                          {"rotates", entry.rotates},
                          {"groups", entry.groups},
                          {"formula", entry.formula},
@@ -86,7 +87,7 @@ Table list_table(const Entries& entries) {
   }
   for (const InventoryEntry& entry : entries) {
     table.rows.push_back({entry.name, name_of(entry.kind), entry.source, countable_cell(entry), entry.reason,
-                          entry.counters, std::to_string(entry.factor), entry.rotates ? "yes" : "no",
+                          entry.counters, formatted("{:g}", entry.factor), entry.rotates ? "yes" : "no",
                           joined(entry.groups, " "), entry.formula, entry.description});
   }
   return table;

@@ -11,6 +11,9 @@
 #include "machine/saved.hpp"
 #include "machine/topology.hpp"
 #include "pmu/rules.hpp"
+#include "core/paths.hpp"
+#include "core/settings.hpp"
+#include "run/process.hpp"
 
 namespace countwise {
 namespace {
@@ -120,6 +123,7 @@ DefinitionOptions::DefinitionOptions(CommandLine& line) {
 
 LibraryOptions DefinitionOptions::library_options() const {
   LibraryOptions options = LibraryOptions::from_environment();
+  options.catalog.is_for_stat = true;
   if (!events_dir_.empty()) options.catalog.events_dir = events_dir_;
   for (const std::string& file : event_files_) options.catalog.event_files.push_back(file);
   for (const std::string& file : metric_files_) options.metric_files.push_back(file);
@@ -128,6 +132,22 @@ LibraryOptions DefinitionOptions::library_options() const {
     options.literals[name] = value;
   }
   return options;
+}
+
+void DefinitionOptions::pass_to_commands() const {
+  const auto extend = [](const char* name, std::vector<std::string> items, const char* separator) {
+    if (items.empty()) return;
+    if (!text_setting(name).empty()) items.insert(items.begin(), text_setting(name));
+    set_environment(name, joined(items, separator));
+  };
+  const auto absolute = [](std::vector<std::string> paths) {
+    for (std::string& path : paths) path = text_of(std::filesystem::absolute(path_of(path)));
+    return paths;
+  };
+  if (!events_dir_.empty()) set_environment("COUNTWISE_EVENTS_DIR", absolute({events_dir_}).front());
+  extend("COUNTWISE_EVENT_FILES", absolute(event_files_), ":");
+  extend("COUNTWISE_METRIC_FILES", absolute(metric_files_), ":");
+  extend("COUNTWISE_LITERALS", literals_, ",");
 }
 
 RequestOptions::RequestOptions(CommandLine& line) {

@@ -34,6 +34,8 @@ class DefinitionOptions {
 
   // On top of the environment's settings.
   LibraryOptions library_options() const;
+  // As settings, for the regions of a command.
+  void pass_to_commands() const;
 
  private:
   std::string events_dir_;
@@ -53,6 +55,8 @@ class RequestOptions {
 
   bool empty() const { return events_.empty() && metrics_.empty(); }
   Request request(const Library& library) const;
+  std::vector<std::string> events() const { return with_files_read(events_); }
+  std::vector<std::string> metrics() const { return with_files_read(metrics_); }
 
  private:
   std::vector<std::string> events_;

@@ -17,7 +17,7 @@ Error nothing_to_plan(const Request& request) {
     return {Cause::bad_request, "There is nothing to plan.",
             "Name events with -e or metrics with -M. \"countwise list\" shows them."};
   }
-  std::string problem = "None of the requested metrics can be counted.";
+  std::string problem = "None of the requested values can be counted.";
   for (const auto& [name, reason] : request.unavailable) problem += formatted("\n{}: {}", name, reason);
   return {Cause::unsupported, problem};
 }
@@ -47,16 +47,17 @@ Request countable_request(const RequestOptions& options, const Library& library,
   }
 }
 
-// A metric whose counters are all held is reported, and the rest go on.
-Request without_starved_metrics(const Request& whole, const Machine& machine) {
+// As in stat, what the CPU lacks and a metric whose counters are all held are reported, and the rest go on.
+Request without_the_uncountable(const Request& whole, const Machine& machine) {
   std::vector<Unavailable> unavailable = whole.unavailable;
   std::vector<bool> is_kept;
   for (const Quantity& quantity : whole.quantities) {
     is_kept.push_back(true);
     try {
-      if (quantity.kind != QuantityKind::event) check_plannable({{quantity}, {}, {}}, machine);
+      check_plannable({{quantity}, {}, {}}, machine);
     } catch (const Error& error) {
-      if (error.cause() != Cause::counters_taken) throw;
+      const bool is_starved = error.cause() == Cause::counters_taken && quantity.kind != QuantityKind::event;
+      if (!is_starved && error.cause() != Cause::unsupported) throw;
       is_kept.back() = false;
       unavailable.push_back({quantity.name, error.problem()});
     }
@@ -72,6 +73,8 @@ int run_plan(CommandLine& line) {
   const RequestOptions request_options(line);
   bool exact = false;
   line.flag("--exact", exact, "Report a conflict instead of letting groups take turns");
+  bool requires_all = false;
+  line.flag("--require-all", requires_all, "Exit with 3 if a value cannot be counted, as stat would");
   const MachineOptions machine_options(line);
   const DefinitionOptions definitions(line);
   const OutputOptions output(line);
@@ -89,15 +92,15 @@ int run_plan(CommandLine& line) {
   try {
     plan = make_plan(request, machine, options);
   } catch (const Error& error) {
-    if (error.cause() != Cause::counters_taken) throw;
-    request = without_starved_metrics(request, machine);
+    if (error.cause() != Cause::counters_taken && error.cause() != Cause::unsupported) throw;
+    request = without_the_uncountable(request, machine);
     plan = make_plan(request, machine, options);
   }
   plan = without_anchors(std::move(plan));
   output.write({[&](const Screen& screen) { return plan_text(machine, request, plan, screen); },
                 [&] { return plan_json(machine, request, plan); }, [&] { return plan_table(request, plan); },
                 machine_notes(machine)});
-  return exit_success;
+  return requires_all && !request.unavailable.empty() ? exit_not_measured : exit_success;
 }
 
 const Subcommand plan("plan", "Show how events and metrics would share the counters; runs nothing", run_plan);

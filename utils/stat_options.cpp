@@ -18,11 +18,12 @@ struct PerName {
   const char* flags;
 };
 
-constexpr std::array<PerName, 5> per_names{{{Per::thread, "thread", "--per-thread"},
+constexpr std::array<PerName, 6> per_names{{{Per::thread, "thread", "--per-thread"},
                                             {Per::cpu, "cpu", "-A,--no-aggr,--per-cpu"},
                                             {Per::core, "core", "--per-core"},
                                             {Per::package, "package", "--per-socket,--per-package"},
-                                            {Per::kind, "kind", "--per-kind"}}};
+                                            {Per::node, "node", "--per-node"},
+{Per::kind, "kind", "--per-kind"}}};
 
 Per per_chosen(const std::string& word, const std::array<bool, per_names.size()>& flags) {
   std::vector<Per> chosen;
@@ -32,31 +33,34 @@ Per per_chosen(const std::string& word, const std::array<bool, per_names.size()>
     is_known = is_known || is_named;
     if (is_named || flags[index]) chosen.push_back(per_names[index].per);
   }
-  const char* const remedy = "Choose one of thread, cpu, core, package and kind.";
+  const char* const remedy = "Choose one of thread, cpu, core, package, node and kind.";
   if (!is_known) throw Error(Cause::bad_request, formatted("There is no --per {}.", word), remedy);
   if (chosen.size() > 1) throw Error(Cause::bad_request, "Totals can be divided in only one way.", remedy);
   return chosen.empty() ? Per::nothing : chosen.front();
 }
 
 void check(const RunOptions& options) {
-  if (options.command.empty() && options.processes.empty() && !options.counts_cpus()) {
+  if (options.command.empty() && !options.is_attached() && !options.counts_cpus()) {
     throw Error(Cause::bad_request, "There is nothing to count.",
                 "Give a command after --, a process with -p, or CPUs with -a or -C.");
   }
   if (options.passes && options.command.empty()) {
     throw Error(Cause::bad_request, "--passes needs a command to run again.", "Give one after --.");
   }
+  if (options.repeats > 1 && (options.command.empty() || options.per != Per::nothing)) {
+    throw Error(Cause::bad_request, "-r needs a command to run again, and gives no totals by --per.", "Give a command after --, and leave out --per.");
+  }
   if (options.passes && options.per != Per::nothing) {
     throw Error(Cause::bad_request, "--passes gives one total, since each pass has its own threads.",
                 "Leave out --per or --passes.");
   }
-  if (options.per == Per::thread && options.processes.empty()) {
+  if (options.per == Per::thread && !options.is_attached()) {
     throw Error(Cause::bad_request,
                 "Totals by thread need a running process: a command's threads are counted as one.",
                 "Start the program and give its number with -p, or mark regions in it.");
   }
-  if (options.per != Per::nothing && options.per != Per::thread && !options.counts_cpus()) {
-    throw Error(Cause::bad_request, "Totals by CPU, core, package or kind need whole CPUs to be counted.",
+  if (options.per != Per::nothing && options.per != Per::thread && options.per != Per::package && !options.counts_cpus()) {
+    throw Error(Cause::bad_request, "Totals by CPU, core, package, node or kind need whole CPUs to be counted.",
                 "Add -a or -C.");
   }
 }
@@ -106,7 +110,7 @@ RunOptions parse_stat_options(CommandLine& line) {
   line.option("-C,--cpu", "CPUS", cpus, "Count all that runs on these CPUs, such as 0-3,8");
   line.flag("-a,--all-cpus", options.all_cpus, "Count all that runs on every CPU");
   line.option("--timeout", "SECONDS", timeout, "Stop after this long, and end the command");
-  line.option("--per", "WHAT", per, "Also give totals by thread, cpu, core, package or kind");
+  line.option("--per", "WHAT", per, "Also give totals by thread, cpu, core, package, node or kind");
   for (std::size_t index = 0; index < per_names.size(); ++index) {
     line.flag(per_names[index].flags, per_flags[index],
               formatted("Short for --per {}", per_names[index].word));
@@ -115,6 +119,19 @@ RunOptions parse_stat_options(CommandLine& line) {
   line.flag("--passes", options.passes, "Run the command once for each group, for exact counts");
   line.flag("--spread", options.spread, "Let each MPI rank count its own group");
   line.flag("--place", options.place, "Bind the command to those of its CPUs where the events fit best");
+  std::string threads;
+  std::string delay;
+  std::optional<std::size_t> repeats;
+  line.number("-r,--repeat", repeats, "Run the command N times, and give means with 95% intervals");
+  line.counted_flag("-d,--detailed", options.detail, "Add cache events; up to three times, for more");
+  line.option("-t,--tid", "TIDS", threads, "Count running threads");
+  line.option("-G,--cgroup", "NAME", options.cgroup, "Count only this cgroup, on every CPU or those of -C");
+  line.option("-D,--delay", "MS", delay, "Start counting after this long; with -1, when --control says");
+  line.option("--control", "fifo:CTL[,ACK]|fd:CTL[,ACK]", options.control, "Take enable and disable from there, as perf does");
+  for (const char* const other : {"--pid", "--cpu", "--all-cpus", "--spread", "--place", "--passes"}) line.exclusive("--tid", other);
+  for (const char* const other : {"--pid", "--tid", "--spread", "--place", "--passes"}) line.exclusive("--cgroup", other);
+  for (const char* const other : {"--delay", "--control"}) line.exclusive("--passes", other);
+  line.exclusive("--repeat", "--interval");
   line.trailing_command(options.command);
   for (const char* const other : {"--cpu", "--all-cpus"}) line.exclusive("--pid", other);
   for (const char* const other : {"--pid", "--cpu", "--all-cpus"}) {
@@ -131,6 +148,19 @@ RunOptions parse_stat_options(CommandLine& line) {
   options.per = per_chosen(per, per_flags);
   options.interval = duration_in(interval, "--interval", "milliseconds", 1e6);
   options.timeout = duration_in(timeout, "--timeout", "seconds", 1e9);
+  options.threads = processes_in(threads);
+  if (trimmed(delay) == "-1") {
+    options.delay = std::chrono::nanoseconds::max();
+  } else if (trimmed(delay) != "0") {
+    options.delay = duration_in(delay, "--delay", "milliseconds", 1e6);
+  }
+  constexpr std::size_t most_repeats = 10'000;
+  options.repeats = repeats.value_or(1);
+  if (options.repeats == 0 || options.repeats > most_repeats)
+    throw Error(Cause::bad_request, formatted("-r takes 1 to {} runs.", most_repeats), "Give a number in that range.");
+  if (options.cgroup.find(',') != std::string::npos)
+    throw Error(Cause::unsupported, "-G takes one cgroup, for all the events.", "Run one stat for each cgroup.");
+  options.all_cpus = options.all_cpus || (!options.cgroup.empty() && options.cpus.empty());
   check(options);
   return options;
 }

@@ -7,6 +7,7 @@
 #include "core/tables.hpp"
 #include "core/text.hpp"
 #include "diagnose/doctor.hpp"
+#include "machine/cpu_model.hpp"
 #include "pmu/rules.hpp"
 
 namespace countwise {
@@ -22,15 +23,18 @@ struct KnownCount {
   std::uint64_t most;
 };
 
-std::vector<KnownCount> known_counts_for(const Pmu& pmu) {
+std::vector<KnownCount> known_counts_for(const Machine& machine, const Pmu& pmu) {
   const auto bound = [](std::string_view text) {
     return parse_unsigned(text).value_or(0) * (iterations / 1000);
   };
   std::vector<KnownCount> counts;
-  for (const TableRow& row : table_rows(builtin_table("known-counts.tsv"))) {
-    const std::vector<std::string_view> models = split(row.fields[0], ' ');
-    if (models[0] == "*" || std::find(models.begin(), models.end(), pmu.model) != models.end()) {
-      counts.push_back({std::string(row.fields[1]), bound(row.fields[2]), bound(row.fields[3])});
+  // Those of every CPU come first.
+  const CpuDescription description(machine, pmu);
+  for (auto file = description.files().rbegin(); file != description.files().rend(); ++file) {
+    for (const TableRow& row : table_rows(table_section(file->text, "loop-counts"))) {
+      counts.push_back({.event = std::string(row.fields.at(0)),
+                        .least = bound(row.fields.at(1)),
+                        .most = bound(row.fields.at(2))});
     }
   }
   return counts;
@@ -177,7 +181,7 @@ class LoopCounter {
 std::vector<Finding> check_known_counts(Backend& backend, const Machine& machine, const Pmu& pmu,
                                         const Instruments& instruments) {
   LoopCounter counter(backend, machine, pmu, instruments);
-  const std::vector<KnownCount> known_counts = known_counts_for(pmu);
+  const std::vector<KnownCount> known_counts = known_counts_for(machine, pmu);
   for (const KnownCount& known : known_counts) counter.check_each_encoding(known);
   counter.check_all_counters(known_counts.front(), rules_for(machine, pmu)->counters().size());
   return counter.findings();

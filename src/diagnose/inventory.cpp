@@ -15,7 +15,6 @@ namespace {
 // Linux takes tens of milliseconds to close a tracepoint.
 constexpr std::size_t most_tracepoints_tried = 20;
 
-
 // perf writes EVENT.UMASK where libpfm4 writes EVENT:UMASK.
 std::string folded(std::string_view text) {
   std::string result = lower_case(trimmed(text));
@@ -57,6 +56,10 @@ std::vector<InventoryEntry> known_entries(const Library& library, const Search& 
     entry.kind = kind;
     entry.source = source;
     entry.description = listing.description;
+    if (!listing.note.empty()) {
+      if (!entry.description.empty()) entry.description += entry.description.ends_with('.') ? " " : ". ";
+      entry.description += listing.note;
+    }
     entry.formula = listing.formula;
     entry.groups = listing.groups;
     if (is_wanted(entry, search)) entries.push_back(std::move(entry));

@@ -21,7 +21,7 @@ struct InventoryEntry {
   std::optional<bool> countable;  // nothing if it was not tried
   std::string reason;             // unless it is countable
   std::string counters;           // those that it can use, if it is one event
-  int factor = 1;                 // as Event::factor
+  double factor = 1;              // as Event::factor
   bool rotates = false;           // its events do not fit together
 };
 

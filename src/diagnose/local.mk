@@ -3,7 +3,6 @@ libinternal_la_SOURCES += \
   src/diagnose/doctor_counts.cpp \
   src/diagnose/free_counters.cpp src/diagnose/free_counters.hpp \
   src/diagnose/inventory.cpp src/diagnose/inventory.hpp
-TABLES += data/known-counts.tsv
 
 if WINDOWS
 libinternal_la_SOURCES += src/diagnose/doctor_windows.cpp

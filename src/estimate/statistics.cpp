@@ -32,18 +32,18 @@ double t_limit(double chance, std::size_t freedom) {
   return std::sqrt(static_cast<double>(freedom)) * std::tan(high);
 }
 
-Sample sample_of(std::span<const double> numbers) {
-  Sample sample;
+Series series_of(std::span<const double> numbers) {
+  Series series;
   for (const double number : numbers) {
     if (std::isnan(number)) continue;
-    const double distance = number - sample.mean;
-    sample.mean += distance / static_cast<double>(++sample.size);
-    sample.squares += distance * (number - sample.mean);
+    const double distance = number - series.mean;
+    series.mean += distance / static_cast<double>(++series.size);
+    series.squares += distance * (number - series.mean);
   }
-  return sample;
+  return series;
 }
 
-double Sample::error() const {
+double Series::error() const {
   return t_limit(0.05, size - 1) * std::sqrt(squares / static_cast<double>(size * (size - 1)));
 }
 

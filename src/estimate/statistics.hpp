@@ -6,7 +6,7 @@
 // What repeated runs tell.
 namespace countwise {
 
-struct Sample {
+struct Series {
   std::size_t size = 0;
   double mean = 0;
   double squares = 0;  // the sum of the squared distances from the mean
@@ -16,7 +16,7 @@ struct Sample {
 };
 
 // Of those that are not NaN.
-Sample sample_of(std::span<const double> numbers);
+Series series_of(std::span<const double> numbers);
 
 // The distance from 0 that Student's t passes, one way or the other, with this chance.
 double t_limit(double chance, std::size_t freedom);

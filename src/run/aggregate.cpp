@@ -17,6 +17,7 @@ void Aggregate::add(TargetCount target_count, const Subtotal& subtotal) {
     subtotals_.push_back(subtotal);
     members_.emplace_back();
   }
+  if (!members_[position].empty()) subtotals_[position].cpus += subtotal.cpus;
   members_[position].push_back(target_counts_.size() - 1);
 }
 
@@ -43,7 +44,8 @@ Values Aggregate::sum(const std::vector<std::size_t>& members, TargetCount::Span
     Value value;
     for (const std::size_t member : members) {
       value = target_counts_[member].value(quantity, definition, span);
-      total.add(value);
+      // Each has its own instances of a shared PMU.
+      total.add(value, {}, definition.node_wide.empty() ? "" : std::to_string(member));
       error_bar.add(target_counts_[member].error_bar(quantity));
     }
     if (members.size() != 1) value = total.value();
@@ -61,9 +63,23 @@ Values Aggregate::values(TargetCount::Span span) const {
 
 std::vector<Subtotal> Aggregate::subtotals(TargetCount::Span span) const {
   std::vector<Subtotal> subtotals = subtotals_;
-  for (std::size_t index = 0; index < subtotals.size(); ++index)
+  for (std::size_t index = 0; index < subtotals.size(); ++index) {
     subtotals[index].values = sum(members_[index], span);
+    for (const std::size_t member : members_[index]) subtotals[index].busy_time += target_counts_[member].busy_time(span);
+  }
   return subtotals;
+}
+
+double Aggregate::busy_time(TargetCount::Span span) const {
+  double time = 0;
+  for (const TargetCount& target_count : target_counts_) time += target_count.busy_time(span);
+  return time;
+}
+
+void Aggregate::for_each_set(const std::function<void(CounterSet&)>& action) {
+  for (const TargetCount& target_count : target_counts_) {
+    if (target_count.counter_set() != nullptr) action(*target_count.counter_set());
+  }
 }
 
 }  // namespace countwise

@@ -21,6 +21,10 @@ class Aggregate {
 
   Values values(TargetCount::Span span) const;
   std::vector<Subtotal> subtotals(TargetCount::Span span) const;
+  double busy_time(TargetCount::Span span) const;
+
+  // Does it to each set that counts anything.
+  void for_each_set(const std::function<void(CounterSet&)>& action);
 
  private:
   Values sum(const std::vector<std::size_t>& members, TargetCount::Span span) const;

@@ -23,6 +23,9 @@ struct StatJob {
   RunOptions options;
   Request request{};
   std::optional<Worker> worker{};  // for spreading
+  // The arguments of -e and -M, for the command's regions. None if they are not to be told.
+  std::vector<std::string> events{};
+  std::vector<std::string> metrics{};
 };
 
 struct Outcome {

@@ -1,6 +1,8 @@
 # Only the command links these.
 libcommand_la_SOURCES += \
   src/run/aggregate.cpp src/run/aggregate.hpp \
+  src/run/command_regions.cpp src/run/command_regions.hpp \
+  src/run/control.cpp src/run/control.hpp \
   src/run/counting.cpp src/run/counting.hpp \
   src/run/passes.cpp src/run/passes.hpp \
   src/run/process.hpp \

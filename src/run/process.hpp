@@ -13,6 +13,9 @@ struct Ending {
   int status = 0;            // as a shell gives it: 128 + N for signal N
   std::string cut_off;       // as in Result
   bool interrupted = false;  // the user or the launcher asked stat to stop
+  // Of the command and the children that it waited for.
+  std::optional<double> user_seconds{};
+  std::optional<double> system_seconds{};
 };
 
 // What a set lasts for. From its making on, Ctrl-C and its like do not end stat: they go to the
@@ -65,5 +68,11 @@ class InputPosition {
 
 // Each event on each CPU or thread takes a descriptor. Commands keep the limit that stat was given.
 void allow_many_descriptors();
+
+// For the commands that are started from now on.
+void set_environment(const char* name, const std::string& value);
+
+// A descriptor for Target::cgroup, which stays open. The name is a path, or one under /sys/fs/cgroup.
+int open_cgroup(const std::string& name);
 
 }  // namespace countwise

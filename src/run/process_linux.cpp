@@ -177,10 +177,17 @@ class CommandRun final : public Run {
   std::optional<Ending> wait_until(Time deadline) override {
     while (true) {
       int status = 0;
-      ended_ = waitpid(child_, &status, WNOHANG) == child_;
+      rusage usage{};
+      ended_ = wait4(child_, &status, WNOHANG, &usage) == child_;
       const siginfo_t received = next_signal(ended_ ? Clock::now() : deadline);
       interrupted_ = interrupted_ || asks_to_stop(received.si_signo);
-      if (ended_) return ending_of(status);
+      if (ended_) {
+        const auto seconds = [](timeval time) { return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6; };
+        Ending ending = ending_of(status);
+        ending.user_seconds = seconds(usage.ru_utime);
+        ending.system_seconds = seconds(usage.ru_stime);
+        return ending;
+      }
       pass_on(received);
       if (received.si_signo == 0 && Clock::now() >= deadline) return std::nullopt;
     }
@@ -306,6 +313,19 @@ void allow_many_descriptors() {
   rlimit limit = inheritance().descriptors;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void set_environment(const char* name, const std::string& value) {
+  setenv(name, value.c_str(), 1);
+}
+
+int open_cgroup(const std::string& name) {
+  const std::string root = "/sys/fs/cgroup/";
+  for (const std::string& path : {root + "perf_event/" + name, root + "unified/" + name, root + name, name}) {
+    const int descriptor = file_exists(path + "/cgroup.procs") ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
+    if (descriptor >= 0) return descriptor;
+  }
+  throw Error(Cause::bad_request, formatted("There is no cgroup \"{}\".", printable(name)), "Give its folder, or its path under /sys/fs/cgroup.");
 }
 
 }  // namespace countwise

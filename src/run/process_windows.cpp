@@ -205,4 +205,12 @@ bool InputPosition::is_pipe() const {
 
 void allow_many_descriptors() {}
 
+void set_environment(const char* name, const std::string& value) {
+  SetEnvironmentVariableA(name, value.c_str());
+}
+
+int open_cgroup(const std::string& /*name*/) {
+  throw Error(Cause::unsupported, "Windows has no cgroups.", "Leave out -G.");
+}
+
 }  // namespace countwise

@@ -60,6 +60,7 @@ RecordJob::RecordJob(const Session& session, RecordOptions options, ProfileRepor
   RunOptions subject = run;
   if (!run.all_cpus) subject.cpus.clear();
   result.subject = subject_of(subject);
+  result.platform = platform_of(session.machine());
   if (!run.all_cpus && run.processes.empty()) check_followable(run.command.front());
   if (!session.backend().capabilities().follows_threads) count_by_core(run, session.machine(), result.notes);
   options_.symbols.finds_inlined = options_.call_graph != CallGraph::none;

@@ -18,8 +18,18 @@ bool has_software_events(const Session& session) {
 Request default_request(const Session& session) {
   const Library& library = session.library();
   if (!has_software_events(session)) return library.parse_request({hardware_events}, {"ipc"});
-  if (session.machine().core_pmus.empty()) return library.parse_request({software_events}, {});
-  return library.parse_request({software_events, hardware_events}, {"ipc"});
+  if (session.machine().core_pmus.empty()) return library.parse_request({software_events}, {"cpus_utilised"});
+  return library.parse_request({software_events, hardware_events}, {"ipc,cpus_utilised,clock_rate"});
+}
+
+// perf's -d.
+void add_detail(const Session& session, std::size_t detail, Request& request) {
+  constexpr std::array levels{"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+      "L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
+      "L1-dcache-prefetches,L1-dcache-prefetch-misses"};
+  for (std::size_t level = 0; level < std::min(detail, levels.size()); ++level) {
+    for (Quantity& quantity : session.library().parse_request({levels[level]}, {}).quantities) request.quantities.push_back(std::move(quantity));
+  }
 }
 
 void check_spreading(const Result& result) {
@@ -35,6 +45,7 @@ void add_cautions(const StatJob& job, Result& result) {
     result.notes.emplace_back(
         "Each rank counted whole CPUs, so a sum over a node's ranks may count a CPU many times.");
   for (const Quantity& quantity : job.request.quantities) {
+    if (!quantity.caution.empty() && std::ranges::count(result.notes, quantity.caution) == 0) result.notes.push_back(quantity.caution);
     if (quantity.kind != QuantityKind::event) continue;
     const Encoding& encoding = quantity.operands.front().best();
     if (is_clock(encoding) && (encoding.modes == user_mode || encoding.modes == kernel_mode))
@@ -69,12 +80,15 @@ Outcome count_run(const StatJob& job, const Progress& progress, Result& result) 
 
 StatJob prepare_stat(const Session& session, const RunOptions& options, std::optional<Request> request,
                      Result& result) {
-  if (!options.command.empty() && !options.counts_cpus() && options.processes.empty())
-    check_followable(options.command.front());
+  if (!options.command.empty() && !options.counts_cpus() && !options.is_attached())
+ check_followable(options.command.front());
   const Machine& machine = session.machine();
   StatJob job{.session = session, .options = options};
   result = begin_result();
   result.subject = subject_of(options);
+  result.command = command_text(options);
+  result.modes = options.kernel ? "uk" : "u";
+  result.platform = platform_of(machine);
   result.spread = options.spread;
   if (!session.backend().capabilities().follows_threads) count_by_core(job.options, machine, result.notes);
   if (!machine.core_pmus.empty()) {
@@ -83,6 +97,16 @@ StatJob prepare_stat(const Session& session, const RunOptions& options, std::opt
     result.notes.push_back(machine_notes(machine).front() + " Only software events were counted.");
   }
   job.request = request ? std::move(*request) : default_request(session);
+  add_detail(session, options.detail, job.request);
+  if (options.per == Per::package && !options.counts_cpus() && !has_shared_operands(job.request)) {
+    throw Error(Cause::bad_request, "Totals by package need whole CPUs, or a shared PMU, to be counted.", "Add -a or -C.");
+  }
+  if (options.repeats > 1 && result.rank) {
+    throw Error(Cause::bad_request, "A rank cannot repeat its part of a job.",
+                "Launch the job several times, each with its own folder inside one, and give that to \"countwise compare\".");
+  }
+  result.definitions = definitions_of(job.request);
+  describe_events(session.library().catalog(), result.definitions);
   // With no software events to fall back on, the command would run for nothing.
   if (!has_software_events(session)) check_opens(session.backend(), machine, session.anchors().front(), {});
   add_cautions(job, result);
@@ -94,11 +118,32 @@ StatJob prepare_stat(const Session& session, const RunOptions& options, std::opt
 }
 
 Outcome run_stat(const StatJob& job, const Progress& progress, Result& result) {
-  result.definitions = definitions_of(job.request);
   Outcome outcome = count_run(job, progress, result);
   if (!job.options.command.empty()) result.exit_status = outcome.ending.status;
   result.cut_off = outcome.ending.cut_off;
+  if (!job.options.passes) {
+    result.user_seconds = outcome.ending.user_seconds;
+    result.system_seconds = outcome.ending.system_seconds;
+  }
   return outcome;
+}
+
+Outcome repeat_stat(const StatJob& job, const Progress& progress, Report& report) {
+  if (job.options.repeats == 1) return run_stat(job, progress, report.result);
+  const InputPosition input;
+  std::vector<Result> runs;
+  Outcome first_failure;
+  while (runs.size() < job.options.repeats) {
+    input.restore();
+    Result& run = runs.emplace_back(report.result);
+    run.started = begin_result().started;
+    Outcome outcome = run_stat(job, progress, run);
+    if (!outcome.has_started) return outcome;
+    if (first_failure.ending.status == 0) first_failure = outcome;
+    if (outcome.ending.interrupted) break;
+  }
+  report = mean_of_runs(std::move(runs));
+  return first_failure;
 }
 
 }  // namespace countwise

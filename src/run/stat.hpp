@@ -1,6 +1,7 @@
 #pragma once
 
 #include "run/counting.hpp"
+#include "result/merge.hpp"
 
 // All that `countwise stat` does between its options and its output.
 namespace countwise {
@@ -12,5 +13,8 @@ StatJob prepare_stat(const Session& session, const RunOptions& options, std::opt
 
 // Completes `result`.
 Outcome run_stat(const StatJob& job, const Progress& progress, Result& result);
+
+// Runs it as often as -r says. The report, whose result prepare_stat() began, then has their mean.
+Outcome repeat_stat(const StatJob& job, const Progress& progress, Report& report);
 
 }  // namespace countwise

@@ -23,13 +23,15 @@ Target cpu_target(const RunOptions& options, int cpu) {
 Subtotal subtotal_of(const Cpu& cpu, Per per) {
   switch (per) {
     case Per::cpu:
-      return {formatted("cpu {}", cpu.number), cpu.package, {}};
+      return {formatted("cpu {}", cpu.number), cpu.package, {}, 1};
     case Per::core:
-      return {formatted("core {}", cpu.core), cpu.package, {}};
+      return {formatted("core {}", cpu.core), cpu.package, {}, 1};
     case Per::package:
-      return {formatted("package {}", cpu.package), cpu.package, {}};
+      return {formatted("package {}", cpu.package), cpu.package, {}, 1};
+    case Per::node:
+      return {formatted("node {}", cpu.numa_node), cpu.package, {}, 1};
     case Per::kind:
-      return {formatted("kind {}", cpu.pmu.empty() ? "unknown" : cpu.pmu), {}, {}};
+      return {formatted("kind {}", cpu.pmu.empty() ? "unknown" : cpu.pmu), {}, {}, 1};
     default:
       return {};
   }
@@ -40,26 +42,19 @@ int place_of(const Cpu& cpu, Scope scope) {
   return scope == Scope::core ? cpu.core : scope == Scope::node ? cpu.numa_node : cpu.package;
 }
 
-// Those of `chosen` that read an event which is not each CPU's own, such as a memory controller's: one for
-// each instance of its PMU that serves any of them. Nothing for the other events.
-std::optional<std::set<int>> readers_of(const Event& event, const Machine& machine,
-                                        const std::vector<Cpu>& chosen) {
-  const Encoding& encoding = event.best();
-  const auto is_chosen = [&](int number) { return std::ranges::count(chosen, number, &Cpu::number) > 0; };
-  if (encoding.cpu >= 0) return {{is_chosen(encoding.cpu) ? encoding.cpu : chosen.front().number}};
-  if (encoding.scope == Scope::thread) return std::nullopt;
-  const std::vector<int> usual = find_pmu(machine, encoding.pmu).value_or(Pmu()).cpus;
-  std::set<int> readers;
-  for (const Cpu& reader : cpus_of(machine)) {
-    if (std::ranges::count(usual, reader.number) == 0) continue;
-    // Linux passes the event on from any CPU that the instance serves to its usual reader.
-    const auto neighbour = std::ranges::find(chosen, place_of(reader, encoding.scope),
-                                             [&](const Cpu& cpu) { return place_of(cpu, encoding.scope); });
-    if (neighbour != chosen.end())
-      readers.insert(is_chosen(reader.number) ? reader.number : neighbour->number);
-  }
-  if (readers.empty()) readers.insert(chosen.front().number);
-  return readers;
+// Which of the `chosen` CPUs counts something that is not each CPU's own, such as an instance of a memory
+// controller's PMU. Nothing if that serves none of them.
+std::optional<int> reader_of(const Encoding& encoding, const std::vector<Cpu>& all, const std::vector<Cpu>& chosen) {
+  const auto usual = std::ranges::find(all, encoding.cpu, &Cpu::number);
+  const bool is_for_chip = encoding.is_shared() && (usual == all.end() || usual->package != encoding.package);
+  if (!is_for_chip && std::ranges::count(chosen, encoding.cpu, &Cpu::number) > 0) return encoding.cpu;
+  if (!encoding.is_shared()) return chosen.front().number;
+  const auto neighbour = std::ranges::find_if(chosen, [&](const Cpu& cpu) {
+    return is_for_chip ? cpu.package == encoding.package : place_of(cpu, encoding.scope) == place_of(*usual, encoding.scope);
+  });
+  if (neighbour != chosen.end()) return neighbour->number;
+  // A partition's packages need not be the machine's.
+  return encoding.scope == Scope::node ? std::optional(chosen.front().number) : std::nullopt;
 }
 
 // A trial may need the caller to stand in for the CPU.
@@ -73,22 +68,17 @@ void on_cpu_if_possible(const Session& session, int cpu, const std::function<voi
 void add_cpus(Aggregate& aggregate, const Session& session, const Request& request,
               const RunOptions& options) {
   const std::vector<Cpu> cpus = chosen_cpus(session.machine(), options);
-  std::vector<std::vector<std::optional<std::set<int>>>> readers;
-  for (const Quantity& quantity : request.quantities) {
-    readers.emplace_back();
-    for (const Event& event : quantity.operands)
-      readers.back().push_back(readers_of(event, session.machine(), cpus));
-  }
+  const std::vector<Cpu> all = cpus_of(session.machine());
+  const int cgroup = options.cgroup.empty() ? -1 : open_cgroup(options.cgroup);
   for (const Cpu& cpu : cpus) {
-    const Target target = cpu_target(options, cpu.number);
+    Target target = cpu_target(options, cpu.number);
+    target.cgroup = cgroup;
     session.backend().check_target(target);
-    const auto is_counted_here = [&](std::size_t quantity, std::size_t operand) {
-      const std::optional<std::set<int>>& those = readers[quantity][operand];
-      return !those || those->contains(cpu.number);
+    const auto is_counted_here = [&](const Encoding& encoding) {
+      return (encoding.cpu < 0 && !encoding.is_shared()) || reader_of(encoding, all, cpus) == cpu.number;
     };
     on_cpu_if_possible(session, cpu.number, [&] {
-      aggregate.add({session, subrequest_where(request, is_counted_here), target},
-                    subtotal_of(cpu, options.per));
+      aggregate.add({session, narrowed(whole_of(request), is_counted_here), target}, subtotal_of(cpu, options.per));
     });
   }
   session.backend().begin_batch();
@@ -96,10 +86,34 @@ void add_cpus(Aggregate& aggregate, const Session& session, const Request& reque
   session.backend().end_batch();
 }
 
+// Each package's shared PMUs, with the clock that their rates need.
+std::vector<std::pair<int, TargetCount>> plan_packages(const Session& session, const Request& request) {
+  std::set<int> packages;
+  for (const Quantity& quantity : request.quantities) {
+    for (const Event& event : quantity.operands) {
+      for (const EventPart& part : event.parts) packages.insert(part.alternatives.front().package);
+    }
+  }
+  packages.erase(-1);
+  std::vector<std::pair<int, TargetCount>> counts;
+  for (const int package : packages) {
+    const Subrequest own = narrowed(whole_of(request), [&](const Encoding& encoding) {
+      return encoding.package == package || (encoding.type == duration_type && encoding.config == wall_time);
+    });
+    counts.emplace_back(package, TargetCount(session, own, {.thread = Target::every_thread, .cpu = thread_binding().front()}));
+  }
+  return counts;
+}
+
 // The threads that a thread starts from now on count toward it.
 void add_threads(Aggregate& aggregate, const Session& session, const Subrequest& part,
                  const RunOptions& options) {
   std::map<int, std::string> threads;
+  for (const int wanted : options.threads) {
+    for (const auto& [thread, name] : threads_of(wanted)) {
+      if (thread == wanted) threads.emplace(thread, name);
+    }
+  }
   for (const int process : options.processes) {
     for (const auto& [thread, name] : threads_of(process)) threads.emplace(thread, name);
   }
@@ -173,7 +187,7 @@ void count_by_core(RunOptions& options, const Machine& machine, std::vector<std:
                 "--place has nothing to choose by: on Windows every CPU has the same free counters.",
                 "Leave it out, or name a CPU with -C.");
   }
-  if (options.command.empty() || options.all_cpus || !options.processes.empty()) return;
+  if (options.command.empty() || options.all_cpus || options.is_attached()) return;
   if (options.cpus.empty()) options.cpus = {cpu_for_command(machine)};
   chosen_cpus(machine, options);
   notes.push_back(formatted("The command was bound to CPU {}.", cpu_list_text(options.cpus)));
@@ -190,24 +204,42 @@ int cpu_for_command(const Machine& machine) {
 
 Target command_target(const RunOptions& options, int thread) {
   if (!options.cpus.empty()) return cpu_target(options, options.cpus.front());
-  return {.thread = thread, .inherit = true, .start_on_exec = true, .modes = options.modes()};
+  return {.thread = thread, .inherit = true, .start_on_exec = !options.delay, .modes = options.modes()};
 }
 
-void start_targets(Aggregate& aggregate, const Session& session, const Request& request,
-                   const Subrequest& part, const RunOptions& options, int command_thread) {
+void start_targets(Aggregate& aggregate, const Session& session, const Request& request, const Subrequest& part,
+                   const RunOptions& options, int command_thread, bool reads_shared_pmus) {
   if (options.counts_cpus()) return add_cpus(aggregate, session, request, options);
-  if (!options.processes.empty()) return add_threads(aggregate, session, part, options);
-  const Target target = command_target(options, command_thread);
-  session.backend().check_target(target);
-  aggregate.add({session, part, target});
-  aggregate.target_counts().back().start();
+  std::vector<std::pair<int, TargetCount>> packages;
+  if (reads_shared_pmus) packages = plan_packages(session, request);
+  const Subrequest own = narrowed(part, [](const Encoding& encoding) { return !encoding.is_shared(); });
+  if (options.is_attached()) {
+    add_threads(aggregate, session, own, options);
+  } else {
+    const Target target = command_target(options, command_thread);
+    session.backend().check_target(target);
+    aggregate.add({session, own, target});
+    aggregate.target_counts().back().start();
+  }
+  for (auto& [package, target_count] : packages) {
+    target_count.start();
+    aggregate.add(std::move(target_count), {options.per == Per::package ? formatted("package {}", package) : "", package, {}, 1});
+  }
+}
+
+std::string command_text(const RunOptions& options) {
+  std::vector<std::string> words;
+  std::transform(options.command.begin(), options.command.end(), std::back_inserter(words), shell_word);
+  return joined(words, " ");
 }
 
 std::string subject_of(const RunOptions& options) {
   std::vector<std::string> words;
   if (!options.processes.empty()) words = {"process", cpu_list_text(options.processes)};
+  if (!options.threads.empty()) words = {"thread", cpu_list_text(options.threads)};
   if (options.counts_cpus())
     words = {options.cpus.empty() ? "every CPU" : "CPU " + cpu_list_text(options.cpus)};
+  if (!options.cgroup.empty()) words.push_back("in cgroup " + options.cgroup);
   if (!words.empty() && !options.command.empty()) words.emplace_back("during");
   std::transform(options.command.begin(), options.command.end(), std::back_inserter(words), shell_word);
   return joined(words, " ");
