@@ -53,7 +53,8 @@ files_for_tidy() {
   mapfile -t units < <(quiet_make -C build/lint list-units | sed 's|^|build/lint/|')
   if ((${#named[@]})); then files; else
     printf '%s\0' "${units[@]}"
-    files '*.cpp' '*.c' | grep -zvxFf <(sed -n 's/^#include "\(.*\)".*/\1/p' "${units[@]}")
+    # The test module needs a kernel's headers.
+    files '*.cpp' '*.c' ':!tests/kernel' | grep -zvxFf <(sed -n 's/^#include "\(.*\)".*/\1/p' "${units[@]}")
   fi
 }
 

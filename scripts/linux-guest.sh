@@ -27,7 +27,34 @@ choose_kernel() {
   kernel_suite=${kernel_suites[$kernel_version]:-}
   [[ $kernel_suite ]] || die "The $target guest has no Linux $kernel_version." \
     "Set GUEST_KERNEL to one of: $(printf '%s\n' "${!kernel_suites[@]}" | sort -V | xargs)."
-  boot_name=boot-$kernel_suite-$debian_architecture
+  # Headers must match the kernel exactly, so they are cached with a copy that was fetched at the same time.
+  boot_name=boot-$kernel_suite-$debian_architecture${GUEST_MODULES:+-with-headers}
+}
+
+# download_headers RELEASE, with apt open for the target. Their build tools are for this machine.
+download_headers() {
+  local needed
+  needed=$(apt-cache "${apt_options[@]}" -q=0 depends "linux-headers-$1")
+  download_alone "linux-headers-$1" "$(grep -om 1 'linux-headers-.*-common' <<<"$needed")"
+  rm apt/archives/linux-image-*.deb
+  mkdir headers
+  mv apt/archives/*.deb headers
+  open_apt "$(dpkg --print-architecture)" deb "$kernel_suite"
+  download_alone "$(grep -om 1 'linux-kbuild-[^>]*' <<<"$needed")"
+  mv headers/*.deb apt/archives
+  mv apt headers
+  (cd headers && unpack_downloads)
+  # shellcheck disable=SC2016 # make expands it.
+  sed -i 's|/usr/src/|$(dir $(lastword $(MAKEFILE_LIST)))../|' "headers/usr/src/linux-headers-$1/Makefile"
+  ln -s "usr/src/linux-headers-$1" headers/build
+}
+
+# build_modules SOURCES FOLDER DESTINATION: builds a copy of the sources in a new folder.
+build_modules() {
+  cp -R "$1" "$2"
+  MAKEFLAGS='' quiet_make -C "$cache/$boot_name/headers/build" M="$2" CROSS_COMPILE="$tool_prefix" modules >&2
+  mkdir -p "$3"
+  cp "$2"/*.ko "$3"
 }
 
 # Every kernel gets the same busybox, so that a script means the same under each.
@@ -40,6 +67,7 @@ download_kernel() {
     die "Debian's $kernel_suite no longer has Linux $kernel_version: it has ${image:-no kernel}."
   download_alone "$image"
   dpkg-deb --fsys-tarfile apt/archives/linux-image-*.deb | tar -xO --wildcards './boot/vmlinu*' >kernel
+  [[ -z ${GUEST_MODULES:-} ]] || download_headers "${image#linux-image-}"
   open_apt "$debian_architecture" deb bookworm
   download_alone busybox-static
   dpkg-deb --fsys-tarfile apt/archives/busybox-static_*.deb | tar -xO --wildcards '*bin/busybox' >busybox
@@ -143,6 +171,7 @@ run_guest() (
   work=$(mktemp -d)
   trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
   fill_guest_root "$work/root" "$1" "$2"
+  [[ -z ${GUEST_MODULES:-} ]] || build_modules "$1/$GUEST_MODULES" "$work/modules" "$work/root/lib/modules"
   (cd "$work/root" && find . -print0 | cpio --null --create --format=newc --owner=0:0 --quiet) >"$work/initrd"
   { timeout --foreground "$seconds" "${qemu[@]}" "${hardware[@]}" -nodefaults -nic none -display none \
     -no-reboot -serial stdio -kernel "$cache/$boot_name/kernel" -initrd "$work/initrd" \

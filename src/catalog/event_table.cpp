@@ -19,7 +19,7 @@ std::string full_description(const EventRow& row) {
   std::string text(row.description);
   if (row.factor == 1) return text;
   // First, because PAPI cuts long descriptions short.
-  return formatted("[Factor {0}: each count stands for {0} occurrences] {1}", row.factor, text);
+  return formatted("[Factor {0:g}: each count stands for {0:g} occurrences] {1}", row.factor, text);
 }
 
 // Where the prefix is libpfm4's name for one kind of core, drops the other kinds.

@@ -4,6 +4,7 @@ libcommand_la_SOURCES += \
   src/profile/loaded_code.hpp \
   src/profile/profile.cpp src/profile/profile.hpp \
   src/profile/profile_file.hpp src/profile/profile_reader.cpp src/profile/profile_writer.cpp \
+  src/profile/profile_side.cpp src/profile/profile_side.hpp \
   src/profile/recorder.cpp src/profile/recorder.hpp \
   src/profile/recording.cpp src/profile/recording.hpp \
   src/profile/symbols.cpp src/profile/symbols.hpp \

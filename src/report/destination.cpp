@@ -32,7 +32,7 @@ void refuse_to_replace(const std::vector<std::string>& paths, const std::string&
 Destination::Destination(const Output& output, const Result& begun, const FileKind& kind)
     : output_(output), is_file_(output.is_file()) {
   if (!is_file_) return;
-  guard_ = RivalGuard(output.path);
+  if (!output.appends) guard_ = RivalGuard(output.path);
   mark_unfinished(output.path, begun, kind);
   if (!begun.rank) mark_finished(output.path);
 }

@@ -9,4 +9,7 @@ namespace countwise {
 Forms forms_of(const Report& report);
 Forms forms_of(const ProfileReport& report, const ProfileView& view);
 
+// The rows that report_table() has for one interval.
+Table interval_table(const Report& report, const Interval& interval);
+
 }  // namespace countwise

@@ -36,16 +36,15 @@ void Output::redirect(std::string file) {
 }
 
 void Output::write(const Forms& forms, std::FILE* stream) const {
-  const auto text_for = [&](const Screen& screen) {
-    if (form() == "json") return forms.json();
-    if (form() == "html") return forms.html();
-    return form() == "csv" ? csv_text(forms.csv()) : forms.text(screen);
+  const auto produce = [&](const Screen& screen, const TextSink& sink) {
+    if (forms.stream && forms.stream(form(), screen, sink)) return;
+    sink(form() == "json" ? forms.json() : form() == "html" ? forms.html() : form() == "csv" ? csv_text(forms.csv()) : forms.text(screen));
   };
   if (path.empty() || path == "-") {
     std::FILE* const destination = path.empty() ? stream : stdout;
-    write_stream(destination, text_for(screen_of(destination)));
+    produce(screen_of(destination), [&](std::string_view piece) { write_stream(destination, piece); });
   } else {
-    write_file(path, text_for(Screen()));
+    (appends ? append_to_file : stream_to_file)(path, [&](const TextSink& sink) { produce(Screen(), sink); });
   }
   if (form() != "csv") return;
   for (const std::string& note : forms.notes) print_message(note);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "report/table.hpp"
+#include "core/files.hpp"
 
 namespace countwise {
 
@@ -16,6 +17,8 @@ struct Forms {
   // CSV has no place for these, so with --csv they go to standard error. The other forms include them.
   std::vector<std::string> notes;
   std::function<std::string()> html{};  // only with Output::offers_html
+  // For a result that may be too large to hold as text. False if it leaves that form to the above.
+  std::function<bool(std::string_view form, const Screen&, const TextSink&)> stream{};
 };
 
 // Where a result goes, and in which form.
@@ -27,6 +30,7 @@ struct Output {
   bool html = false;
   bool text = false;
   bool offers_html = false;
+  bool appends = false;
 
   // As an extension: that of a flag, or else of the file's name, or else "".
   std::string_view form() const;

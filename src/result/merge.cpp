@@ -66,12 +66,12 @@ Range range_of(std::vector<double> by_rank, const std::vector<RankSummary>& all,
 
 // A total of runs becomes their mean, with the interval that their spread gives.
 void take_mean(Value& value, const Range& range) {
-  const Sample sample = sample_of(range.by_rank);
-  if (value.status == Status::not_measured || sample.size == 0) return;
-  value.value = sample.mean;
-  value.count = rounded_count(sample.mean);
+  const Series series = series_of(range.by_rank);
+  if (value.status == Status::not_measured || series.size == 0) return;
+  value.value = series.mean;
+  value.count = rounded_count(series.mean);
   value.operands.clear();
-  if (sample.size > 1) value.error = sample.error();
+  if (series.size > 1) value.error = series.error();
 }
 
 void take_means(Report& report) {
@@ -321,6 +321,7 @@ Report mean_of_runs(std::vector<Result> runs) {
   for (const Result& run : runs) merger.add(run, {});
   Report report = std::move(merger).finish();
   report.result.exit_status = runs.back().exit_status;
+  for (const Result& run : runs) report.result.work.nanoseconds += run.work.nanoseconds / static_cast<double>(runs.size());
   report.result.runs = std::move(runs);
   return report;
 }

@@ -61,6 +61,14 @@ static bool is_on_power(void) {
 #endif
 }
 
+static bool is_on_arm(void) {
+#ifdef __aarch64__
+  return true;
+#else
+  return false;
+#endif
+}
+
 static bool is_crowded(const Difference* difference) {
   return is_add(difference) && is_hardware(event_of(difference)) &&
          (hardware_events_in(set_of(difference)) > 0 ||
@@ -151,6 +159,34 @@ static bool is_another_preset(const Difference* difference) {
   if (!names_an_event(difference) || !is_preset(event_of(difference))) return false;
   return stock_gave(difference, PAPI_ENOEVNT) || stock_gave(difference, PAPI_ENOCMP) ||
          (difference->kind == FACT && difference->stock_lacks_event);
+}
+
+static bool is_one_of(const char* word, const char* const* words) {
+  while (*words != NULL && strcmp(*words, word) != 0) ++words;
+  return *words != NULL;
+}
+
+/* Only the formula may differ. */
+static bool is_redefined(const Difference* difference, const char* const* presets) {
+  static const char* const formula[] = {"count", "derived", "postfix", "name", "code", NULL};
+  return difference->kind == FACT && difference->step->operation == EVENT_INFO &&
+         is_one_of(event_of(difference)->name, presets) && is_one_of(difference->key, formula);
+}
+
+static bool counts_completed_stores(const Difference* difference) {
+  static const char* const presets[] = {"PAPI_L1_DCW", NULL};
+  return is_on_power() && is_redefined(difference, presets);
+}
+
+static bool counts_retired_branches_or_walks(const Difference* difference) {
+  static const char* const presets[] = {"PAPI_BR_INS", "PAPI_BR_MSP", "PAPI_BR_PRC", "PAPI_TLB_DM",
+                                        "PAPI_TLB_IM", "PAPI_TLB_TL", NULL};
+  return is_on_arm() && is_redefined(difference, presets);
+}
+
+static bool adds_to_a_note(const Difference* difference) {
+  return is_fact(difference, EVENT_INFO, "note") && is_preset(event_of(difference)) &&
+         strncmp(difference->countwise.fact, difference->stock.fact, strlen(difference->stock.fact)) == 0;
 }
 
 static bool is_unknown_name(const Difference* difference) {
@@ -293,6 +329,9 @@ static const struct {
     {"Cleaning up a set that has a profile", ends_a_profile},
     {"Presets after a second `PAPI_library_init`", follows_second_init},
     {"Presets", is_another_preset},
+    {"`PAPI_L1_DCW` on Power10", counts_completed_stores},
+    {"`PAPI_BR_` and `PAPI_TLB_` presets on Neoverse", counts_retired_branches_or_walks},
+    {"A preset's note", adds_to_a_note},
     {"User-defined events", is_user_defined},
     {"The list of native events", lists_natives},
     {"A native event's description", describes_an_event},

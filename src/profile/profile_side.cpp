@@ -1,0 +1,168 @@
+#include "profile/profile_side.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/format.hpp"
+#include "core/text.hpp"
+
+namespace countwise {
+namespace {
+
+// Each further value widens every interval, so the smallest are left out. The share is of both sides
+// together, which says nothing of their difference.
+constexpr double least_compared_share = 0.0025;
+// A path is left out if one of its continuations has this much of it, and so says the same.
+constexpr double same_path_share = 0.95;
+
+// One event in one run.
+struct SampledRun {
+  Side* side;
+  const EventProfile* event;
+  Hits total;
+};
+
+// Two builds lie in different folders and may have different names, so a module counts only where there is no
+// symbol.
+std::string compared_name(const FunctionName& function) {
+  const std::string module = function.module.substr(function.module.find_last_of("/\\") + 1);
+  if (function.name.starts_with("0x")) return module + '+' + function.name;
+  return function.name.empty() ? module : function.name;
+}
+
+// Samples come as a Poisson process at worst, and having none does not prove that there was nothing.
+double sampling_variance(const SampledRun& run, const Hits& hits) {
+  const Hits& basis = hits.samples > 0 ? hits : run.total;
+  const double period = basis.samples > 0 ? basis.weight / static_cast<double>(basis.samples)
+                                          : static_cast<double>(run.event->rate.period);
+  const auto taken = static_cast<double>(run.total.samples),
+             lost = static_cast<double>(run.event->losses.lost);
+  const double seen = run.event->losses.coverage * (lost > 0 ? taken / (taken + lost) : 1);
+  const double unseen = seen > 0 ? hits.weight * (1 / seen - 1) : 0;
+  return period * period * static_cast<double>(hits.samples + 1) + unseen * unseen;
+}
+
+void add_sampled(const SampledRun& run, const std::string& scope, const std::string& name, const Hits& hits) {
+  Measurement& measurement =
+      run.side->measurement(scope, {.name = name, .unit = run.event->unit, .better = Better::lower});
+  measurement.runs.push_back(hits.weight);
+  measurement.variance += sampling_variance(run, hits);
+}
+
+void add_compared_functions(const std::vector<SampledRun>& runs) {
+  std::map<std::string, std::vector<Hits>> by_run;
+  Hits all;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    all += runs[run].total;
+    for (const auto& [name, function] : runs[run].event->functions)
+      by_run.try_emplace(compared_name(name), runs.size()).first->second[run] += function.hits;
+  }
+  const std::string scope = "functions of " + runs.front().event->name;
+  for (const auto& [name, hits] : by_run) {
+    Hits sum;
+    for (const Hits& each : hits) sum += each;
+    if (sum.share_of(all) < least_compared_share) continue;
+    for (std::size_t run = 0; run < runs.size(); ++run) add_sampled(runs[run], scope, name, hits[run]);
+  }
+}
+
+// Adds the stacks to `all`, and returns their inclusive hits by its nodes.
+std::vector<Hits> add_compared_stacks(CallTree& all, const CallTree& calls) {
+  const CallTree tree = calls.without_recursion(false);
+  const std::vector<Hits> inclusive = tree.inclusive_hits();
+  std::vector<std::size_t> nodes{CallTree::root};
+  std::vector<Hits> hits;
+  for (std::size_t node = 1; node < tree.nodes().size(); ++node) {
+    const std::size_t function = all.function({.module = {}, .name = compared_name(tree.name_of(node))});
+    nodes.push_back(all.child(nodes[tree.nodes()[node].parent], function));
+    all.add_hits(nodes.back(), tree.nodes()[node].self);
+    hits.resize(all.nodes().size());
+    hits[nodes.back()] += inclusive[node];
+  }
+  return hits;
+}
+
+void add_compared_paths(const std::vector<SampledRun>& runs) {
+  CallTree all;
+  std::vector<std::vector<Hits>> by_run;
+  by_run.reserve(runs.size());
+  for (const SampledRun& run : runs) by_run.push_back(add_compared_stacks(all, run.event->calls));
+  const std::vector<Hits> sums = all.inclusive_hits();
+  const std::vector<std::vector<std::size_t>> children = all.children();
+  const std::string scope = "paths of " + runs.front().event->name;
+  for (std::size_t node = 1; node < sums.size(); ++node) {
+    if (sums[node].share_of(sums[CallTree::root]) < least_compared_share) continue;
+    if (!children[node].empty() && sums[children[node].front()].share_of(sums[node]) >= same_path_share)
+      continue;
+    std::vector<std::string> frames;
+    for (const std::size_t function : all.stack_of(node)) frames.push_back(all.functions()[function].name);
+    const std::string path = joined(frames, ";");
+    for (std::size_t run = 0; run < runs.size(); ++run)
+      add_sampled(runs[run], scope, path, node < by_run[run].size() ? by_run[run][node] : Hits());
+  }
+}
+
+void add_event_totals(Side& side, const ProfileReport& report,
+                      std::map<std::string, std::vector<SampledRun>>& by_event) {
+  for (const EventProfile& event : report.profile) {
+    if (event.status() == Status::not_measured) {
+      side.measurement("", {.name = event.name, .unit = event.unit, .better = Better::lower}).reason =
+          event.reason();
+      continue;
+    }
+    if (event.status() != Status::exact)
+      side.warnings.push_back(
+          formatted("{}: {} is too low, since {}.", side.path, event.name, event.reason()));
+    side.is_whole = side.is_whole && event.ranks >= report.run.ranks.size();
+    const SampledRun run{.side = &side, .event = &event, .total = event.total()};
+    add_sampled(run, "", event.name, run.total);
+    by_event[lower_case(event.name)].push_back(run);
+  }
+}
+
+}  // namespace
+
+ProfileRuns profile_runs_in(const std::string& path) {
+  ProfileRuns side{.path = path, .runs = {}};
+  for (const std::string& job : jobs_in(path)) {
+    ProfileReport report = profile_of_files({job});
+    if (!report.run.is_mean()) {
+      side.runs.push_back(std::move(report));
+      continue;
+    }
+    for (const std::string& file : files_in({job})) side.runs.push_back(profile_of_files({file}));
+  }
+  return side;
+}
+
+std::pair<Side, Side> sides_of_profiles(const ProfileRuns& before, const ProfileRuns& after) {
+  std::pair<Side, Side> sides;
+  std::map<std::string, std::vector<SampledRun>> by_event;
+  for (const auto& [side, profiles] :
+       std::array{std::pair(&sides.first, &before), std::pair(&sides.second, &after)}) {
+    side->path = profiles->path;
+    side->is_profile = true;
+    for (const ProfileReport& report : profiles->runs) {
+      add_report(*side, report.run);
+      add_event_totals(*side, report, by_event);
+    }
+  }
+  const auto has_stacks = [](const SampledRun& run) { return !run.event->calls.empty(); };
+  for (const auto& [name, runs] : by_event) {
+    if (runs.front().side == runs.back().side) continue;
+    add_compared_functions(runs);
+    const auto lacking = std::ranges::find_if(
+        runs, [&](const SampledRun& run) { return run.total.samples > 0 && !has_stacks(run); });
+    if (lacking == runs.end()) {
+      add_compared_paths(runs);
+    } else if (std::ranges::any_of(runs, has_stacks)) {
+      lacking->side->warnings.push_back(
+          formatted("{} has no call stacks of {}, so paths are not compared. Record it with -g.",
+                    lacking->side->path, lacking->event->name));
+    }
+  }
+  return sides;
+}
+
+}  // namespace countwise
