@@ -59,7 +59,8 @@ void CommandLine::flag(const std::string& names, bool& is_set, const std::string
 }
 
 void CommandLine::counted_flag(const std::string& names, std::size_t& times, const std::string& help) {
-  parser_->app.add_flag_function(names, [&times](std::int64_t count) { times = static_cast<std::size_t>(count); }, help);
+  parser_->app.add_flag_function(
+      names, [&times](std::int64_t count) { times = static_cast<std::size_t>(count); }, help);
 }
 
 void CommandLine::option(const std::string& names, const std::string& value_name, std::string& text,

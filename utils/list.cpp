@@ -63,17 +63,18 @@ std::string list_text(const Entries& entries, const std::vector<std::string>& no
 std::string list_json(const Machine& machine, const Entries& entries, const std::vector<std::string>& notes) {
   Json items = Json::array();
   for (const InventoryEntry& entry : entries) {
-    items.push_back(Json{{"name", entry.name},
-                         {"kind", name_of(entry.kind)},
-                         {"source", entry.source},
-                         {"countable", entry.countable ? Json(*entry.countable) : Json()},
-                         {"reason", entry.reason},
-                         {"counters", entry.counters},
-                         {"factor", entry.factor < 1 ? Json(entry.factor) : Json(static_cast<int>(entry.factor))},
-                         {"rotates", entry.rotates},
-                         {"groups", entry.groups},
-                         {"formula", entry.formula},
-                         {"description", entry.description}});
+    items.push_back(
+        Json{{"name", entry.name},
+             {"kind", name_of(entry.kind)},
+             {"source", entry.source},
+             {"countable", entry.countable ? Json(*entry.countable) : Json()},
+             {"reason", entry.reason},
+             {"counters", entry.counters},
+             {"factor", entry.factor < 1 ? Json(entry.factor) : Json(static_cast<int>(entry.factor))},
+             {"rotates", entry.rotates},
+             {"groups", entry.groups},
+             {"formula", entry.formula},
+             {"description", entry.description}});
   }
   return json_text(
       {{"format", 1}, {"machine", machine.name}, {"entries", std::move(items)}, {"notes", notes}});

@@ -7,12 +7,12 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "core/paths.hpp"
+#include "core/settings.hpp"
 #include "core/text.hpp"
 #include "machine/saved.hpp"
 #include "machine/topology.hpp"
 #include "pmu/rules.hpp"
-#include "core/paths.hpp"
-#include "core/settings.hpp"
 #include "run/process.hpp"
 
 namespace countwise {

@@ -3,45 +3,41 @@
 #include "core/format.hpp"
 #include "options.hpp"
 #include "output_options.hpp"
+#include "region/stat_link.hpp"
 #include "report/destination.hpp"
 #include "report/forms.hpp"
+#include "report/perf_columns.hpp"
 #include "report/result_report.hpp"
+#include "result/interval_log.hpp"
 #include "run/stat.hpp"
 #include "stat_options.hpp"
 #include "subcommand.hpp"
-#include "region/stat_link.hpp"
-#include "report/perf_columns.hpp"
-#include "result/interval_log.hpp"
 
 namespace countwise {
 namespace {
 
-constexpr std::size_t progress_width = 24;
-
-// On the terminal's last line while the pass runs, or on a line of its own if the command may print there.
-void show_progress(std::size_t done, std::size_t all) {
-  if (!screen_of(stderr).is_terminal || all == 1) return;
-  const bool shares_terminal = screen_of(stdout).is_terminal;
-  std::string bar(progress_width * done / all, '#');
-  bar.resize(progress_width, '.');
-  const std::string line = formatted("[{}] pass {} of {}", bar, std::min(done + 1, all), all);
-  if (done < all) write_stream(stderr, line + (shares_terminal ? '\n' : '\r'));
-  if (done == all && !shares_terminal) write_stream(stderr, std::string(line.size(), ' ') + '\r');
+void show_passes(std::size_t done, std::size_t all) {
+  show_progress("pass", done, all, screen_of(stdout).is_terminal);
 }
 
 // Regions are told only of a plain run of a command, in which stat can leave the counters to them.
 bool may_tell_regions(const StatJob& job) {
   const RunOptions& options = job.options;
-  return !options.command.empty() && !options.counts_cpus() && !options.is_attached() && !options.passes && !options.spread &&
-         !options.interval && !options.is_switched() && job.session.backend().capabilities().follows_threads && !StatLink::is_overridden();
+  return !options.command.empty() && !options.counts_cpus() && !options.is_attached() && !options.passes &&
+         !options.spread && !options.interval && !options.is_switched() &&
+         job.session.backend().capabilities().follows_threads && !StatLink::is_overridden();
 }
 
 // The lines of a timeline have gone out already, and as in perf no totals follow them.
 Forms perf_forms(const Report& report, const RunOptions& options, const std::string& separator) {
   const Result& result = report.result;
-  const Interval whole{.values = result.values, .subtotals = result.subtotals, .busy_time = result.work.nanoseconds};
-  return {.text = [text = options.interval ? "" : perf_lines(report, whole, false, separator)](const Screen&) { return text; },
-          .json = {}, .csv = {}, .notes = {}};
+  const Interval whole{
+      .values = result.values, .subtotals = result.subtotals, .busy_time = result.work.nanoseconds};
+  return {.text = [text = options.interval ? "" : perf_lines(report, whole, false, separator)](
+                      const Screen&) { return text; },
+          .json = {},
+          .csv = {},
+          .notes = {}};
 }
 
 int run_stat(CommandLine& line) {
@@ -72,11 +68,13 @@ int run_stat(CommandLine& line) {
   }
   choose_file(output, result.rank);
   if (output.appends && (output.form() == "json" || output.form() == "html"))
-    throw Error(Cause::bad_request, "--append would make a JSON or HTML file that nothing can read.", "Use it with text, --csv or -x.");
+    throw Error(Cause::bad_request, "--append would make a JSON or HTML file that nothing can read.",
+                "Use it with text, --csv or -x.");
   const bool has_live_lines = options.interval && !separator.empty();
-  if (has_live_lines && !output.path.empty() && output.path != "-" && !std::exchange(output.appends, true)) write_file(output.path, "");
+  if (has_live_lines && !output.path.empty() && output.path != "-" && !std::exchange(output.appends, true))
+    write_file(output.path, "");
   Destination destination(output, result, counts_kind);
-  Progress progress{.interval_ended = {}, .passes_done = show_progress};
+  Progress progress{.interval_ended = {}, .passes_done = show_passes};
   std::optional<IntervalLog> log;
   if (has_live_lines && !output.path.empty()) {
     progress.interval_ended = [&](const Interval& interval) {
@@ -85,7 +83,9 @@ int run_stat(CommandLine& line) {
     };
   } else if (output.is_text() && output.path.empty()) {
     progress.interval_ended = [&](const Interval& interval) {
-      const std::string text = has_live_lines ? perf_lines(report, interval, true, separator) : interval_text(result.definitions, interval, screen_of(stderr));
+      const std::string text = has_live_lines
+                                   ? perf_lines(report, interval, true, separator)
+                                   : interval_text(result.definitions, interval, screen_of(stderr));
       // A closed pipe must not end the command. Writing the totals will report it.
       std::fputs(text.c_str(), stderr);
     };
@@ -97,7 +97,8 @@ int run_stat(CommandLine& line) {
   const auto [ending, has_started] = repeat_stat(job, progress, report);
   if (!has_started) return explain_failed_start(options.command, ending);
   if (log && !log->failure().empty()) result.notes.push_back(log->failure());
-  const bool is_written = destination.write(separator.empty() ? forms_of(report) : perf_forms(report, options, separator));
+  const bool is_written =
+      destination.write(separator.empty() ? forms_of(report) : perf_forms(report, options, separator));
   if (ending.status != 0) return ending.status;
   if (!is_written) return exit_bad_request;
   return !request_options.empty() && lacks_a_value(result.values) ? exit_not_measured : exit_success;

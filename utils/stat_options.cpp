@@ -23,7 +23,7 @@ constexpr std::array<PerName, 6> per_names{{{Per::thread, "thread", "--per-threa
                                             {Per::core, "core", "--per-core"},
                                             {Per::package, "package", "--per-socket,--per-package"},
                                             {Per::node, "node", "--per-node"},
-{Per::kind, "kind", "--per-kind"}}};
+                                            {Per::kind, "kind", "--per-kind"}}};
 
 Per per_chosen(const std::string& word, const std::array<bool, per_names.size()>& flags) {
   std::vector<Per> chosen;
@@ -48,7 +48,8 @@ void check(const RunOptions& options) {
     throw Error(Cause::bad_request, "--passes needs a command to run again.", "Give one after --.");
   }
   if (options.repeats > 1 && (options.command.empty() || options.per != Per::nothing)) {
-    throw Error(Cause::bad_request, "-r needs a command to run again, and gives no totals by --per.", "Give a command after --, and leave out --per.");
+    throw Error(Cause::bad_request, "-r needs a command to run again, and gives no totals by --per.",
+                "Give a command after --, and leave out --per.");
   }
   if (options.passes && options.per != Per::nothing) {
     throw Error(Cause::bad_request, "--passes gives one total, since each pass has its own threads.",
@@ -59,9 +60,10 @@ void check(const RunOptions& options) {
                 "Totals by thread need a running process: a command's threads are counted as one.",
                 "Start the program and give its number with -p, or mark regions in it.");
   }
-  if (options.per != Per::nothing && options.per != Per::thread && options.per != Per::package && !options.counts_cpus()) {
-    throw Error(Cause::bad_request, "Totals by CPU, core, package, node or kind need whole CPUs to be counted.",
-                "Add -a or -C.");
+  if (options.per != Per::nothing && options.per != Per::thread && options.per != Per::package &&
+      !options.counts_cpus()) {
+    throw Error(Cause::bad_request,
+                "Totals by CPU, core, package, node or kind need whole CPUs to be counted.", "Add -a or -C.");
   }
 }
 
@@ -127,9 +129,12 @@ RunOptions parse_stat_options(CommandLine& line) {
   line.option("-t,--tid", "TIDS", threads, "Count running threads");
   line.option("-G,--cgroup", "NAME", options.cgroup, "Count only this cgroup, on every CPU or those of -C");
   line.option("-D,--delay", "MS", delay, "Start counting after this long; with -1, when --control says");
-  line.option("--control", "fifo:CTL[,ACK]|fd:CTL[,ACK]", options.control, "Take enable and disable from there, as perf does");
-  for (const char* const other : {"--pid", "--cpu", "--all-cpus", "--spread", "--place", "--passes"}) line.exclusive("--tid", other);
-  for (const char* const other : {"--pid", "--tid", "--spread", "--place", "--passes"}) line.exclusive("--cgroup", other);
+  line.option("--control", "fifo:CTL[,ACK]|fd:CTL[,ACK]", options.control,
+              "Take enable and disable from there, as perf does");
+  for (const char* const other : {"--pid", "--cpu", "--all-cpus", "--spread", "--place", "--passes"})
+    line.exclusive("--tid", other);
+  for (const char* const other : {"--pid", "--tid", "--spread", "--place", "--passes"})
+    line.exclusive("--cgroup", other);
   for (const char* const other : {"--delay", "--control"}) line.exclusive("--passes", other);
   line.exclusive("--repeat", "--interval");
   line.trailing_command(options.command);
@@ -157,9 +162,11 @@ RunOptions parse_stat_options(CommandLine& line) {
   constexpr std::size_t most_repeats = 10'000;
   options.repeats = repeats.value_or(1);
   if (options.repeats == 0 || options.repeats > most_repeats)
-    throw Error(Cause::bad_request, formatted("-r takes 1 to {} runs.", most_repeats), "Give a number in that range.");
+    throw Error(Cause::bad_request, formatted("-r takes 1 to {} runs.", most_repeats),
+                "Give a number in that range.");
   if (options.cgroup.find(',') != std::string::npos)
-    throw Error(Cause::unsupported, "-G takes one cgroup, for all the events.", "Run one stat for each cgroup.");
+    throw Error(Cause::unsupported, "-G takes one cgroup, for all the events.",
+                "Run one stat for each cgroup.");
   options.all_cpus = options.all_cpus || (!options.cgroup.empty() && options.cpus.empty());
   check(options);
   return options;

@@ -10,8 +10,11 @@ build_target() { build_for_linux; }
 
 check_target() {
   [[ $1 ]] || run_unit_tests "$tree"
-  [[ stat_mpi != *"$1"* ]] || need_packages openmpi-bin libopenmpi-dev chromium
-  [[ papi_identity != *"$1"* ]] || need_packages python3
+  local scripts
+  scripts=$(scripts_for_target "$1")
+  [[ ! $scripts =~ stat_mpi|walk_through|pages ]] || need_packages openmpi-bin libopenmpi-dev chromium
+  [[ ! $scripts =~ papi_identity|kernel_mix ]] || need_packages python3
+  [[ ! $scripts =~ kernel_mix ]] || need_packages qemu-user g++-{aarch64,powerpc64le}-linux-gnu
   build_test_programs
   PATH=$prefix/bin:$tree/clients/bin:$tree/guest-tools.d:$PATH run_scripts_here "$1"
 }

@@ -138,7 +138,9 @@ void EventRegistry::list_events() {
   for (const MetricListing& listing : library.metrics(false)) {
     try {
       const int event = find(listing.name);
-      if ((has_counters && !has_shared_operands({{meaning(event).quantity}, {}, {}})) || can_be_added(listing.name)) append(event);
+      if ((has_counters && !has_shared_operands({{meaning(event).quantity}, {}, {}})) ||
+          can_be_added(listing.name))
+        append(event);
     } catch (const Error&) {
       continue;  // PAPI lists only what this machine can count
     }

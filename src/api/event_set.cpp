@@ -1,9 +1,9 @@
 #include "api/event_set.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "api/messages.hpp"
 #include "api/warning.hpp"

@@ -121,7 +121,8 @@ std::string listing_text(const PapiEvent& event, const Session& session) {
   }
   if (std::ranges::any_of(quantity.operands, [](const Event& operand) { return operand.best().is_shared(); }))
     text += " It covers the whole node, with any other jobs there.";
-  if (!quantity.caution.empty() && quantity.operands.front().doubt != Reason::none) text += " " + quantity.caution;
+  if (!quantity.caution.empty() && quantity.operands.front().doubt != Reason::none)
+    text += " " + quantity.caution;
   return std::string(trimmed(text));
 }
 

@@ -9,13 +9,13 @@
 #include "api/countwise.h"
 #include "api/messages.hpp"
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "core/format.hpp"
 #include "core/process.hpp"
+#include "core/settings.hpp"
 #include "core/text.hpp"
 #include "region/regions.hpp"
 #include "report/result_report.hpp"
-#include "core/settings.hpp"
-#include "core/files.hpp"
 
 using namespace countwise;
 
@@ -64,7 +64,9 @@ void print_result(Result result, const std::string& path) {
   report.result = std::move(result);
   if (path.empty()) return print_on_standard_error(report_text(report, {}));
   const std::string name = lower_case(path);
-  write_file(path, name.ends_with(".html") ? report_html(report) : name.ends_with(".csv") ? csv_text(report_table(report)) : report_text(report, {}));
+  write_file(path, name.ends_with(".html")  ? report_html(report)
+                   : name.ends_with(".csv") ? csv_text(report_table(report))
+                                            : report_text(report, {}));
 }
 
 // A bad setting is reported, and counts as on.

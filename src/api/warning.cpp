@@ -43,7 +43,9 @@ std::string_view remedy_for(Reason reason) {
 bool falls_short(const CounterSet& counter_set, std::span<const Reading> readings, std::size_t quantity) {
   const Reading& reading = readings[quantity];
   // The first is what short intervals are meant to give, and the others were told at the start.
-  if (reading.reason == Reason::earlier_turns || reading.reason == Reason::not_implemented || reading.reason == Reason::failed_self_test) return false;
+  if (reading.reason == Reason::earlier_turns || reading.reason == Reason::not_implemented ||
+      reading.reason == Reason::failed_self_test)
+    return false;
   return reading.status != Status::exact &&
          (reading.status != Status::estimated || reading.reason == Reason::partial ||
           reading.reason == Reason::switched_off || reading.reason == Reason::overrun ||

@@ -6,11 +6,11 @@
 #include <unordered_set>
 
 #include "catalog/event_table.hpp"
+#include "catalog/shared_events.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
-#include "catalog/shared_events.hpp"
 
 namespace countwise {
 
@@ -57,7 +57,7 @@ Encodings with_power_alternatives(const Encodings& own, Encodings native) {
 struct Catalog::Providers {
   Providers(const Machine& machine, const CatalogOptions& given)
       : options(given),
- pmus(machine),
+        pmus(machine),
         user(user_table(pmus, options.event_files)),
         preferred(preferred_codes(pmus)),
         native(native_table(pmus)),
@@ -95,7 +95,12 @@ struct Catalog::Providers {
       modifiers = name.modifiers;
     }
     if (!codes) return std::nullopt;
-    Event event{.name = std::string(typed), .parts = {}, .factor = codes->factor, .label = modifiers.label(), .scale = codes->scale, .unit = codes->unit};
+    Event event{.name = std::string(typed),
+                .parts = {},
+                .factor = codes->factor,
+                .label = modifiers.label(),
+                .scale = codes->scale,
+                .unit = codes->unit};
     for (const Encoding& encoding : in_one_order(codes->encodings)) event.add(encoding);
     event.change_encodings([&](Encoding& encoding) {
       modifiers.apply(encoding, text);
@@ -206,7 +211,8 @@ struct Catalog::Providers {
   // The event called `text`, with only its encodings on `owners`.
   std::optional<Codes> find_on(const std::vector<Pmu>& owners, std::string_view text, Prefer prefer) {
     const bool is_core = pmus.is_core(owners[0].name);
-    if (std::optional<Codes> listed = is_core ? std::nullopt : find_outside_cores(pmus, owners, text)) return listed;
+    if (std::optional<Codes> listed = is_core ? std::nullopt : find_outside_cores(pmus, owners, text))
+      return listed;
     const EventName name(text);
     if (name.modifiers != Modifiers()) {
       throw Error(Cause::bad_qualifier, formatted("\"{}\" has modifiers between the slashes.", text),
@@ -253,7 +259,7 @@ struct Catalog::Providers {
     for (const Pmu& pmu : pmus.named(trimmed(pieces[0]))) {
       const auto& events = pmus.files(pmu.name).events;
       const auto event = events.find(std::string(first_term));
-      if (event != events.end()) return sysfs_description(pmu.name, event->second);
+      if (event != events.end()) return sysfs_description(pmu, event->second);
     }
     if (pmus.named(trimmed(pieces[0])).empty()) return describe(EventName(pieces[0])).second;
     return Term(first_term).value ? "" : describe(EventName(first_term)).second;
@@ -271,7 +277,8 @@ struct Catalog::Providers {
         return kernel->list();
       case EventSource::sysfs: {
         std::vector<EventListing> listing = has_sensors() ? list_sensors() : std::vector<EventListing>();
-        for (EventListing& event : list_sysfs_events(pmus, all_pmus(pmus.machine()))) listing.push_back(std::move(event));
+        for (EventListing& event : list_sysfs_events(pmus, all_pmus(pmus.machine())))
+          listing.push_back(std::move(event));
         return listing;
       }
       case EventSource::tracepoint:

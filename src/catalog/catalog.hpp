@@ -1,11 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <functional>
 
 #include "core/event.hpp"
 #include "machine/machine.hpp"
@@ -18,7 +18,7 @@ inline constexpr std::size_t max_user_events = 100000;
 struct CatalogOptions {
   std::string events_dir;                // laid out like Linux's pmu-events; "" for none
   std::vector<std::string> event_files;  // the user's own events
-  bool is_for_stat = false;  // it can poll sensors, and knows its command's times
+  bool is_for_stat = false;              // it can poll sensors, and knows its command's times
   // Whether the system lets the caller open an event of a shared PMU. Unset where nothing can be tried.
   std::function<bool(const Encoding&)> opens{};
 

@@ -159,8 +159,13 @@ Error bad_qualifier(std::string_view event, std::string_view qualifier) {
       {'R', "retirement latencies are not sampled"},
       {'e', "only a group can have the PMU to itself: write {EVENT}:e"}};
   for (const auto& [letter, reason] : perfs_letters) {
-    if (qualifier.find(letter) == std::string_view::npos || qualifier.find_first_not_of("ukhpGHDWIPSbRe") != std::string_view::npos) continue;
-    return {Cause::bad_qualifier, formatted("In \"{}\", perf's modifier {} is not supported: {}.", printable(event), letter, reason), "Leave it out."};
+    if (qualifier.find(letter) == std::string_view::npos ||
+        qualifier.find_first_not_of("ukhpGHDWIPSbRe") != std::string_view::npos)
+      continue;
+    return {
+        Cause::bad_qualifier,
+        formatted("In \"{}\", perf's modifier {} is not supported: {}.", printable(event), letter, reason),
+        "Leave it out."};
   }
   return {Cause::bad_qualifier,
           formatted("In \"{}\", \"{}\" is not a qualifier of that event, or its value is out of range.",

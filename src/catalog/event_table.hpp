@@ -85,6 +85,6 @@ EventTable user_table(Pmus& pmus, const std::vector<std::string>& files);
 
 // Every PMU's events in sysfs, as "pmu/event/".
 std::vector<EventListing> list_sysfs_events(Pmus& pmus, const std::vector<Pmu>& which);
-std::string sysfs_description(std::string_view pmu, std::string_view terms);
+std::string sysfs_description(const Pmu& pmu, std::string_view terms);
 
 }  // namespace countwise::catalog

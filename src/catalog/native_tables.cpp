@@ -1,7 +1,6 @@
 // The event tables that are compiled into the library, and those in sysfs.
 #include <algorithm>
 
-
 #include "catalog/event_table.hpp"
 #include "core/format.hpp"
 #include "core/tables.hpp"
@@ -49,8 +48,10 @@ void add_native_events(EventTable& table, const Machine& machine, const Pmu& cor
   if (const std::string name = table_name_of(machine, core); !name.empty())
     for_each_event(name, core, [&](const EventRow& row) { table.add(row); });
   const CpuDescription description(machine, core);
-  for (const TableRow& row : description.rows("events")) table.add({row.fields[0], row.fields[1], row.fields[2], &core});
-  for (const TableRow& row : description.rows("factors")) table.set_factor(row.fields[0], row.fields[1] == "0.5" ? 0.5 : 2);
+  for (const TableRow& row : description.rows("events"))
+    table.add({row.fields[0], row.fields[1], row.fields[2], &core});
+  for (const TableRow& row : description.rows("factors"))
+    table.set_factor(row.fields[0], row.fields[1] == "0.5" ? 0.5 : 2);
 }
 
 // The others beside an event's file hold its scale, its unit and so on.
@@ -68,7 +69,8 @@ EventTable preferred_codes(Pmus& pmus) {
   const auto load = [&pmus](EventTable& table) {
     for (const Pmu& core : pmus.cores()) {
       for (const TableRow& row : CpuDescription(pmus.machine(), core).rows("codes")) {
-        for (const std::string_view name : split(row.fields[0], ' ')) table.add({name, row.fields[1], {}, &core});
+        for (const std::string_view name : split(row.fields[0], ' '))
+          table.add({name, row.fields[1], {}, &core});
       }
     }
   };
@@ -99,16 +101,16 @@ EventTable architectural_table(Pmus& pmus) {
   return {pmus, load};
 }
 
-std::string sysfs_description(std::string_view pmu, std::string_view terms) {
-  return formatted("The kernel's name for {}/{}/", pmu, terms);
+std::string sysfs_description(const Pmu& pmu, std::string_view terms) {
+  return formatted("The kernel's name for {}/{}/{}", pmu.name, terms,
+                   pmu.scope == Scope::thread ? "" : ", for all jobs on the node");
 }
 
 EventTable sysfs_table(Pmus& pmus) {
   const auto load = [&pmus](EventTable& table) {
     for (const Pmu& core : pmus.cores()) {
       for (const auto& [name, terms] : pmus.files(core.name).events) {
-        if (is_event_file(name))
-          table.add({name, terms, table.keep(sysfs_description(core.name, terms)), &core});
+        if (is_event_file(name)) table.add({name, terms, table.keep(sysfs_description(core, terms)), &core});
       }
     }
   };
@@ -121,7 +123,7 @@ std::vector<EventListing> list_sysfs_events(Pmus& pmus, const std::vector<Pmu>& 
   for (const Pmu& pmu : which) {
     for (const auto& [name, terms] : pmus.files(pmu.name).events) {
       if (is_event_file(name))
-        listing.push_back({formatted("{}/{}/", pmu.name, name), sysfs_description(pmu.name, terms) + (pmu.scope == Scope::thread ? "" : ", for all jobs on the node")});
+        listing.push_back({formatted("{}/{}/", pmu.name, name), sysfs_description(pmu, terms)});
     }
   }
   return listing;

@@ -12,11 +12,23 @@
 namespace countwise::catalog {
 namespace {
 
-constexpr std::pair<const char*, const char*> field_of_key[] = {
-    {"CounterMask", "cmask"}, {"EdgeDetect", "edge"}, {"Invert", "inv"}, {"AnyThread", "any"}, {"Equal", "eq"},
-    {"MSRValue", "config1"}, {"ConfigCode", "config"}, {"Threshold", "threshold"}, {"PortMask", "ch_mask"},
-    {"FCMask", "fc_mask"}, {"RdWrMask", "rdwrmask"}, {"NodeType", "type"}, {"EventidCode", "eventid"},
-    {"EnAllCores", "enallcores"}, {"EnAllSlices", "enallslices"}, {"SliceId", "sliceid"}, {"ThreadMask", "threadmask"}};
+constexpr std::pair<const char*, const char*> field_of_key[] = {{"CounterMask", "cmask"},
+                                                                {"EdgeDetect", "edge"},
+                                                                {"Invert", "inv"},
+                                                                {"AnyThread", "any"},
+                                                                {"Equal", "eq"},
+                                                                {"MSRValue", "config1"},
+                                                                {"ConfigCode", "config"},
+                                                                {"Threshold", "threshold"},
+                                                                {"PortMask", "ch_mask"},
+                                                                {"FCMask", "fc_mask"},
+                                                                {"RdWrMask", "rdwrmask"},
+                                                                {"NodeType", "type"},
+                                                                {"EventidCode", "eventid"},
+                                                                {"EnAllCores", "enallcores"},
+                                                                {"EnAllSlices", "enallslices"},
+                                                                {"SliceId", "sliceid"},
+                                                                {"ThreadMask", "threadmask"}};
 
 // The first number, where Intel lists one for each off-core register. 0 if the entry lacks the key.
 std::uint64_t number_in(const PmuEventsEntry& entry, const char* key) {
@@ -32,7 +44,8 @@ std::uint64_t number_in(const PmuEventsEntry& entry, const char* key) {
 std::string code_of(const PmuEventsEntry& entry, const Machine& machine) {
   std::uint64_t event = number_in(entry, "EventCode") | number_in(entry, "ExtSel") << 8;
   std::uint64_t umask = number_in(entry, "UMask") | number_in(entry, "UMaskExt") << 8;
-  if (event == 0 && !entry.field("EventName").starts_with("UNC_") && machine.cpu_id.starts_with("GenuineIntel")) {
+  if (event == 0 && !entry.field("EventName").starts_with("UNC_") &&
+      machine.cpu_id.starts_with("GenuineIntel")) {
     const std::uint64_t code = without_intel_pseudo_code(umask << 8, entry.field("EventName"));
     event = code & 0xff;
     umask = code >> 8;
@@ -44,7 +57,8 @@ std::string code_of(const PmuEventsEntry& entry, const Machine& machine) {
     if (const std::uint64_t value = number_in(entry, key); value != 0)
       terms += formatted(",{}={:#x}", field, value);
   }
-  if (entry.field("Filter").find('=') != std::string_view::npos) terms += formatted(",{}", entry.field("Filter"));
+  if (entry.field("Filter").find('=') != std::string_view::npos)
+    terms += formatted(",{}", entry.field("Filter"));
   return terms;
 }
 
@@ -79,7 +93,9 @@ void add_pmu_events(EventTable& table, Pmus& pmus, const std::vector<PmuEventsEn
       EventRow row{table.keep(printable(entry.field("EventName"))),
                    table.keep(code_of(entry, pmus.machine())), table.keep(description_in(entry))};
       for (const Pmu& pmu : owners->second) {
-        if (!entry.field("Compat").empty() && !is_compatible(entry, PmuFiles(pmus.files(pmu.name)).caps["identifier"])) continue;
+        if (!entry.field("Compat").empty() &&
+            !is_compatible(entry, PmuFiles(pmus.files(pmu.name)).caps["identifier"]))
+          continue;
         row.pmu = table.keep(pmu);
         table.add(row);
       }
@@ -242,11 +258,15 @@ class UserEvents {
 }  // namespace
 
 EventTable pmu_events_table(Pmus& pmus, const std::string& folder) {
-  return {pmus, [&pmus, folder](EventTable& table) { add_pmu_events(table, pmus, load_pmu_events(folder, pmus.machine())); }};
+  return {pmus, [&pmus, folder](EventTable& table) {
+            add_pmu_events(table, pmus, load_pmu_events(folder, pmus.machine()));
+          }};
 }
 
 EventTable shared_pmu_events_table(Pmus& pmus, const std::string& folder) {
-  return {pmus, [&pmus, folder](EventTable& table) { add_pmu_events(table, pmus, load_shared_pmu_events(folder, pmus.machine())); }};
+  return {pmus, [&pmus, folder](EventTable& table) {
+            add_pmu_events(table, pmus, load_shared_pmu_events(folder, pmus.machine()));
+          }};
 }
 
 EventTable user_table(Pmus& pmus, const std::vector<std::string>& files) {

@@ -144,7 +144,8 @@ std::string folder_of_cpu(const std::string& root, const Machine& machine, const
 Entries read_entries(const std::string& folder, bool with_uncore = false) {
   Entries entries;
   for (const std::string& name : list_folder(folder)) {
-    if (!name.ends_with(".json") || (name.starts_with("uncore-") && !with_uncore) || name.ends_with("metricgroups.json"))
+    if (!name.ends_with(".json") || (name.starts_with("uncore-") && !with_uncore) ||
+        name.ends_with("metricgroups.json"))
       continue;
     const std::string path = formatted("{}/{}", folder, name);
     for (PmuEventsEntry& entry : parse_pmu_events(read_file(path), path)) entries.push_back(std::move(entry));
@@ -257,7 +258,8 @@ bool is_compatible(const PmuEventsEntry& entry, const std::string& identifier) {
   constexpr std::size_t longest_pattern = 256;
   const std::string pattern(entry.field("Compat"));
   try {
-    return pattern.empty() || (pattern.size() <= longest_pattern && std::regex_match(identifier, std::regex(pattern, std::regex::extended)));
+    return pattern.empty() || (pattern.size() <= longest_pattern &&
+                               std::regex_match(identifier, std::regex(pattern, std::regex::extended)));
   } catch (const std::regex_error&) {
     throw Error(Cause::bad_request, formatted("{}: a Compat is not a regular expression.", entry.file),
                 "Correct it, or install the folder again.");

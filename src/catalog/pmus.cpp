@@ -40,7 +40,7 @@ bool deposit(Encoding& encoding, std::string_view format, std::uint64_t value) {
 
 // Linux lists an event under this name if the PMU implements it. "" for one that some releases never list.
 std::string_view arm_sysfs_name(std::uint64_t code) {
-  static const std::vector<TableRow> rows = table_rows(builtin_table("arm-sysfs-events.tsv"));
+  static const auto& rows = *new std::vector<TableRow>(table_rows(builtin_table("arm-sysfs-events.tsv")));
   return code >= 1 && code <= rows.size() && rows[code - 1].fields[1] != "-" ? rows[code - 1].fields[1] : "";
 }
 
@@ -108,7 +108,9 @@ std::vector<Pmu> Pmus::family_named(const std::string& name) const {
   std::vector<Pmu> members;
   for (const std::string& other : pmu_names(machine_)) {
     const std::string family = family_of_pmu(other);
-    const auto is_called = [&](const std::string& glob) { return matches_glob(family, glob) || matches_glob(other, glob); };
+    const auto is_called = [&](const std::string& glob) {
+      return matches_glob(family, glob) || matches_glob(other, glob);
+    };
     if (is_core(other) || !(is_called(name) || is_called("uncore_" + name))) continue;
     if (std::optional<Pmu> pmu = find_pmu(machine_, other)) members.push_back(std::move(*pmu));
   }

@@ -2,9 +2,9 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
-#include <set>
 
 #include "catalog/catalog.hpp"
 #include "catalog/event_name.hpp"

@@ -90,7 +90,8 @@ std::optional<Codes> find_outside_cores(Pmus& pmus, const std::vector<Pmu>& owne
 void add_instances(Pmus& pmus, const Codes& codes, const CatalogOptions& options, Event& event) {
   for (const std::string& parameter : codes.parameters) {
     if (parameter == "chip" && event.best().is_shared()) continue;
-    throw Error(Cause::bad_qualifier, formatted("\"{}\" needs a value for {}.", printable(event.name), printable(parameter)),
+    throw Error(Cause::bad_qualifier,
+                formatted("\"{}\" needs a value for {}.", printable(event.name), printable(parameter)),
                 formatted("Add \",{}=NUMBER\" before the last slash.", printable(parameter)));
   }
   if (!event.best().is_shared()) return;
@@ -122,8 +123,12 @@ std::optional<Event> find_sensor(std::string_view name) {
   for (std::size_t index = 0; index < host_sensors().size(); ++index) {
     const Sensor& sensor = host_sensors()[index];
     if (name_of(sensor) != wanted) continue;
-    event.parts.emplace_back(Encoding{.pmu = sensor.source, .type = sensor_type, .config = index, .scope = Scope::package,
-                                      .package = sensor.package, .instance = static_cast<int>(index)});
+    event.parts.emplace_back(Encoding{.pmu = sensor.source,
+                                      .type = sensor_type,
+                                      .config = index,
+                                      .scope = Scope::package,
+                                      .package = sensor.package,
+                                      .instance = static_cast<int>(index)});
     event.update_ns = update_nanoseconds(sensor.source);
   }
   return event.parts.empty() ? std::nullopt : std::optional(std::move(event));
@@ -133,7 +138,8 @@ std::vector<EventListing> list_sensors() {
   std::vector<EventListing> listing;
   for (const Sensor& sensor : host_sensors()) {
     if (std::ranges::count(listing, name_of(sensor), &EventListing::name) == 0)
-      listing.push_back({name_of(sensor), "Microjoules of energy, for all jobs on the node. Only stat polls it"});
+      listing.push_back(
+          {name_of(sensor), "Microjoules of energy, for all jobs on the node. Only stat polls it"});
   }
   return listing;
 }

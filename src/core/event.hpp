@@ -24,7 +24,8 @@ inline constexpr std::uint32_t tracepoint_type = 2;
 inline constexpr std::uint32_t cache_type = 3;
 inline constexpr std::uint32_t raw_type = 4;
 inline constexpr std::uint32_t breakpoint_type = 5;
-inline constexpr std::uint32_t sensor_type = 0xfffffffe;    // an energy sensor's file, by its place in host_sensors()
+inline constexpr std::uint32_t sensor_type =
+    0xfffffffe;  // an energy sensor's file, by its place in host_sensors()
 inline constexpr std::uint32_t duration_type = 0xffffffff;  // perf's duration_time: wall-clock nanoseconds
 // Values of Encoding::config for duration_type. Only stat knows the last two, when its command has ended.
 inline constexpr std::uint64_t wall_time = 0;
@@ -85,14 +86,15 @@ struct EventPart {
 // Something that one counter can count. Events with equal parts are the same event, whatever their names.
 struct Event {
   std::string name;  // as typed
-  // One for each kind of core that has the event, or for each instance of a shared PMU. Their counts are added up.
+  // One for each kind of core that has the event, or for each instance of a shared PMU. Their counts are
+  // added up.
   std::vector<EventPart> parts;
   // True occurrences per count: 2 for an event that counts at half rate. Only built-in formulas apply it.
   double factor = 1;
   // Why its count is suspect, however it was counted.
   Reason doubt = Reason::none;
   std::string label{};  // from the term "name=": what to call its value
-  double scale = 1;  // from a count to the unit
+  double scale = 1;     // from a count to the unit
   std::string unit{};
   std::uint64_t update_ns = 0;  // how long its counter may stand still between updates
   // Counted beside it where there is room. If one occurs, work was done that this count does not see.

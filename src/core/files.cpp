@@ -48,7 +48,8 @@ std::optional<int> descriptor_named(std::string_view path) {
 bool write_whole(const std::string& path, const TextSource& produce, const char* mode = "wb") {
   const SignalFreeWrites no_signals;
   const std::optional<int> descriptor = descriptor_named(path);
-  std::unique_ptr<std::FILE, FileCloser> file(descriptor ? fdopen(dup(*descriptor), "wb") : std::fopen(path.c_str(), mode));
+  std::unique_ptr<std::FILE, FileCloser> file(descriptor ? fdopen(dup(*descriptor), "wb")
+                                                         : std::fopen(path.c_str(), mode));
   if (!file) return false;
   int failure = 0;
   produce([&](std::string_view text) {
@@ -69,7 +70,8 @@ Error write_error(const std::string& path, const std::string& cause) {
 void read_file(const std::string& path, const TextSink& sink) {
   const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rb"));
   std::string block(std::size_t{16} << 10, ' ');
-  for (bool is_first = true; file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0; is_first = false) {
+  for (bool is_first = true; file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0;
+       is_first = false) {
     std::string_view text(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
     if (is_first && (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")))
       throw Error(Cause::bad_request, formatted("{} is in UTF-16.", path), "Save it as UTF-8.");

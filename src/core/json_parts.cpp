@@ -38,7 +38,8 @@ class JsonCutter {
   void take_in_head(char letter, bool is_syntax) {
     parts_.head += letter;
     if (depth_ == in_object && in_string_) is_syntax ? key_.clear() : key_.push_back(letter);
-    if (is_syntax && letter == '[' && depth_ == in_list && !key_.empty() && has_word(lists_, key_)) list_ = &parts_.lists[key_];
+    if (is_syntax && letter == '[' && depth_ == in_list && !key_.empty() && has_word(lists_, key_))
+      list_ = &parts_.lists[key_];
   }
 
   void take_in_list(char letter, bool is_syntax) {

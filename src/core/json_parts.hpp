@@ -11,7 +11,8 @@ namespace countwise {
 struct JsonParts {
   std::string head;  // the object, with those lists left empty
   std::map<std::string, std::deque<std::string>, std::less<>> lists;
-  bool ends_in_list = false;  // the file was cut short there. The head has been closed, and the items are whole
+  bool ends_in_list =
+      false;  // the file was cut short there. The head has been closed, and the items are whole
 };
 
 // `lists` are names with spaces between them. Only the head is limited, to max_file_bytes.

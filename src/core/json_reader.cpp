@@ -55,6 +55,21 @@ bool find_path(const Parsed& from, const Parsed* wanted, JsonFault& fault) {
 
 }  // namespace
 
+JsonFormat format_written_by(const std::string& path, const std::string& command) {
+  const auto error_for = [path, command](const JsonFault& fault) {
+    const bool is_large = fault.kind == JsonFault::Kind::too_deep || fault.kind == JsonFault::Kind::too_large;
+    const std::string detail =
+        fault.kind == JsonFault::Kind::field
+            ? formatted("{} {}", fault.path.empty() ? "it" : fault.path, fault.complaint)
+            : fault.complaint;
+    return Error(Cause::bad_request,
+                 formatted("{} cannot be read: {}.", path,
+                           is_large ? "it is too large, or nested too deeply" : detail),
+                 formatted("Give a file that \"{}\" wrote.", command));
+  };
+  return {.deepest_nesting = 16, .most_values = 1'000'000, .error_for = error_for};
+}
+
 JsonDocument::JsonDocument(const std::string& text, JsonFormat format) : format_(std::move(format)) {
   check_size(text, format_);
   try {

@@ -32,6 +32,9 @@ struct JsonFormat {
   std::function<Error(const JsonFault&)> error_for;
 };
 
+// For a small file that `command` writes. Its errors name the file, the field and that command.
+JsonFormat format_written_by(const std::string& path, const std::string& command);
+
 class JsonDocument;
 
 // A value in a document, or a member that an object lacks. It must not outlive the document.

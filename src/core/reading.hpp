@@ -47,7 +47,8 @@ enum class Reason : std::uint8_t {
 
 // Whether the reason makes a count suspect, however well it was counted.
 constexpr bool is_doubt(Reason reason) {
-  return reason == Reason::not_implemented || reason == Reason::failed_self_test || reason == Reason::unseen_work;
+  return reason == Reason::not_implemented || reason == Reason::failed_self_test ||
+         reason == Reason::unseen_work;
 }
 
 // One value, and how it was obtained.

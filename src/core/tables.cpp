@@ -33,7 +33,8 @@ std::string_view table_section(std::string_view text, std::string_view heading) 
 std::optional<std::string_view> attribute_of(const TableRow& row, std::string_view key) {
   for (std::size_t index = 2; index < row.fields.size(); ++index) {
     const std::string_view field = row.fields[index];
-    if (field.starts_with(key) && field.substr(key.size()).starts_with('=')) return field.substr(key.size() + 1);
+    if (field.starts_with(key) && field.substr(key.size()).starts_with('='))
+      return field.substr(key.size() + 1);
   }
   return std::nullopt;
 }

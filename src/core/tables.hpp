@@ -1,8 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
-#include <optional>
 
 namespace countwise {
 

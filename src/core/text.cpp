@@ -159,9 +159,15 @@ std::string as_utf8(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     const auto first = static_cast<unsigned char>(text.front());
-    const std::size_t length = first < 0x80 ? 1 : first < 0xc2 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : first < 0xf5 ? 4 : 0;
+    const std::size_t length = first < 0x80   ? 1
+                               : first < 0xc2 ? 0
+                               : first < 0xe0 ? 2
+                               : first < 0xf0 ? 3
+                               : first < 0xf5 ? 4
+                                              : 0;
     const auto continues = [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; };
-    const bool is_valid = length > 0 && length <= text.size() && std::all_of(text.begin() + 1, text.begin() + length, continues);
+    const bool is_valid = length > 0 && length <= text.size() &&
+                          std::all_of(text.begin() + 1, text.begin() + length, continues);
     result += is_valid ? std::string(text.substr(0, length)) : formatted("\\x{:02x}", first);
     text.remove_prefix(is_valid ? length : 1);
   }

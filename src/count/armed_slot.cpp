@@ -36,8 +36,7 @@ const std::shared_ptr<ArmedSlot::Place>& ArmedSlot::thread_place() {
     });
     return created;
   }();
-  owner =
-      new Owner(std::make_shared<Place>());
+  owner = new Owner(std::make_shared<Place>());
   pthread_setspecific(key, owner);
   return *owner;
 }

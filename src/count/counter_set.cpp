@@ -8,8 +8,8 @@
 #include "core/process.hpp"
 #include "count/placement.hpp"
 #include "count/trial.hpp"
-#include "pmu/rules.hpp"
 #include "plan/spread.hpp"
+#include "pmu/rules.hpp"
 
 namespace countwise {
 namespace {
@@ -138,7 +138,8 @@ void CounterSet::open_counters() {
   has_breakpoints_ = has_type(confirmed, breakpoint_type);
   // Breakpoints and tracepoints slow the program down for as long as they are on.
   stays_armed_ = options_.keep_armed && target.thread == Target::calling_thread && !target.inherit &&
-                 capabilities.follows_threads && !has_breakpoints_ && !has_type(confirmed, tracepoint_type) && !has_shared && options_.periods.empty();
+                 capabilities.follows_threads && !has_breakpoints_ && !has_type(confirmed, tracepoint_type) &&
+                 !has_shared && options_.periods.empty();
 
   OpenOptions opening{
       .signal = options_.signal, .needs_times = pauses_.has_value(), .ends_on_exec = stays_armed_};

@@ -7,7 +7,7 @@
 namespace countwise {
 
 struct Ceiling {
-  std::string name;  // "flops_dp", "flops_sp", "l1", "l2", "l3" or "memory"
+  std::string name;  // "flops_dp", "flops_sp", "matrix_dp", "matrix_sp", "l1" and so on, or "memory"
   std::string unit;  // "GFLOP/s" or "GB/s"
   std::string kernel;
   double one_core = 0;
@@ -18,6 +18,9 @@ struct Ceilings {
   std::string cpu_id;
   int cores = 0;
   std::vector<Ceiling> ceilings;
+
+  // Null if there is none of that name.
+  const Ceiling* find(std::string_view name) const;
 };
 
 // Errors name the file and the field. Every rate in the result is above zero.

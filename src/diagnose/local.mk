@@ -1,11 +1,21 @@
-libinternal_la_SOURCES += \
+libcommand_la_SOURCES += \
+  src/diagnose/arena.cpp src/diagnose/arena.hpp \
+  src/diagnose/ceilings.cpp src/diagnose/ceilings.hpp \
+  src/diagnose/ceilings_file.cpp src/diagnose/ceilings_file.hpp \
   src/diagnose/doctor.cpp src/diagnose/doctor.hpp \
   src/diagnose/doctor_counts.cpp \
+  src/diagnose/doctor_file.cpp src/diagnose/doctor_file.hpp \
   src/diagnose/free_counters.cpp src/diagnose/free_counters.hpp \
-  src/diagnose/inventory.cpp src/diagnose/inventory.hpp
+  src/diagnose/inventory.cpp src/diagnose/inventory.hpp \
+  src/diagnose/kernels.cpp src/diagnose/kernels.hpp \
+  src/diagnose/kernels_arm.cpp src/diagnose/kernels_power.cpp src/diagnose/kernels_x86.cpp \
+  src/diagnose/meaning_rules.cpp src/diagnose/meaning_rules.hpp \
+  src/diagnose/meanings.hpp src/diagnose/meanings_judged.cpp src/diagnose/meanings_observed.cpp \
+  src/diagnose/workloads.cpp src/diagnose/workloads.hpp
+TABLES += data/meanings.tsv
 
 if WINDOWS
-libinternal_la_SOURCES += src/diagnose/doctor_windows.cpp
+libcommand_la_SOURCES += src/diagnose/doctor_windows.cpp
 else
-libinternal_la_SOURCES += src/diagnose/doctor_linux.cpp
+libcommand_la_SOURCES += src/diagnose/doctor_linux.cpp
 endif

@@ -42,7 +42,8 @@ Estimator::Estimator(const Request& request, const Plan& plan, const Machine& ma
     const std::vector<std::size_t>& events = plan.operands[quantity];
     std::vector<Operand>& operands = operands_.emplace_back();
     for (const std::size_t event : events) {
-      operands.push_back(locate(request.quantities[quantity].operands[operands.size()], event, events, machine));
+      operands.push_back(
+          locate(request.quantities[quantity].operands[operands.size()], event, events, machine));
       needs_clock_ = needs_clock_ || operands.back().addends.empty() || operands.back().update_ns > 0;
     }
     operand_values_.resize(std::max(operand_values_.size(), events.size()));
@@ -97,15 +98,16 @@ void Estimator::form_pools(const Machine& machine, const Target& target, Schedul
 }
 
 // Operands come from the groups that hold all of them, if there are any, so that they cover the same time.
-Estimator::Operand Estimator::locate(const Event& asked, std::size_t event, const std::vector<std::size_t>& siblings,
-                                     const Machine& machine) const {
+Estimator::Operand Estimator::locate(const Event& asked, std::size_t event,
+                                     const std::vector<std::size_t>& siblings, const Machine& machine) const {
   Operand operand;
   operand.doubt = asked.doubt;
   operand.is_shared = asked.best().is_shared();
   operand.is_command_time = asked.best().type == duration_type && asked.best().config != wall_time;
   operand.update_ns = asked.update_ns;
   for (std::size_t group = 0; !asked.witnesses.empty() && group < plan_.groups.size(); ++group) {
-    if (const auto member = plan_.groups[group].position_of(plan_.witnesses.at(event))) operand.witnesses.push_back({group, *member});
+    if (const auto member = plan_.groups[group].position_of(plan_.witnesses.at(event)))
+      operand.witnesses.push_back({group, *member});
   }
   std::vector<std::string> kinds;
   for (std::size_t pool = 0; pool < pools_.size(); ++pool) {
@@ -295,10 +297,13 @@ Reading Estimator::read_addend(const Addend& addend) const noexcept {
 }
 
 Reading Estimator::read_operand(const Operand& operand) const noexcept {
-  if (operand.addends.empty()) return operand.is_command_time ? not_measured(Reason::elsewhere) : exact(elapsed_);
+  if (operand.addends.empty())
+    return operand.is_command_time ? not_measured(Reason::elsewhere) : exact(elapsed_);
   const bool is_whole =
       operand.addends.size() == 1 && operand.on_every_kind && !pools_[operand.addends[0].pool].confined;
-  Reading reading = operand.is_shared ? add_instances(operand) : is_whole ? read_addend(operand.addends[0]) : add_addends(operand);
+  Reading reading = operand.is_shared ? add_instances(operand)
+                    : is_whole        ? read_addend(operand.addends[0])
+                                      : add_addends(operand);
   if (reading.status == Status::not_measured) return reading;
   // Not scaled up: a program that switches its counters off wants that time left out.
   if (switched_off_ > 0) {
@@ -306,8 +311,11 @@ Reading Estimator::read_operand(const Operand& operand) const noexcept {
     if (on <= 0) return not_measured(Reason::switched_off);
     reading = estimated(reading.value, reading.coverage * on / (on + switched_off_), Reason::switched_off);
   }
-  const auto has_occurred = [&](Slot slot) { return slices_[slot.group].state == GroupState::counting && count_of(slot) > 0; };
-  const Reason doubt = std::ranges::any_of(operand.witnesses, has_occurred) ? Reason::unseen_work : operand.doubt;
+  const auto has_occurred = [&](Slot slot) {
+    return slices_[slot.group].state == GroupState::counting && count_of(slot) > 0;
+  };
+  const Reason doubt =
+      std::ranges::any_of(operand.witnesses, has_occurred) ? Reason::unseen_work : operand.doubt;
   if (doubt != Reason::none) {
     if (reading.status != Status::exact) reading.count = rounded_count(reading.value);
     reading.status = Status::suspect;

@@ -117,7 +117,8 @@ class Estimator {
 
   void form_pools(const Machine& machine, const Target& target, Scheduling scheduling);
   void find_anchors();
-  Operand locate(const Event& asked, std::size_t event, const std::vector<std::size_t>& siblings, const Machine& machine) const;
+  Operand locate(const Event& asked, std::size_t event, const std::vector<std::size_t>& siblings,
+                 const Machine& machine) const;
   template <typename Action>
   void for_each_addend(Action action) noexcept {
     for (std::vector<Operand>& operands : operands_) {

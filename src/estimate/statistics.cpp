@@ -7,7 +7,8 @@
 namespace countwise {
 namespace {
 
-// The chance that t lies within sqrt(freedom) * tan(angle) of 0. For whole degrees of freedom the series ends.
+// The chance that t lies within sqrt(freedom) * tan(angle) of 0. For whole degrees of freedom the series
+// ends.
 double chance_within(double angle, std::size_t freedom) {
   const bool is_odd = freedom % 2 == 1;
   double term = is_odd ? std::cos(angle) : 1;

@@ -20,7 +20,8 @@ inline Reason flaw_of_length(double nanoseconds, std::uint64_t update_ns) noexce
   // A tenth is spared, since a timeline's intervals of one period vary a little.
   constexpr double fewest_updates = 0.9, updates_for_exact = 20;
   if (nanoseconds < fewest_updates * static_cast<double>(update_ns)) return Reason::shorter_than_update;
-  return nanoseconds < updates_for_exact * static_cast<double>(update_ns) ? Reason::coarse_updates : Reason::none;
+  return nanoseconds < updates_for_exact * static_cast<double>(update_ns) ? Reason::coarse_updates
+                                                                          : Reason::none;
 }
 
 // Whether `one` rather than `other` decides the status of a formula that has both as operands. A failure

@@ -12,7 +12,8 @@ namespace {
 Reading reading_of_operands(const Value& value) {
   const Reason reason = value.operand_reason;
   if (is_doubt(reason)) return {.status = Status::suspect, .reason = reason};
-  if (value.operand_coverage >= 1 && (reason == Reason::none || reason == Reason::whole_core)) return exact(0);
+  if (value.operand_coverage >= 1 && (reason == Reason::none || reason == Reason::whole_core))
+    return exact(0);
   return estimated(0, 0, reason == Reason::none ? Reason::rotated : reason);
 }
 
@@ -82,7 +83,8 @@ Value Total::value() const {
     const PartialSum& operand = operands_[index];
     std::optional<double>& sum = total.operands.emplace_back();
     if (operand.counted.pieces == 0) continue;
-    const bool scales = spread_ && !definition_->shared[index] && !definition_->is_node_wide(index) && operand.counted.pieces < all_.pieces;
+    const bool scales = spread_ && !definition_->shared[index] && !definition_->is_node_wide(index) &&
+                        operand.counted.pieces < all_.pieces;
     sum = scales ? scale_up(operand.count, operand.counted, all_, unit) : operand.count;
     const double coverage = scales ? share_of(operand.covered, all_, unit) * all_.pieces / workers
                                    : measured * share_of(operand.covered, operand.counted, &Work::pieces);
@@ -95,8 +97,9 @@ Value Total::value() const {
     return total;
   }
   total.coverage = total.operand_coverage;
-  total.count = !operands_.empty() && (definition_->shared[0] || definition_->is_node_wide(0)) ? rounded_count(operands_[0].count)
-                                                             : static_cast<std::int64_t>(count_);
+  total.count = !operands_.empty() && (definition_->shared[0] || definition_->is_node_wide(0))
+                    ? rounded_count(operands_[0].count)
+                    : static_cast<std::int64_t>(count_);
   if ((is_scaled || failures_ > 0) && total.status != Status::suspect) {
     total.status = Status::estimated;
     total.reason = is_scaled ? Reason::spread : Reason::incomplete;

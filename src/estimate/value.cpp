@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "estimate/status.hpp"
 #include "core/format.hpp"
+#include "estimate/status.hpp"
 
 namespace countwise {
 
@@ -14,12 +14,15 @@ std::string encoding_text(const Event& event) {
   const Encoding& encoding = event.best();
   // A dynamic PMU's type changes with each boot, and so does a tracepoint's code.
   if (encoding.type == tracepoint_type) return event.name;
-  const char* const kind = encoding.type == generic_type ? "hardware" : encoding.type == cache_type ? "cache" : encoding.pmu.c_str();
+  const char* const kind = encoding.type == generic_type ? "hardware"
+                           : encoding.type == cache_type ? "cache"
+                                                         : encoding.pmu.c_str();
   std::string text = formatted("{}/config={:#x}", kind, encoding.config);
   if (encoding.config1 != 0) text += formatted(",config1={:#x}", encoding.config1);
   if (encoding.config2 != 0) text += formatted(",config2={:#x}", encoding.config2);
   text += '/';
-  for (const auto& [mode, letter] : {std::pair(user_mode, 'u'), std::pair(kernel_mode, 'k'), std::pair(hypervisor_mode, 'h')}) {
+  for (const auto& [mode, letter] :
+       {std::pair(user_mode, 'u'), std::pair(kernel_mode, 'k'), std::pair(hypervisor_mode, 'h')}) {
     if ((encoding.modes & mode) != 0) text += letter;
   }
   return text;
@@ -34,7 +37,10 @@ std::vector<ValueDefinition> definitions_of(const Request& request) {
                            .unit = quantity.unit,
                            .parent = quantity.parent,
                            .is_count = quantity.is_count,
-                           .formula = quantity.formula, .better = quantity.better, .description = quantity.description, .sample = quantity.sample});
+                           .formula = quantity.formula,
+                           .better = quantity.better,
+                           .description = quantity.description,
+                           .sample = quantity.sample});
     ValueDefinition& definition = definitions.back();
     for (const Event& event : quantity.operands) {
       definition.shared.push_back(event.best().type == duration_type && event.best().config == wall_time);

@@ -1,9 +1,9 @@
 #include "machine/cpu_model.hpp"
 
+#include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/tables.hpp"
 #include "core/text.hpp"
-#include "core/error.hpp"
 #include "machine/sysfs.hpp"
 
 #include <algorithm>
@@ -58,7 +58,8 @@ std::string cpu_model(std::string_view architecture, std::string_view cpu_id, st
     if (std::ranges::none_of(split(row.fields[2], ' '), is_ours)) continue;
     if (row.fields.size() == 3) {
       found = row.fields[0];
-    } else if (row.fields[3] == pmu || (!is_core_pmu(row.fields[3]) && std::ranges::count(all_pmus, row.fields[3]) > 0)) {
+    } else if (row.fields[3] == pmu ||
+               (!is_core_pmu(row.fields[3]) && std::ranges::count(all_pmus, row.fields[3]) > 0)) {
       return std::string(row.fields[0]);
     }
   }
@@ -114,7 +115,9 @@ std::vector<TableRow> CpuDescription::rows(std::string_view section) const {
 PmuFiles usual_files(const CpuDescription& description) {
   PmuFiles files;
   for (const TableRow& row : description.rows("formats")) files.formats.emplace(row.fields[0], row.fields[1]);
-  for (const TableRow& row : description.rows("sysfs-events")) files.events.emplace(row.fields[0], row.fields[1]);
+  for (const TableRow& row : description.rows("sysfs-events"))
+    files.events.emplace(row.fields[0], row.fields[1]);
+  if (!description.setting("slots").empty()) files.caps["slots"] = description.setting("slots");
   return files;
 }
 

@@ -4,10 +4,10 @@
 
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "core/text.hpp"
+#include "machine/cpu_model.hpp"
 #include "machine/sysfs.hpp"
 #include "machine/topology.hpp"
-#include "machine/cpu_model.hpp"
-#include "core/text.hpp"
 
 #ifdef __linux__
 #include <sys/prctl.h>

@@ -35,7 +35,8 @@ struct Pmu {
 struct PmuFiles {
   std::map<std::string, std::string> formats;  // "umask" -> "config:8-15"
   std::map<std::string, std::string> events;   // "slots" -> "event=0x00,umask=0x4"
-  std::map<std::string, std::string> caps;     // "slots" -> "0x00000005". Also "identifier", and hv_24x7's numbers of chips
+  std::map<std::string, std::string>
+      caps;  // "slots" -> "0x00000005". Also "identifier", and hv_24x7's numbers of chips
 };
 
 // The counts that formulas ask for with #num_cpus, #num_cores and so on.

@@ -8,11 +8,11 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "core/json_reader.hpp"
 #include "core/text.hpp"
 #include "machine/cpu_list.hpp"
 #include "machine/cpu_model.hpp"
 #include "machine/topology.hpp"
-#include "core/json_reader.hpp"
 
 namespace countwise {
 namespace {
@@ -30,8 +30,9 @@ constexpr const char* save_again = "Save the machine again with \"countwise topo
 
 nlohmann::json pmu_json(const Machine& machine, const Pmu& pmu) {
   const PmuFiles files = files_of(machine, pmu.name);
-  nlohmann::json object = {{"name", pmu.name},         {"type", pmu.type},       {"cpus", cpu_list_text(pmu.cpus)},
-                 {"formats", files.formats}, {"events", files.events}, {"caps", files.caps}};
+  nlohmann::json object = {
+      {"name", pmu.name},         {"type", pmu.type},       {"cpus", cpu_list_text(pmu.cpus)},
+      {"formats", files.formats}, {"events", files.events}, {"caps", files.caps}};
   if (find_core_pmu(machine, pmu.name) != nullptr) {
     object["cpu_id"] = pmu.cpu_id;
     object["general_counters"] = pmu.general_counters;
@@ -56,11 +57,13 @@ nlohmann::json held_json(const Machine& machine) {
 
 Error error_in_machine(const std::string& path, const JsonFault& fault) {
   if (fault.kind == JsonFault::Kind::field)
-    return {Cause::bad_request, formatted("In {}, \"{}\" {}.", path, fault.path, fault.complaint), save_again};
+    return {Cause::bad_request, formatted("In {}, \"{}\" {}.", path, fault.path, fault.complaint),
+            save_again};
   if (fault.kind == JsonFault::Kind::syntax)
     return {Cause::bad_request, formatted("{} is not JSON: {}.", path, fault.complaint), save_again};
   return {Cause::bad_request,
-          formatted("{} is over the limit of {} levels or {} values.", path, deepest_nesting, most_values), save_again};
+          formatted("{} is over the limit of {} levels or {} values.", path, deepest_nesting, most_values),
+          save_again};
 }
 
 std::vector<int> cpus_in(const JsonField& field) {
@@ -81,7 +84,8 @@ JsonField machine_in(const JsonField& root, const std::string& path) {
   }
   const std::uint64_t version = saved["format"].whole_number(1, std::numeric_limits<int>::max());
   if (version > format_version) {
-    throw Error(Cause::bad_request,
+    throw Error(
+        Cause::bad_request,
         formatted("{} has format {}, and this countwise reads up to {}.", path, version, format_version),
         "Install a later countwise.");
   }
@@ -91,7 +95,8 @@ JsonField machine_in(const JsonField& root, const std::string& path) {
 Pmu read_saved_pmu(const JsonField& field, Machine& machine) {
   Pmu pmu;
   pmu.name = field["name"].get<std::string>();
-  pmu.type = static_cast<std::uint32_t>(field["type"].whole_number(0, std::numeric_limits<std::uint32_t>::max()));
+  pmu.type =
+      static_cast<std::uint32_t>(field["type"].whole_number(0, std::numeric_limits<std::uint32_t>::max()));
   pmu.cpus = cpus_in(field["cpus"]);
   PmuFiles files{field["formats"].get<Texts>(), field["events"].get<Texts>(), field["caps"].get<Texts>()};
   if (pmu.name.empty() || !machine.pmu_files.emplace(pmu.name, std::move(files)).second) {
@@ -100,13 +105,13 @@ Pmu read_saved_pmu(const JsonField& field, Machine& machine) {
   return pmu;
 }
 
-
 Pmu read_core_pmu(const JsonField& field, Machine& machine) {
   Pmu pmu = read_saved_pmu(field, machine);
   pmu.cpu_id = trimmed(field["cpu_id"].get<std::string>());
-  
+
   pmu.general_counters = static_cast<int>(field["general_counters"].whole_number(0, most_general_counters));
-  pmu.rotation_interval_ms = static_cast<int>(field["rotation_interval_ms"].whole_number(1, longest_rotation_ms));
+  pmu.rotation_interval_ms =
+      static_cast<int>(field["rotation_interval_ms"].whole_number(1, longest_rotation_ms));
   return pmu;
 }
 
@@ -122,7 +127,8 @@ Pmu read_other_pmu(const JsonField& field, Machine& machine) {
 }
 
 void read_cpus(const JsonField& root, Machine& machine) {
-  for (const JsonField& line : root["topology"].items(most_values)) machine.topology_xml += line.get<std::string>() + '\n';
+  for (const JsonField& line : root["topology"].items(most_values))
+    machine.topology_xml += line.get<std::string>() + '\n';
   if (machine.topology_xml.empty()) throw root["topology"].wrong("must hold hwloc's XML");
   machine.size = count_topology(machine);
   std::set<int> present;
@@ -177,17 +183,17 @@ std::string saved_machine_text(const Machine& machine) {
   // One line of XML to a line of JSON keeps the file readable and its differences small.
   const std::string xml = topology_xml_of(snapshot);
   nlohmann::json document = {{"format", format_version},
-                   {"kind", "machine"},
-                   {"architecture", snapshot.architecture},
-                   {"cpu_id", snapshot.cpu_id},
-                   {"smt", snapshot.smt},
-                   {"watchdog", snapshot.watchdog},
-                   {"permissions", snapshot.permissions},
-                   {"allowed_cpus", cpu_list_text(allowed)},
-                   {"held_counters", held_json(snapshot)},
-                   {"core_pmus", nlohmann::json::array()},
-                   {"other_pmus", nlohmann::json::array()},
-                   {"topology", split(trimmed(xml), '\n')}};
+                             {"kind", "machine"},
+                             {"architecture", snapshot.architecture},
+                             {"cpu_id", snapshot.cpu_id},
+                             {"smt", snapshot.smt},
+                             {"watchdog", snapshot.watchdog},
+                             {"permissions", snapshot.permissions},
+                             {"allowed_cpus", cpu_list_text(allowed)},
+                             {"held_counters", held_json(snapshot)},
+                             {"core_pmus", nlohmann::json::array()},
+                             {"other_pmus", nlohmann::json::array()},
+                             {"topology", split(trimmed(xml), '\n')}};
   if (!snapshot.has_linux) document["system"] = "windows";
   if (snapshot.sve_bits > 0) document["sve_bits"] = snapshot.sve_bits;
   for (const Pmu& pmu : snapshot.core_pmus) document["core_pmus"].push_back(pmu_json(snapshot, pmu));
@@ -196,8 +202,11 @@ std::string saved_machine_text(const Machine& machine) {
 }
 
 Machine load_machine(const std::string& path) {
-  const JsonDocument document(read_file(path), {.deepest_nesting = deepest_nesting, .most_values = most_values, .allows_comments = true,
-      .error_for = [&](const JsonFault& fault) { return error_in_machine(path, fault); }});
+  const JsonDocument document(
+      read_file(path), {.deepest_nesting = deepest_nesting,
+                        .most_values = most_values,
+                        .allows_comments = true,
+                        .error_for = [&](const JsonFault& fault) { return error_in_machine(path, fault); }});
   const JsonField root = machine_in(document.root(), path);
   Machine machine;
   machine.has_linux = root["system"].get_or<std::string>() != "windows";
@@ -221,7 +230,8 @@ Machine load_machine(const std::string& path) {
     machine.other_pmus.push_back(read_other_pmu(field, machine));
   }
   constexpr std::uint64_t longest_sve_bits = 2048;
-  if (root["sve_bits"].is_present()) machine.sve_bits = static_cast<int>(root["sve_bits"].whole_number(0, longest_sve_bits));
+  if (root["sve_bits"].is_present())
+    machine.sve_bits = static_cast<int>(root["sve_bits"].whole_number(0, longest_sve_bits));
   // The model is looked up and not stored, so that an old file gains from newer tables.
   std::vector<std::string> names;
   for (const auto& [name, files] : machine.pmu_files) names.push_back(name);

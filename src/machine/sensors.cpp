@@ -41,7 +41,9 @@ void add_opal(const std::string& folder, std::vector<Sensor>& sensors) {
     const std::string label = text_at(folder + file);
     const std::vector<std::string_view> words = split(label, ' ');
     if (words.size() < 2 || words[0] != "Chip" || (words.size() > 2 && words[2] != "Memory")) continue;
-    by_chip.emplace(number_in(words[1]), Sensor{.source = "hwmon", .event = words.size() > 2 ? "energy-ram" : "energy-pkg",
+    by_chip.emplace(number_in(words[1]),
+                    Sensor{.source = "hwmon",
+                           .event = words.size() > 2 ? "energy-ram" : "energy-pkg",
                            .path = formatted("{}{}_input", folder, file.substr(0, file.find('_')))});
   }
   std::map<int, int> packages;
@@ -53,7 +55,8 @@ void add_opal(const std::string& folder, std::vector<Sensor>& sensors) {
 
 void add_hwmon(const std::string& folder, std::vector<Sensor>& sensors) {
   const auto add_power = [&](int package, const std::string& path) {
-    sensors.push_back({.source = "hwmon", .event = "energy-pkg", .package = package, .path = path, .is_power = true});
+    sensors.push_back(
+        {.source = "hwmon", .event = "energy-pkg", .package = package, .path = path, .is_power = true});
   };
   int ampere_packages = 0;
   for (const std::string& entry : list_folder(folder)) {
@@ -82,7 +85,7 @@ std::vector<Sensor> find_sensors(const std::string& root) {
 }
 
 const std::vector<Sensor>& host_sensors() {
-  static const std::vector<Sensor> sensors = find_sensors("/sys/class");
+  static const auto& sensors = *new std::vector<Sensor>(find_sensors("/sys/class"));
   return sensors;
 }
 

@@ -39,10 +39,13 @@ std::optional<Pmu> read_pmu(const std::string& name) {
 
 PmuFiles read_pmu_files(const std::string& name) {
   const std::string folder = pmu_folder + name;
-  PmuFiles files{.formats = read_folder(folder + "/format/"), .events = read_folder(folder + "/events/"), .caps = read_folder(folder + "/caps/")};
+  PmuFiles files{.formats = read_folder(folder + "/format/"),
+                 .events = read_folder(folder + "/events/"),
+                 .caps = read_folder(folder + "/caps/")};
   if (is_core_pmu(name)) return files;
   for (const std::string_view path : {"/identifier", "/interface/sockets", "/interface/chipspersocket"}) {
-    if (auto text = read_system_file(folder + std::string(path))) files.caps.emplace(path.substr(path.rfind('/') + 1), std::move(*text));
+    if (auto text = read_system_file(folder + std::string(path)))
+      files.caps.emplace(path.substr(path.rfind('/') + 1), std::move(*text));
   }
   return files;
 }

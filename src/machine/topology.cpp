@@ -61,8 +61,9 @@ Topology load_host() {
   return topology;
 }
 
+// Like every static that regions may need, it is never destroyed: they are written by an exit handler.
 const Topology& host_topology() {
-  static const Topology topology = load_host();
+  static const auto& topology = *new Topology(load_host());
   return topology;
 }
 
@@ -188,6 +189,26 @@ std::vector<Cpu> cpus_of(const Machine& machine) {
   std::sort(cpus.begin(), cpus.end(),
             [](const Cpu& one, const Cpu& other) { return one.number < other.number; });
   return cpus;
+}
+
+std::vector<Cache> caches_of(const Machine& machine, int cpu) {
+  constexpr unsigned usual_line = 64;
+  const Topology topology = topology_of(machine);
+  std::vector<Cache> caches;
+  for (const hwloc_obj* object = hwloc_get_pu_obj_by_os_index(topology.get(), static_cast<unsigned>(cpu));
+       object != nullptr; object = object->parent) {
+    if (hwloc_obj_type_is_dcache(object->type) == 0) continue;
+    const auto& cache = object->attr->cache;
+    if (cache.size == 0) return {};
+    caches.push_back({.bytes = cache.size,
+                      .line_bytes = cache.linesize == 0 ? usual_line : cache.linesize,
+                      .cpus = numbers_in(object->cpuset)});
+  }
+  return caches;
+}
+
+std::uint64_t memory_bytes_of(const Machine& machine) {
+  return hwloc_get_root_obj(topology_of(machine).get())->total_memory;
 }
 
 MachineSize count_topology(const Machine& machine) {

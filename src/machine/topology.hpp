@@ -23,6 +23,16 @@ struct Cpu {
 // By ascending number. Throws Cause::bad_request if a saved machine's topology is malformed.
 std::vector<Cpu> cpus_of(const Machine& machine);
 
+struct Cache {
+  std::uint64_t bytes = 0;
+  std::size_t line_bytes = 0;
+  std::vector<int> cpus;  // that share it
+};
+// Those that hold a CPU's data, from L1 outward. None if the system does not tell their sizes.
+std::vector<Cache> caches_of(const Machine& machine, int cpu);
+// Of all NUMA nodes together. 0 if it is unknown.
+std::uint64_t memory_bytes_of(const Machine& machine);
+
 // size_of(), counted afresh from the topology.
 MachineSize count_topology(const Machine& machine);
 

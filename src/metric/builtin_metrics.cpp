@@ -25,7 +25,8 @@ void refine(InheritedMetric& metric, const TableRow& row, const std::string& fil
   // These two describe a formula, and so are not inherited.
   metric.note = attribute_of(row, "note").value_or("");
   definition.witness = attribute_of(row, "witness").value_or("");
-  for (const auto& [key, member] : {std::pair("about", &Definition::description), std::pair("unit", &Definition::scale_unit),
+  for (const auto& [key, member] :
+       {std::pair("about", &Definition::description), std::pair("unit", &Definition::scale_unit),
         std::pair("parent", &Definition::parent), std::pair("sample", &Definition::sample)}) {
     if (const auto text = attribute_of(row, key)) definition.*member = *text;
   }
@@ -50,7 +51,8 @@ std::vector<InheritedMetric> metrics_of(const CpuDescription& description) {
   for (const TableRow& row : table_rows(table_section(builtin_table("other-pmus.tsv"), "metrics"))) {
     if (!description.is_a(attribute_of(row, "model").value_or("any"))) continue;
     Definition& definition = metrics[positions.at(row.fields[0])].definition;
-    definition.alternatives.push_back({.name = definition.name, .formula = std::string(row.fields[1]), .file = "other-pmus.tsv"});
+    definition.alternatives.push_back(
+        {.name = definition.name, .formula = std::string(row.fields[1]), .file = "other-pmus.tsv"});
   }
   std::erase_if(metrics, [](const InheritedMetric& metric) {
     return metric.definition.formula.empty() && metric.definition.absence.empty();
@@ -77,7 +79,8 @@ std::vector<Definition> builtin_metrics(const Machine& machine) {
   const auto is_alike_on_all = [&](const InheritedMetric& metric) {
     return !metric.is_for_each_kind && std::ranges::all_of(kinds, [&](const auto& kind) {
       return std::ranges::any_of(kind, [&](const InheritedMetric& other) {
-        return other.definition.name == metric.definition.name && other.definition.formula == metric.definition.formula;
+        return other.definition.name == metric.definition.name &&
+               other.definition.formula == metric.definition.formula;
       });
     });
   };
@@ -108,7 +111,8 @@ std::set<std::string> builtin_metric_names() {
   for (const std::string& model : known_models()) {
     for (const TableRow& row : CpuDescription(model).rows("metrics")) {
       names.insert(lower_case(row.fields[0]));
-      for (const std::string_view group : split(attribute_of(row, "groups").value_or(""), ',')) names.insert(lower_case(group));
+      for (const std::string_view group : split(attribute_of(row, "groups").value_or(""), ','))
+        names.insert(lower_case(group));
     }
   }
   names.erase("");
@@ -126,15 +130,16 @@ std::optional<Better> better_named(std::string_view word) {
 }
 
 Better usual_better(std::string_view name, bool is_count) {
-  static const std::map<std::string, Better> directions = [] {
+  static const auto& directions = *new auto([] {
     std::map<std::string, Better> known;
     for (const std::string& model : known_models()) {
       for (const TableRow& row : CpuDescription(model).rows("metrics")) {
-        if (const auto better = better_named(attribute_of(row, "better").value_or(""))) known.emplace(row.fields[0], *better);
+        if (const auto better = better_named(attribute_of(row, "better").value_or("")))
+          known.emplace(row.fields[0], *better);
       }
     }
     return known;
-  }();
+  }());
   const auto found = directions.find(lower_case(name));
   return found != directions.end() ? found->second : is_count ? Better::lower : Better::neither;
 }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
-#include <optional>
 
 #include "metric/request.hpp"
 
@@ -29,7 +29,7 @@ struct Definition {
   std::string scale_unit{};  // "100%"
   std::vector<std::string> groups{};
   std::string parent{};
-  std::string pmu{};  // on a hybrid machine, the one kind of core that it is for; otherwise ""
+  std::string pmu{};               // on a hybrid machine, the one kind of core that it is for; otherwise ""
   std::optional<Better> better{};  // by default lower for a count, and neither for a ratio
 
   // Built-in ones only.

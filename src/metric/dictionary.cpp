@@ -5,8 +5,8 @@
 #include "core/files.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
-#include "metric/literals.hpp"
 #include "metric/builtin_metrics.hpp"
+#include "metric/literals.hpp"
 #include "metric/self_test.hpp"
 
 namespace countwise {
@@ -39,7 +39,6 @@ const PresetTable& Dictionary::presets() {
 }
 
 std::vector<PmuEventsEntry> Dictionary::entries_of(Origin origin) const {
-  
   if (origin == Origin::pmu_events) {
     if (options_.catalog.events_dir.empty()) return {};
     return load_pmu_events(options_.catalog.events_dir, machine_);
@@ -169,7 +168,8 @@ std::string Dictionary::self_test_failure(const Definition& definition) {
     const auto is_tested = [&](const Pmu& core) {
       return model_key_of(core) == failure.model && (definition.pmu.empty() || definition.pmu == core.name);
     };
-    if (failure.name == definition.name && std::ranges::any_of(machine_.core_pmus, is_tested)) return failure.reason;
+    if (failure.name == definition.name && std::ranges::any_of(machine_.core_pmus, is_tested))
+      return failure.reason;
   }
   return {};
 }

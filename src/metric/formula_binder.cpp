@@ -48,7 +48,8 @@ class FormulaBinder {
     if (definition.is_preset) {
       const PresetTable::Note note = dictionary_.presets().note_on(definition);
       if (!note.text.empty()) quantity.description += formatted(". {}", note.text);
-      if (note.warns) cautions_.insert(formatted("{} on {}: {}", definition.name, dictionary_.machine().name, note.text));
+      if (note.warns)
+        cautions_.insert(formatted("{} on {}: {}", definition.name, dictionary_.machine().name, note.text));
     }
     quantity.caution = joined({cautions_.begin(), cautions_.end()}, " ");
     return quantity;
@@ -99,7 +100,8 @@ class FormulaBinder {
     quantity.operands.push_back(dictionary_.catalog().resolve("duration_time"));
   }
 
-  // The first that opens. If none does, the first that exists, so that the failure to open it gives the remedy.
+  // The first that opens. If none does, the first that exists, so that the failure to open it gives the
+  // remedy.
   const Definition& best_alternative(const Definition& definition) {
     const Definition* existing = nullptr;
     for (const Definition& alternative : definition.alternatives) {
@@ -130,13 +132,15 @@ class FormulaBinder {
       const std::string failure = dictionary_.self_test_failure(*definition);
       if (failure.empty()) continue;
       event.doubt = Reason::failed_self_test;
-      cautions_.insert(formatted("{} is suspect, since {}. {}", definition->name, describe(event.doubt), failure));
+      cautions_.insert(
+          formatted("{} is suspect, since {}. {}", definition->name, describe(event.doubt), failure));
     }
   }
 
   Term term_of(const Definition& definition) {
     if (const auto known = bound_.find(&definition); known != bound_.end()) return known->second;
-    if (definition.formula.empty() && !definition.absence.empty()) return bound_[&definition] = term_of(best_alternative(definition));
+    if (definition.formula.empty() && !definition.absence.empty())
+      return bound_[&definition] = term_of(best_alternative(definition));
     open_.push_back(&definition);
     const Expression& expression = dictionary_.expression_of(definition);
     const Term term = term_of(expression, expression.back());
@@ -301,7 +305,8 @@ class FormulaBinder {
     if (is_for_counting_) mark(event);
     const Term counted = builder_.operand(event);
     if (current().origin != Origin::builtin || event.factor == 1) return counted;
-    return event.factor < 1 ? builder_.halved(counted) : builder_.apply(Operation::multiply, counted, builder_.constant(event.factor));
+    return event.factor < 1 ? builder_.halved(counted)
+                            : builder_.apply(Operation::multiply, counted, builder_.constant(event.factor));
   }
 
   Dictionary& dictionary_;
@@ -312,7 +317,7 @@ class FormulaBinder {
   std::size_t depth_ = 0;
   std::set<std::string> cautions_;
   bool is_for_counting_ = false;  // and not only to see whether it can be counted
-  bool met_names_ = false;  // an event was used, or a branch that names one was pruned
+  bool met_names_ = false;        // an event was used, or a branch that names one was pruned
 };
 
 }  // namespace

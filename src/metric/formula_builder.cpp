@@ -82,18 +82,22 @@ FormulaBuilder::Term FormulaBuilder::choose(Term condition, Term if_true, Term i
 
 FormulaBuilder::Term FormulaBuilder::halved(Term count) {
   const Term half = constant(0.5);
-  return intern({.operation = Operation::multiply, .arguments = {count, half, half}, .shape = {.is_count = true, .adds = true, .has_halves = true}});
+  return intern({.operation = Operation::multiply,
+                 .arguments = {count, half, half},
+                 .shape = {.is_count = true, .adds = true, .has_halves = true}});
 }
 
 FormulaBuilder::Shape FormulaBuilder::shape_of(Operation operation, Term first, Term second) const {
   const auto scaled = [](Shape shape, double factor) {
     return Shape{shape.is_count && factor == std::floor(factor), factor < 0 ? shape.subtracts : shape.adds,
-                 factor < 0 ? shape.adds : shape.subtracts, shape.has_halves && factor / 2 != std::floor(factor / 2)};
+                 factor < 0 ? shape.adds : shape.subtracts,
+                 shape.has_halves && factor / 2 != std::floor(factor / 2)};
   };
   const Shape left = nodes_[first].shape;
   if (operation == Operation::add || operation == Operation::subtract) {
     const Shape right = scaled(nodes_[second].shape, operation == Operation::add ? 1 : -1);
-    return {left.is_count && right.is_count, left.adds || right.adds, left.subtracts || right.subtracts, left.has_halves || right.has_halves};
+    return {left.is_count && right.is_count, left.adds || right.adds, left.subtracts || right.subtracts,
+            left.has_halves || right.has_halves};
   }
   if (operation == Operation::multiply) {
     if (const auto factor = constant_value(second)) return scaled(left, *factor);

@@ -6,11 +6,11 @@
 #include "core/format.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
+#include "metric/builtin_metrics.hpp"
 #include "metric/formula_binder.hpp"
 #include "metric/lookup.hpp"
 #include "metric/name_list.hpp"
 #include "metric/request_builder.hpp"
-#include "metric/builtin_metrics.hpp"
 #include "metric/self_test.hpp"
 
 namespace countwise {
@@ -39,8 +39,9 @@ std::map<std::string, double> literals_setting() {
 }  // namespace
 
 LibraryOptions LibraryOptions::from_environment() {
-  return {CatalogOptions::from_environment(), path_list_setting("COUNTWISE_METRIC_FILES"), literals_setting(),
-          text_setting("PAPI_CSV_EVENT_FILE"), text_setting("PAPI_USER_EVENTS_FILE"), self_test_path()};
+  return {
+      CatalogOptions::from_environment(),  path_list_setting("COUNTWISE_METRIC_FILES"), literals_setting(),
+      text_setting("PAPI_CSV_EVENT_FILE"), text_setting("PAPI_USER_EVENTS_FILE"),       self_test_path()};
 }
 
 struct Library::Definitions {
@@ -112,7 +113,11 @@ std::vector<MetricListing> Library::presets() const {
     try {
       if (dictionary.presets().candidates(name).empty()) continue;
       const Definition& preset = countable_preset(dictionary, name);
-      listings.push_back({name, preset.description, preset.formula, {}, std::string(dictionary.presets().note_on(preset).text)});
+      listings.push_back({name,
+                          preset.description,
+                          preset.formula,
+                          {},
+                          std::string(dictionary.presets().note_on(preset).text)});
     } catch (const Error&) {
       // As in PAPI, one bad preset spoils no other. resolve() gives the reason to whoever asks for it.
       continue;
@@ -144,8 +149,7 @@ std::vector<MetricListing> Library::metrics(bool with_linux) const {
 std::size_t Library::most_own_metrics() const {
   const std::lock_guard lock(definitions_->mutex);
   Dictionary& dictionary = definitions_->dictionary;
-  return dictionary.metrics(Origin::user).all().size() +
-         builtin_metric_count(dictionary.machine());
+  return dictionary.metrics(Origin::user).all().size() + builtin_metric_count(dictionary.machine());
 }
 
 }  // namespace countwise

@@ -4,16 +4,16 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "metric/builtin_metrics.hpp"
 #include "metric/formula_binder.hpp"
 #include "metric/name_list.hpp"
-#include "metric/builtin_metrics.hpp"
 
 namespace countwise {
 namespace {
 
 // A built-in metric or group of other CPUs is unavailable here, and not a misspelling.
 void refuse_if_for_other_cpus(const Machine& machine, std::string_view name) {
-  static const std::set<std::string> builtin_names = builtin_metric_names();
+  static const auto& builtin_names = *new std::set<std::string>(builtin_metric_names());
   if (!builtin_names.contains(lower_case(name))) return;
   if (machine.core_pmus.empty()) throw no_counters_for(name, machine);
   throw Error(Cause::unsupported,

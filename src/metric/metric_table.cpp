@@ -12,7 +12,6 @@
 namespace countwise {
 namespace {
 
-
 std::string field(const PmuEventsEntry& entry, const char* key) {
   const auto found = entry.fields.find(key);
   return found == entry.fields.end() ? "" : std::string(trimmed(found->second));
@@ -43,7 +42,8 @@ std::vector<std::string> kinds_of_core(const PmuEventsEntry& entry, const Machin
   for (const Pmu& pmu : machine.core_pmus) {
     if (names_a_kind && pmu.name != unit) continue;
     const auto is_its_model = [&](const std::string& model) {
-      return pmu.model.empty() ? equal_ignoring_case(model, "unknown") : CpuDescription(pmu.model).is_a(model);
+      return pmu.model.empty() ? equal_ignoring_case(model, "unknown")
+                               : CpuDescription(pmu.model).is_a(model);
     };
     if (!models.empty() && std::ranges::none_of(models, is_its_model)) continue;
     kinds.push_back(machine.core_pmus.size() > 1 ? pmu.name : "");
@@ -67,9 +67,12 @@ MetricTable::MetricTable(const std::vector<PmuEventsEntry>& entries, Origin orig
                           .description = field(entry, "BriefDescription"),
                           .scale_unit = field(entry, "ScaleUnit"),
                           .groups = list_field(entry, "MetricGroup"),
-                          .parent = field(entry, "Parent"), .better = better_named(field(entry, "Better"))};
+                          .parent = field(entry, "Parent"),
+                          .better = better_named(field(entry, "Better"))};
     if (!definition.better && !field(entry, "Better").empty()) {
-      throw Error(Cause::bad_request, formatted("{}: the \"Better\" of {} is \"{}\".", printable(entry.file), printable(definition.name), printable(field(entry, "Better"))),
+      throw Error(Cause::bad_request,
+                  formatted("{}: the \"Better\" of {} is \"{}\".", printable(entry.file),
+                            printable(definition.name), printable(field(entry, "Better"))),
                   "Write higher, lower or neither.");
     }
     if (definition.name.empty()) {
@@ -128,7 +131,5 @@ DefinitionList MetricTable::selected_by(std::string_view selector, std::string_v
   }
   return selected;
 }
-
-
 
 }  // namespace countwise

@@ -24,12 +24,14 @@ std::string section(std::string_view table, std::string_view heading) {
   return lines;
 }
 
-
 std::vector<Definition> own_presets(const CpuDescription& description, std::string_view section) {
   std::vector<Definition> presets;
   for (const TableRow& row : description.rows(section)) {
-    presets.push_back({.name = std::string(row.fields[0]), .formula = std::string(row.fields[1]), .file = description.files().front().name,
-                       .is_preset = true, .witness = std::string(attribute_of(row, "witness").value_or(""))});
+    presets.push_back({.name = std::string(row.fields[0]),
+                       .formula = std::string(row.fields[1]),
+                       .file = description.files().front().name,
+                       .is_preset = true,
+                       .witness = std::string(attribute_of(row, "witness").value_or(""))});
   }
   return presets;
 }
@@ -40,8 +42,13 @@ std::vector<Definition> sysfs_presets(const Machine& machine) {
   for (const Pmu& pmu : machine.core_pmus) cores.push_back(event_names_of(machine, pmu.name));
   std::vector<Definition> presets;
   for (const TableRow& row : CpuDescription("any").rows("sysfs-presets")) {
-    if (std::ranges::any_of(cores, [&](const auto& names) { return std::ranges::count(names, row.fields[2]) == 0; })) continue;
-    presets.push_back({.name = std::string(row.fields[0]), .formula = std::string(row.fields[1]), .file = "any", .is_preset = true});
+    if (std::ranges::any_of(cores,
+                            [&](const auto& names) { return std::ranges::count(names, row.fields[2]) == 0; }))
+      continue;
+    presets.push_back({.name = std::string(row.fields[0]),
+                       .formula = std::string(row.fields[1]),
+                       .file = "any",
+                       .is_preset = true});
   }
   return presets;
 }
@@ -56,16 +63,18 @@ PresetTable::PresetTable(const Machine& machine, const Catalog& catalog, const s
   if (machine.core_pmus.empty()) return;
   const CpuDescription first(machine, machine.core_pmus.front());
   // A preset counts on all the cores, so a model's own codes need them all to be of that model.
-  const bool are_alike = std::ranges::count(machine.core_pmus, machine.core_pmus.front().model, &Pmu::model) == std::ssize(machine.core_pmus);
+  const bool are_alike = std::ranges::count(machine.core_pmus, machine.core_pmus.front().model,
+                                            &Pmu::model) == std::ssize(machine.core_pmus);
   const CpuDescription own = are_alike && csv_file.empty() ? first : CpuDescription("any");
   add(own_presets(own, "presets"));
-  const bool has_table = csv_file.empty() ? add_release(catalog, first.setting("papi-presets")) : add_users_file(catalog, csv_file);
+  const bool has_table = csv_file.empty() ? add_release(catalog, first.setting("papi-presets"))
+                                          : add_users_file(catalog, csv_file);
   add(own_presets(own, "gap-presets"));
   add(own_presets(own, "last-presets"));
   if (!has_table) add(sysfs_presets(machine));
   if (!csv_file.empty()) return;
   for (TableRow& row : first.rows("preset-notes")) {
-    const Note note{.text = row.fields[1], .warns = attribute_of(row, "warns").has_value(), .meaning = attribute_of(row, "means").value_or("")};
+    const Note note{.text = row.fields[1], .warns = attribute_of(row, "warns").has_value()};
     for (const std::string_view name : split(row.fields[0], ' ')) notes_.try_emplace(name, note);
   }
 }

@@ -31,8 +31,7 @@ class PresetTable {
   // How a preset differs here from what its name says.
   struct Note {
     std::string_view text{};
-    bool warns = false;          // it is said at the add too
-    std::string_view meaning{};  // for the doctor, in place of the row in data/meanings.tsv
+    bool warns = false;  // it is said at the add too
   };
   Note note_on(const Definition& preset) const;
 

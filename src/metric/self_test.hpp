@@ -24,6 +24,7 @@ std::string self_test_path();
 std::vector<SelfTestFailure> read_self_test(const std::string& path);
 
 // Replaces what the file says of this machine's models, and keeps what it says of others.
-void install_self_test(const std::string& path, const Machine& machine, const std::vector<SelfTestFailure>& failures);
+void install_self_test(const std::string& path, const Machine& machine,
+                       const std::vector<SelfTestFailure>& failures);
 
 }  // namespace countwise

@@ -1,10 +1,10 @@
 #include "plan/problem.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <iterator>
 #include <map>
 #include <set>
-#include <deque>
 
 #include "core/error.hpp"
 #include "core/format.hpp"
@@ -41,14 +41,15 @@ Plan number_events(const Request& request, const PlanOptions& options) {
   use(options.anchors, plan.anchors);
   std::deque<std::pair<const std::size_t*, std::size_t>> witnessed;
   for (const auto& [event, position] : std::vector(uses)) {
-    if (!event->witnesses.empty()) uses.emplace_back(&event->witnesses.front(), &witnessed.emplace_back(position, 0).second);
+    if (!event->witnesses.empty())
+      uses.emplace_back(&event->witnesses.front(), &witnessed.emplace_back(position, 0).second);
   }
   std::stable_sort(uses.begin(), uses.end(), [](const auto& left, const auto& right) {
     return left.first->parts < right.first->parts;
   });
   for (const auto& [event, position] : uses) {
     if (plan.events.empty() || plan.events.back().parts != event->parts) plan.events.push_back(*event);
-    
+
     *position = plan.events.size() - 1;
   }
   for (const auto& [event, witness] : witnessed) plan.witnesses[*event] = witness;
@@ -111,7 +112,9 @@ class ProblemBuilder {
       for (const std::size_t event : operands) {
         for (const EventPart& part : plan_.events[event].parts) {
           const Encoding& encoding = part.alternatives.front();
-          if (encoding.type != duration_type) members[{pool_name(encoding), encoding.cpu, encoding.instance, encoding.is_shared()}].push_back(event);
+          if (encoding.type != duration_type)
+            members[{pool_name(encoding), encoding.cpu, encoding.instance, encoding.is_shared()}].push_back(
+                event);
         }
       }
     }
@@ -271,7 +274,8 @@ class ProblemBuilder {
 std::span<const Encoding> alternatives_in(const Pool& pool, const Event& event) {
   for (const EventPart& part : event.parts) {
     const Encoding& best = part.alternatives.front();
-    if (pool_name(best) == pool.pmu && best.cpu == pool.cpu && best.instance == pool.instance) return part.alternatives;
+    if (pool_name(best) == pool.pmu && best.cpu == pool.cpu && best.instance == pool.instance)
+      return part.alternatives;
   }
   return {};
 }

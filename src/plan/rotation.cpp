@@ -13,7 +13,8 @@ Rotation groups_with(const Plan& plan, Rotation groups, std::size_t event) {
 }  // namespace
 
 bool compete(const Group& one, const Group& other) {
-  return one.pmu == other.pmu && one.leader().cpu == other.leader().cpu && one.leader().instance == other.leader().instance;
+  return one.pmu == other.pmu && one.leader().cpu == other.leader().cpu &&
+         one.leader().instance == other.leader().instance;
 }
 
 std::vector<Rotation> rotations_of(const Plan& plan) {

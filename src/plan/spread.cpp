@@ -193,7 +193,8 @@ Subrequest spread_subrequest(const Request& request, const std::vector<Event>& a
 
 bool has_shared_operands(const Request& request) {
   return std::ranges::any_of(request.quantities, [](const Quantity& quantity) {
-    return std::ranges::any_of(quantity.operands, [](const Event& event) { return event.best().is_shared(); });
+    return std::ranges::any_of(quantity.operands,
+                               [](const Event& event) { return event.best().is_shared(); });
   });
 }
 

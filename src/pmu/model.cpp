@@ -14,12 +14,14 @@ std::vector<NativeCodes> read_generic_events(const CpuDescription& description) 
   std::vector<NativeCodes> events;
   for (const TableRow& row : description.rows("generic-events")) {
     events.push_back({row.fields[0] == "cache" ? cache_type : generic_type, table_number(row.fields[1]), {}});
-    for (const std::string_view code : split(row.fields[2], ' ')) events.back().codes.push_back(table_number(code));
+    for (const std::string_view code : split(row.fields[2], ' '))
+      events.back().codes.push_back(table_number(code));
   }
   return events;
 }
 
-std::vector<CodeRule> read_code_rules(const CpuDescription& description, std::initializer_list<std::string_view> sections) {
+std::vector<CodeRule> read_code_rules(const CpuDescription& description,
+                                      std::initializer_list<std::string_view> sections) {
   std::vector<CodeRule> rules;
   for (const std::string_view section : sections) {
     for (const TableRow& row : description.rows(section)) {
@@ -27,7 +29,8 @@ std::vector<CodeRule> read_code_rules(const CpuDescription& description, std::in
       for (const std::string_view pattern : split(row.fields[0], ' ')) {
         const std::vector<std::string_view> ends = split(pattern, '.');
         const bool has_unit_mask = ends.front().size() > std::string_view("0xEE").size();
-        rule.codes.push_back({has_unit_mask ? 0xffffU : 0xffU, table_number(ends.front()), table_number(ends.back())});
+        rule.codes.push_back(
+            {has_unit_mask ? 0xffffU : 0xffU, table_number(ends.front()), table_number(ends.back())});
       }
       rule.fields.assign(row.fields.begin() + 1, row.fields.end());
     }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/tables.hpp"
-#include "pmu/rules.hpp"
 #include "machine/cpu_model.hpp"
+#include "pmu/rules.hpp"
 
 // What the families of CPUs share: one PMU's counters, and its rows of the tables.
 namespace countwise {

@@ -15,9 +15,11 @@ struct SharedFamily {
 };
 
 SharedFamily shared_family(std::string_view pmu) {
-  static const auto* const rows = new std::vector(table_rows(table_section(builtin_table("other-pmus.tsv"), "families")));
+  static const auto* const rows =
+      new std::vector(table_rows(table_section(builtin_table("other-pmus.tsv"), "families")));
   for (const TableRow& row : *rows) {
-    if (std::ranges::any_of(split(row.fields[0], ' '), [&](std::string_view glob) { return matches_glob(pmu, glob); }))
+    if (std::ranges::any_of(split(row.fields[0], ' '),
+                            [&](std::string_view glob) { return matches_glob(pmu, glob); }))
       return {.counters = table_number(row.fields[1]), .update_ms = table_number(row.fields[2])};
   }
   return {};
@@ -26,7 +28,8 @@ SharedFamily shared_family(std::string_view pmu) {
 class SharedRules : public Rules {
  public:
   explicit SharedRules(std::size_t counters) {
-    while (counters_.size() < counters) counters_.push_back({"counter" + std::to_string(counters_.size()), true, {}});
+    while (counters_.size() < counters)
+      counters_.push_back({"counter" + std::to_string(counters_.size()), true, {}});
   }
 
   const std::vector<Counter>& counters() const override { return counters_; }
@@ -44,7 +47,8 @@ std::string family_of_pmu(std::string_view pmu) {
   if (last == std::string_view::npos || last + 1 == pmu.size()) return std::string(pmu);
   // A suffix in hexadecimal is an address, and so is longer than "df".
   const std::string_view suffix = pmu.substr(last + 1);
-  const bool is_number = suffix.find_first_not_of(suffix.size() > 3 ? "0123456789abcdef" : "0123456789") == std::string_view::npos;
+  const bool is_number = suffix.find_first_not_of(suffix.size() > 3 ? "0123456789abcdef" : "0123456789") ==
+                         std::string_view::npos;
   return std::string(is_number ? pmu.substr(0, last) : pmu);
 }
 

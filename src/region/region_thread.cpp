@@ -11,7 +11,11 @@ namespace countwise {
 
 RegionThread::RegionThread(const Session& session, const Request& request,
                            const std::optional<Worker>& worker, bool reads_shared_pmus)
- : session_(session), request_(request), worker_(worker), reads_shared_pmus_(reads_shared_pmus), definitions_(definitions_of(request)) {
+    : session_(session),
+      request_(request),
+      worker_(worker),
+      reads_shared_pmus_(reads_shared_pmus),
+      definitions_(definitions_of(request)) {
   definitions_.resize(request.quantities.size());
 }
 
@@ -137,15 +141,16 @@ Value RegionThread::value_in(const RegionSums& sums, std::uint64_t calls, std::s
   const bool was_planned = quantity < refusals_.size();
   if (was_planned && !refusals_[quantity].empty())
     return missing_value(Reason::unavailable, refusals_[quantity]);
-  Value value = was_planned ? sums.value(quantity, share_, distorts_time_)
-                            : missing_value(Reason::read_failed, {});
+  Value value =
+      was_planned ? sums.value(quantity, share_, distorts_time_) : missing_value(Reason::read_failed, {});
   if (failure_ && value.status == Status::not_measured && value.reason == Reason::read_failed)
     value.wording = failure_->problem() + " " + failure_->remedy();
   // Judged by its calls, since the stretches between them add up.
   const double call_ns = sums.work().nanoseconds / static_cast<double>(calls);
   const std::vector<Event>& operands = request_.quantities[quantity].operands;
   for (std::size_t index = 0; index < value.operands.size(); ++index) {
-    const Reason flaw = value.operands[index] ? flaw_of_length(call_ns, operands[index].update_ns) : Reason::none;
+    const Reason flaw =
+        value.operands[index] ? flaw_of_length(call_ns, operands[index].update_ns) : Reason::none;
     if (flaw == Reason::shorter_than_update) return missing_value(flaw, {});
     if (flaw == Reason::none || value.status != Status::exact) continue;
     value.status = Status::estimated;
@@ -162,9 +167,13 @@ Values RegionThread::values_in(const RegionSums& sums, std::uint64_t calls) cons
 }
 
 Region RegionThread::result_of(const Entry& entry) const {
-  Region region{.name = as_utf8(entry.name), .calls = entry.calls, .seconds = entry.sums.work().nanoseconds / 1e9,
-                .work = entry.sums.work(), .values = values_in(entry.sums, entry.calls),
-                .parent = entry.parent == nullptr ? "" : as_utf8(entry.parent->name), .has_other_parents = entry.has_other_parents};
+  Region region{.name = as_utf8(entry.name),
+                .calls = entry.calls,
+                .seconds = entry.sums.work().nanoseconds / 1e9,
+                .work = entry.sums.work(),
+                .values = values_in(entry.sums, entry.calls),
+                .parent = entry.parent == nullptr ? "" : as_utf8(entry.parent->name),
+                .has_other_parents = entry.has_other_parents};
   if (!entry.own_sums) return region;
   region.own_seconds = entry.own_sums->work().nanoseconds / 1e9;
   region.own_values = values_in(*entry.own_sums, entry.calls);
@@ -192,8 +201,8 @@ std::vector<std::string> RegionThread::open_regions() const {
   std::vector<std::string> names;
   names.reserve(open_.size());
   for (const Entry* const entry : open_) {
- if (entry->name != whole_thread) names.push_back(entry->name);
-}
+    if (entry->name != whole_thread) names.push_back(entry->name);
+  }
   return names;
 }
 

@@ -20,7 +20,8 @@ inline constexpr std::string_view whole_thread;
 class RegionThread {
  public:
   // The session and the request must outlive it.
-  RegionThread(const Session& session, const Request& request, const std::optional<Worker>& worker, bool reads_shared_pmus = true);
+  RegionThread(const Session& session, const Request& request, const std::optional<Worker>& worker,
+               bool reads_shared_pmus = true);
   RegionThread(const RegionThread&) = delete;
   RegionThread& operator=(const RegionThread&) = delete;
 
@@ -50,7 +51,8 @@ class RegionThread {
     std::uint64_t depth = 0;  // a call inside itself is part of the outer call
     const Entry* parent = nullptr;
     bool has_other_parents = false;
-    std::unique_ptr<RegionSums> own_sums{};  // of the stretches with no region inside it; null until there is one
+    std::unique_ptr<RegionSums>
+        own_sums{};  // of the stretches with no region inside it; null until there is one
   };
 
   Entry* find(std::string_view name) const;

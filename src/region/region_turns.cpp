@@ -63,13 +63,14 @@ std::size_t descriptors_of(const TargetCount& target_count) {
 
 }  // namespace
 
-RegionTurns::RegionTurns(const Session& session, const Request& request,
-                         const std::optional<Worker>& worker, bool reads_shared_pmus) {
+RegionTurns::RegionTurns(const Session& session, const Request& request, const std::optional<Worker>& worker,
+                         bool reads_shared_pmus) {
   const Division division = division_for(session, for_stretches(request), worker.has_value());
   if (division.whole.quantities.size() > request.quantities.size()) anchors_ = request.quantities.size();
   const std::vector<std::size_t> mine = turns_of(worker.value_or(Worker()), turn_count(division.plan));
   const auto part_in = [&](const std::vector<std::size_t>& turns) {
-    return narrowed(subrequest_in_turns(division.whole, division.plan, turns), [&](const Encoding& encoding) { return reads_shared_pmus || !encoding.is_shared(); });
+    return narrowed(subrequest_in_turns(division.whole, division.plan, turns),
+                    [&](const Encoding& encoding) { return reads_shared_pmus || !encoding.is_shared(); });
   };
   share_ = part_in(mine);
   CountOptions options;
@@ -78,8 +79,7 @@ RegionTurns::RegionTurns(const Session& session, const Request& request,
   turns_.reserve(mine.size());
   std::size_t descriptors = 0;
   for (const std::size_t turn : mine) {
-    descriptors +=
-        descriptors_of(turns_.emplace_back(options, session, part_in({turn})));
+    descriptors += descriptors_of(turns_.emplace_back(options, session, part_in({turn})));
   }
   try {
     if (mine.size() > 1) rotating_.emplace(options, session, share_);

@@ -10,7 +10,8 @@ namespace countwise {
 class RegionTurns {
  public:
   // With a worker, only that worker's turns. The session must outlive it.
-  RegionTurns(const Session& session, const Request& request, const std::optional<Worker>& worker, bool reads_shared_pmus);
+  RegionTurns(const Session& session, const Request& request, const std::optional<Worker>& worker,
+              bool reads_shared_pmus);
   RegionTurns(const RegionTurns&) = delete;
   RegionTurns& operator=(const RegionTurns&) = delete;
   ~RegionTurns();

@@ -1,8 +1,8 @@
 #include "region/regions.hpp"
 
+#include <unistd.h>
 #include <algorithm>
 #include <cstdlib>
-#include <unistd.h>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -84,7 +84,7 @@ Regions::Regions(std::shared_ptr<Session> session, Show show)
     : session_(std::move(session)),
       show_(std::move(show)),
       stat_(StatLink::from_environment()),
- request_(request_from_environment(*session_, stat_)),
+      request_(request_from_environment(*session_, stat_)),
       began_(session_->backend().nanoseconds()),
       result_(begin_result()) {
   result_.subject = result_.command = command_line();
@@ -143,8 +143,10 @@ Regions::Thread& Regions::enrol() {
     return *ended;
   }
   const std::optional<Worker> worker = next_worker();
-  // One reader is enough for a node. The first thread may enter no region, so the first to enter one reads too.
-  const bool reads_shared_pmus = (!result_.rank || result_.rank->local_number == 0) && (threads_.empty() || session_->backend().thread_id() == getpid());
+  // One reader is enough for a node. The first thread may enter no region, so the first to enter one reads
+  // too.
+  const bool reads_shared_pmus = (!result_.rank || result_.rank->local_number == 0) &&
+                                 (threads_.empty() || session_->backend().thread_id() == getpid());
   Thread& thread = threads_.emplace_back();
   // Placing is slow, and threads tend to arrive together.
   lock.unlock();
@@ -243,7 +245,9 @@ void Regions::write(bool is_final) {
   // The JSON library allocates in its destructors, where a failure would end the program.
   constexpr std::size_t working_bytes = std::size_t{8} << 20;
   void* const volatile room = std::malloc(working_bytes);
-  if (room == nullptr) throw Error(Cause::system, "There is no memory left to write the regions' results.", "Raise \"ulimit -v\".");
+  if (room == nullptr)
+    throw Error(Cause::system, "There is no memory left to write the regions' results.",
+                "Raise \"ulimit -v\".");
   std::free(room);
   const std::lock_guard lock(mutex_);
   const auto so_far = [&](Result result) {

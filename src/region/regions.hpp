@@ -5,8 +5,8 @@
 
 #include "count/session.hpp"
 #include "region/region_thread.hpp"
-#include "result/result_file.hpp"
 #include "region/stat_link.hpp"
+#include "result/result_file.hpp"
 
 namespace countwise {
 

@@ -18,10 +18,12 @@ std::optional<StatLink> StatLink::from_environment() {
 }
 
 bool StatLink::is_overridden() {
-  return !text_setting("COUNTWISE_EVENTS").empty() || !text_setting("COUNTWISE_METRICS").empty() || !text_setting("COUNTWISE_OUTPUT").empty();
+  return !text_setting("COUNTWISE_EVENTS").empty() || !text_setting("COUNTWISE_METRICS").empty() ||
+         !text_setting("COUNTWISE_OUTPUT").empty();
 }
 
-void StatLink::offer(const std::vector<std::string>& events, const std::vector<std::string>& metrics, bool competes) const {
+void StatLink::offer(const std::vector<std::string>& events, const std::vector<std::string>& metrics,
+                     bool competes) const {
   if (competes) write_file(folder_ + "/competes", "");
   write_file(folder_ + "/metrics", joined(metrics, ","));
   write_file(folder_ + "/events", joined(events, ","));
@@ -38,7 +40,8 @@ void StatLink::grant_counters() const {
 std::vector<std::string> StatLink::result_files() const {
   std::vector<std::string> paths;
   for (const std::string& name : list_folder(folder_)) {
-    if (name.ends_with(".json") || name.ends_with(".unfinished")) paths.push_back(formatted("{}/{}", folder_, name));
+    if (name.ends_with(".json") || name.ends_with(".unfinished"))
+      paths.push_back(formatted("{}/{}", folder_, name));
   }
   return paths;
 }

@@ -19,7 +19,8 @@ class StatLink {
   static bool is_overridden();
 
   // stat's side. `competes`: the request cannot be counted twice at once.
-  void offer(const std::vector<std::string>& events, const std::vector<std::string>& metrics, bool competes) const;
+  void offer(const std::vector<std::string>& events, const std::vector<std::string>& metrics,
+             bool competes) const;
   bool are_counters_wanted() const;
   void grant_counters() const;
   std::vector<std::string> result_files() const;

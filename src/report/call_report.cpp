@@ -12,10 +12,6 @@
 namespace countwise {
 namespace {
 
-std::string share_text(double share) {
-  return formatted("{:.1f}%", 100 * share);
-}
-
 std::string samples_text(const Hits& hits) {
   return number_text(static_cast<double>(hits.samples), true);
 }

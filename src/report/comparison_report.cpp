@@ -17,21 +17,19 @@ constexpr std::size_t most_changes_named = 3;
 // Of a profile's functions or paths in the text. Every real change is shown besides.
 constexpr std::size_t most_unchanged_rows = 10;
 
-struct Verdict {
+struct ChangeWords {
   const char* code;
   const char* words;
   Style style;
-  const char* css;
 };
 
-const Verdict& verdict_of(const Change& change) {
-  static constexpr std::array<Verdict, 6> verdicts{
-      {{"noise", "within noise", Style::faint, "faint"},
-       {"better", "better", Style::good, "good"},
-       {"worse", "worse", Style::bad, "bad"},
-       {"changed", "changed", Style::warning, "warning"},
-       {"not-measured", "not measured", Style::warning, "warning"},
-       {"one-side-only", "one side only", Style::warning, "warning"}}};
+const ChangeWords& words_for(const Change& change) {
+  static constexpr std::array<ChangeWords, 6> verdicts{{{"noise", "within noise", Style::faint},
+                                                        {"better", "better", Style::good},
+                                                        {"worse", "worse", Style::bad},
+                                                        {"changed", "changed", Style::warning},
+                                                        {"not-measured", "not measured", Style::warning},
+                                                        {"one-side-only", "one side only", Style::warning}}};
   return verdicts.at(static_cast<std::size_t>(change.judgement));
 }
 
@@ -69,14 +67,14 @@ std::string group_title(const ChangeGroup& group) {
   return group.scope.empty() ? "Whole run" : upper_case(group.scope.substr(0, 1)) + group.scope.substr(1);
 }
 
-std::string amount_text(const Change& change, const std::optional<double>& amount) {
-  return amount ? number_text(*amount, change.definition.is_count) : "-";
+std::string side_amount_text(const Change& change, const std::optional<double>& amount) {
+  return amount ? amount_text(change.definition, *amount) : "-";
 }
 
 // As a percentage, unless the value was 0 before.
 std::string relative_text(const Change& change, double amount) {
   const std::optional<double> percent = change.percent(amount);
-  return percent ? formatted("{:.1f}%", *percent) : amount_text(change, amount);
+  return percent ? formatted("{:.1f}%", *percent) : side_amount_text(change, amount);
 }
 
 std::string difference_text(const Change& change) {
@@ -153,8 +151,8 @@ std::string side_text(const char* label, const Side& side) {
 }
 
 std::string verdict_text(const Change& change) {
-  return change.reason.empty() ? verdict_of(change).words
-                               : formatted("{}: {}", verdict_of(change).words, change.reason);
+  return change.reason.empty() ? words_for(change).words
+                               : formatted("{}: {}", words_for(change).words, change.reason);
 }
 
 // A path can be of any length, so a profile's names come last.
@@ -170,9 +168,9 @@ Table group_table(const ChangeGroup& group) {
   std::size_t unchanged = 0;
   for (const Change* const change : group.changes) {
     if (group.is_sampled && !is_real(*change) && ++unchanged > most_unchanged_rows) continue;
-    const Style style = verdict_of(*change).style;
-    std::vector<Cell> row{amount_text(*change, change->before),
-                          amount_text(*change, change->after),
+    const Style style = words_for(*change).style;
+    std::vector<Cell> row{side_amount_text(*change, change->before),
+                          side_amount_text(*change, change->after),
                           change->definition.unit,
                           Cell(difference_text(*change), style),
                           Cell(interval_of(*change), Style::faint),
@@ -244,7 +242,7 @@ std::string comparison_json(const Comparison& comparison, const std::optional<Ga
     for (const Change* const change : group.changes) {
       Json object{{"scope", as_utf8(change->scope)}, {"name", as_utf8(change->definition.name)}};
       for (const auto& [name, figure] : figures_of(*change)) object[name] = figure ? Json(*figure) : Json();
-      object["verdict"] = verdict_of(*change).code;
+      object["verdict"] = words_for(*change).code;
       if (!change->reason.empty()) object["reason"] = change->reason;
       put_description(object, change->definition);
       changes.push_back(std::move(object));
@@ -263,7 +261,7 @@ Table comparison_table(const Comparison& comparison) {
       std::vector<Cell> row{change->scope, change->definition.name, change->definition.unit};
       for (const auto& [name, figure] : figures_of(*change))
         row.emplace_back(figure ? formatted("{}", *figure) : "");
-      row.insert(row.end(), {verdict_of(*change).code, change->reason});
+      row.insert(row.end(), {words_for(*change).code, change->reason});
       table.rows.push_back(std::move(row));
     }
   }
@@ -277,7 +275,7 @@ std::string change_bar_html(const Change& change, double reach) {
   if (!percent || !error) return "";
   const auto place = [&](double amount) { return 80 + 78 * std::clamp(amount / reach, -1.0, 1.0); };
   return formatted(
-      R"(<svg viewBox="0 0 160 14" style="width:160px;height:14px;min-width:0;margin:0;display:block" aria-hidden="true">)"
+      R"(<svg class="change" viewBox="0 0 160 14" aria-hidden="true">)"
       R"(<rect x="{:.1f}" y="1" width="{:.1f}" height="12" fill="currentColor" opacity=".55"/>)"
       R"(<line x1="80" x2="80" y1="0" y2="14" stroke="gray"/><line x1="{:.1f}" x2="{:.1f}" y1="7" y2="7" stroke="CanvasText" stroke-width="1.5"/></svg>)",
       std::min(place(0), place(*percent)), std::abs(place(*percent) - place(0)), place(*percent - *error),
@@ -286,18 +284,13 @@ std::string change_bar_html(const Change& change, double reach) {
 
 std::string change_row_html(const Change& change, double reach) {
   const auto number = [](const std::optional<double>& key, const std::string& text) {
-    return formatted(R"(<td class="number" data-sort="{}">{}</td>)", key.value_or(0), escaped(text));
+    return number_cell(text, key.value_or(0));
   };
   const ValueDefinition& definition = change.definition;
-  const std::string unit = definition.unit.empty() ? "" : " " + definition.unit;
-  std::string html = formatted(
-      R"(<tr><td style="white-space:normal;overflow-wrap:anywhere;min-width:12em">{}{})",
-      escaped(definition.name),
-      definition.description.empty()
-          ? "</td>"
-          : formatted(R"(<br><small class="faint">{}</small></td>)", escaped(definition.description)));
+  std::string html = row_start(
+      {}, formatted("{}<small>{}</small>", escaped(definition.name), escaped(definition.description)));
   for (const std::optional<double>& amount : {change.before, change.after})
-    html += number(amount, amount_text(change, amount) + (amount ? unit : ""));
+    html += number(amount, amount ? magnitude_text(definition, *amount) : "\u2013");
   const std::optional<double> percent = change.percent(change.difference());
   html += number(percent, difference_text(change));
   html += number(change.percent(change.error),
@@ -306,7 +299,7 @@ std::string change_row_html(const Change& change, double reach) {
          formatted(
              R"(<td class="{0}" data-sort="{1}">{2}</td><td class="{0}" style="white-space:normal">{3}</td></tr>)"
              "\n",
-             verdict_of(change).css, percent.value_or(0), change_bar_html(change, reach),
+             class_of(words_for(change).style), percent.value_or(0), change_bar_html(change, reach),
              escaped(verdict_text(change)));
 }
 
@@ -322,14 +315,16 @@ std::string comparison_html(const Comparison& comparison, const std::optional<Ga
   body +=
       list_html("findings", comparison_findings(comparison, gate)) + list_html("notes", comparison.warnings);
   for (const ChangeGroup& group : change_groups(comparison)) {
-    body += formatted(
-        "<h2>{0}</h2>\n"
-        R"(<div class="scroll"><table class="sortable"><thead><tr><th>Name</th><th class="number">Before</th><th class="number">After</th>)"
-        R"(<th class="number">Change</th><th class="number">Interval</th><th>-{1:g}% to +{1:g}%</th><th>Verdict</th></tr></thead>)"
-        "\n<tbody>\n",
-        escaped(group_title(group)), reach);
+    body += formatted("<h2>{}</h2>\n", escaped(group_title(group))) +
+            table_start({{"Name"},
+                         {"Before", Content::number},
+                         {"After", Content::number},
+                         {"Change", Content::number},
+                         {"Interval", Content::number},
+                         {formatted("-{0:g}% to +{0:g}%", reach)},
+                         {"Verdict"}});
     for (const Change* const change : group.changes) body += change_row_html(*change, reach);
-    body += "</tbody></table></div>\n";
+    body += table_end;
   }
   body +=
       "<p class=\"faint\">A change is real if its interval leaves out 0. All the intervals hold together at "

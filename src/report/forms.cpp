@@ -31,7 +31,8 @@ Forms forms_of(const Report& report) {
           .csv = [&report] { return report_table(report); },
           .notes = notes_of(report),
           .html = [&report] { return report_html(report); },
- .stream = [&report](std::string_view form, const Screen& screen, const TextSink& sink) { return stream_report(report, form, screen, sink); }};
+          .stream = [&report](std::string_view form, const Screen& screen,
+                              const TextSink& sink) { return stream_report(report, form, screen, sink); }};
 }
 
 Forms forms_of(const ProfileReport& report, const ProfileView& view) {

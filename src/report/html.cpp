@@ -1,8 +1,13 @@
 #include "report/html.hpp"
 
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <set>
 #include "core/format.hpp"
 #include "core/tables.hpp"
 #include "core/text.hpp"
+#include "report/figures.hpp"
 
 namespace countwise {
 
@@ -25,6 +30,71 @@ std::string list_html(std::string_view style, const std::vector<std::string>& it
   return items.empty() ? "" : formatted("<ul class=\"{}\">\n{}</ul>\n", style, html);
 }
 
+std::string facts_html(const Report& report) {
+  const Result& result = report.result;
+  const Platform& platform = result.platform;
+  std::string html;
+  const auto add = [&](const char* name, const std::string& text) {
+    if (!text.empty()) html += formatted("<div><dt>{}</dt><dd>{}</dd></div>\n", name, escaped(text));
+  };
+  std::set<std::string> hosts{result.host};
+  for (const RankSummary& rank : report.ranks) hosts.insert(rank.host);
+  std::string who = report.is_merged() ? counted(report.ranks.size(), report.noun) + " on " : "";
+  if (result.rank) who = formatted("rank {} on ", result.rank->number);
+  add("Where", who + (hosts.size() > 1 ? counted(hosts.size(), "host") : result.host));
+  const auto started = static_cast<std::time_t>(std::clamp(result.started, 0.0, 1e11));
+  std::array<char, 32> date{};
+  if (const std::tm* const parts = std::gmtime(&started); parts != nullptr && started > 0)
+    std::strftime(date.data(), date.size(), "%Y-%m-%d %H:%M UTC", parts);
+  add("When", date.data());
+  add("Took", magnitude_text(result.seconds, "s"));
+  if (result.user_seconds && result.system_seconds)
+    add("CPU time", formatted("{} user, {} system", magnitude_text(*result.user_seconds, "s"),
+                              magnitude_text(*result.system_seconds, "s")));
+  if (!platform.version.empty()) {
+    add("CPU", formatted("{}, {} in {}", platform.cpu.empty() ? platform.cpu_id : platform.cpu,
+                         counted(platform.cores, "core"), counted(platform.packages, "package")));
+    add("System", formatted("{}, countwise {}", platform.kernel, platform.version));
+  }
+  return "<dl class=\"facts\">\n" + html + "</dl>\n";
+}
+
+std::string table_start(const std::vector<Column>& columns) {
+  std::string html = R"(<div class="scroll"><table class="sortable"><thead><tr>)";
+  for (const Column& column : columns)
+    html += formatted("<th{}>{}</th>", column.content == Content::number ? " class=\"number\"" : "",
+                      escaped(column.title));
+  return html + "</tr></thead><tbody>\n";
+}
+
+std::string number_cell(std::string_view text, double key, std::string_view title) {
+  return formatted(R"(<td class="number" data-sort="{:.9g}"{}>{}</td>)", key,
+                   title.empty() ? "" : formatted(" title=\"{}\"", escaped(title)), escaped(text));
+}
+
+std::string bar_cell(double share) {
+  return formatted(
+      R"(<td class="number" data-sort="{:.6g}">{} <span class="track"><span style="width:{:.1f}%"></span></span></td>)",
+      share, share_text(share), 100 * std::clamp(share, 0.0, 1.0));
+}
+
+std::string_view class_of(Style style) {
+  constexpr std::array names{"", "", "faint", "good", "warning", "bad"};
+  return names.at(static_cast<std::size_t>(style));
+}
+
+std::string row_start(const TreeRow& row, std::string_view html) {
+  return formatted(
+      R"(<tr data-depth="{0}"{1}><td class="name" style="--depth:{2}">{3}{4}</td>)", row.depth,
+      row.is_costly ? " class=\"worst\"" : "", std::min<std::size_t>(row.depth, 16),
+      row.has_children
+          ? formatted(
+                R"(<button class="fold" aria-expanded="{}" aria-label="Show or hide its parts"></button>)",
+                row.is_open)
+          : "",
+      html);
+}
+
 std::string html_page(std::string_view title, std::string_view body) {
   return formatted(R"(<!DOCTYPE html>
 <html lang="en">
@@ -39,10 +109,12 @@ std::string html_page(std::string_view title, std::string_view body) {
 </head>
 <body>
 <h1>{0}</h1>
-{2}</body>
+{2}<script>
+{3}</script>
+</body>
 </html>
 )",
-                   escaped(title), builtin_table("report.css"), body);
+                   escaped(title), builtin_table("report.css"), body, builtin_table("report.js"));
 }
 
 }  // namespace countwise

@@ -38,7 +38,10 @@ void Output::redirect(std::string file) {
 void Output::write(const Forms& forms, std::FILE* stream) const {
   const auto produce = [&](const Screen& screen, const TextSink& sink) {
     if (forms.stream && forms.stream(form(), screen, sink)) return;
-    sink(form() == "json" ? forms.json() : form() == "html" ? forms.html() : form() == "csv" ? csv_text(forms.csv()) : forms.text(screen));
+    sink(form() == "json"   ? forms.json()
+         : form() == "html" ? forms.html()
+         : form() == "csv"  ? csv_text(forms.csv())
+                            : forms.text(screen));
   };
   if (path.empty() || path == "-") {
     std::FILE* const destination = path.empty() ? stream : stdout;
@@ -67,6 +70,16 @@ void write_stream(std::FILE* stream, std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0) return;
   throw Error(Cause::system, formatted("Cannot write the output: {}.", std::strerror(errno)),
               "It is incomplete. Use -o FILE to write all of it or none.");
+}
+
+void show_progress(std::string_view noun, std::size_t done, std::size_t all, bool keeps_lines) {
+  constexpr std::size_t width = 24;
+  if (!screen_of(stderr).is_terminal || all <= 1) return;
+  std::string bar(width * done / all, '#');
+  bar.resize(width, '.');
+  const std::string line = formatted("[{}] {} {} of {}", bar, noun, std::min(done + 1, all), all);
+  if (done < all) write_stream(stderr, line + (keeps_lines ? '\n' : '\r'));
+  if (done == all && !keeps_lines) write_stream(stderr, std::string(line.size(), ' ') + '\r');
 }
 
 }  // namespace countwise

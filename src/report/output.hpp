@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "report/table.hpp"
 #include "core/files.hpp"
+#include "report/table.hpp"
 
 namespace countwise {
 
@@ -55,5 +55,9 @@ Screen console_of(std::FILE* stream);
 
 // Throws if the disk is full or the pipe closed.
 void write_stream(std::FILE* stream, std::string_view text);
+
+// "[###...] pass 2 of 4" on standard error, if that is a terminal. It is rubbed out when all is done, unless
+// it `keeps_lines` because something else prints there meanwhile.
+void show_progress(std::string_view noun, std::size_t done, std::size_t all, bool keeps_lines = false);
 
 }  // namespace countwise

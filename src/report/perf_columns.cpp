@@ -16,44 +16,60 @@ std::vector<std::string> perf_identity(const Subtotal& subtotal) {
   if (words[0] == "core") return {formatted("S{}-D0-C{}", subtotal.package.value_or(0), words[1]), cpus};
   if (words[0] == "package") return {formatted("S{}", words[1]), cpus};
   if (words[0] == "node") return {formatted("N{}", words[1]), cpus};
-  if (words[0] == "thread") return {formatted("{}-{}", printable(subtotal.name.substr(words[0].size() + words[1].size() + 2)), words[1])};
+  if (words[0] == "thread")
+    return {
+        formatted("{}-{}", printable(subtotal.name.substr(words[0].size() + words[1].size() + 2)), words[1])};
   return {std::string(words[1]), cpus};
 }
 
 // The value, unit, event, with -r its standard error, the time and share counted, and a metric with its name.
-std::vector<std::string> perf_fields(const ValueDefinition& definition, const Value& value, double busy_time, const Range* runs) {
+std::vector<std::string> perf_fields(const ValueDefinition& definition, const Value& value, double busy_time,
+                                     const Range* runs) {
   std::string number = value.reason == Reason::unavailable ? "<not supported>" : "<not counted>";
   if (value.status != Status::not_measured) {
-    number = definition.is_count && definition.scale == 1 ? std::to_string(value.count)
-                                                          : formatted("{:.{}f}", value.value * definition.scale, definition.is_count ? 2 : 3);
+    number = definition.is_count && definition.scale == 1
+                 ? std::to_string(value.count)
+                 : formatted("{:.{}f}", value.value * definition.scale, definition.is_count ? 2 : 3);
   }
   const std::string name = printable(definition.name);
-  std::vector<std::string> fields{"", "", "", "", "", number, std::string(trimmed(printable(definition.unit) + " " + name))};
+  std::vector<std::string> fields{
+      "", "", "", "", "", number, std::string(trimmed(printable(definition.unit) + " " + name))};
   if (definition.is_count) {
-    fields = {number, definition.unit == "ms" ? "msec" : printable(definition.unit), name, formatted("{:.0f}", busy_time * value.coverage),
-              formatted("{:.2f}", 100 * value.coverage), "", ""};
+    fields = {number,
+              definition.unit == "ms" ? "msec" : printable(definition.unit),
+              name,
+              formatted("{:.0f}", busy_time * value.coverage),
+              formatted("{:.2f}", 100 * value.coverage),
+              "",
+              ""};
   }
   if (runs == nullptr) return fields;
   const Series series = series_of(runs->by_rank);
   const bool has_spread = definition.is_count && series.size > 1;
-  const double error = has_spread && series.mean != 0 ? series.error() / t_limit(0.05, series.size - 1) / series.mean : 0;
+  const double error =
+      has_spread && series.mean != 0 ? series.error() / t_limit(0.05, series.size - 1) / series.mean : 0;
   fields.insert(fields.begin() + 3, has_spread ? formatted("{:.2f}%", 100 * error) : "");
   return fields;
 }
 
 }  // namespace
 
-std::string perf_lines(const Report& report, const Interval& interval, bool is_timed, const std::string& separator) {
+std::string perf_lines(const Report& report, const Interval& interval, bool is_timed,
+                       const std::string& separator) {
   std::string text;
   const auto add = [&](std::vector<std::string> first, const Values& values, double busy_time) {
     if (is_timed) first.insert(first.begin(), formatted("{:16.9f}", interval.end));
     for (std::size_t index = 0; index < values.size(); ++index) {
       if (values[index].is_elsewhere()) continue;
       for (const std::string& field : first) text += field + separator;
-      text += joined(perf_fields(report.result.definitions[index], values[index], busy_time, report.is_mean() ? &report.ranges[index] : nullptr), separator) + '\n';
+      text += joined(perf_fields(report.result.definitions[index], values[index], busy_time,
+                                 report.is_mean() ? &report.ranges[index] : nullptr),
+                     separator) +
+              '\n';
     }
   };
-  for (const Subtotal& subtotal : interval.subtotals) add(perf_identity(subtotal), subtotal.values, subtotal.busy_time);
+  for (const Subtotal& subtotal : interval.subtotals)
+    add(perf_identity(subtotal), subtotal.values, subtotal.busy_time);
   if (interval.subtotals.empty()) add({}, interval.values, interval.busy_time);
   return text;
 }

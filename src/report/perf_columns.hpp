@@ -6,6 +6,7 @@
 namespace countwise {
 
 // With --per, only the subtotals. `is_timed` puts the interval's end first.
-std::string perf_lines(const Report& report, const Interval& interval, bool is_timed, const std::string& separator);
+std::string perf_lines(const Report& report, const Interval& interval, bool is_timed,
+                       const std::string& separator);
 
 }  // namespace countwise

@@ -1,6 +1,6 @@
 #include "core/format.hpp"
-#include "report/result_report.hpp"
 #include "report/forms.hpp"
+#include "report/result_report.hpp"
 
 namespace countwise {
 namespace {
@@ -43,7 +43,6 @@ void add_rows(Table& table, const Report& report, const Scope& scope, const Valu
   }
 }
 
-
 Table empty_table(const Report& report) {
   constexpr Content number = Content::number;
   Table table{{{"name"},
@@ -71,7 +70,8 @@ Table empty_table(const Report& report) {
 void add_interval(Table& table, const Report& report, const Interval& interval) {
   const std::string time = formatted("{:.6f}", interval.end);
   add_rows(table, report, {.time = time}, interval.values);
-  for (const Subtotal& subtotal : interval.subtotals) add_rows(table, report, {.part = subtotal.name, .time = time}, subtotal.values);
+  for (const Subtotal& subtotal : interval.subtotals)
+    add_rows(table, report, {.part = subtotal.name, .time = time}, subtotal.values);
 }
 
 }  // namespace
@@ -86,7 +86,8 @@ Table report_table(const Report& report) {
   const Result& result = report.result;
   Table table = empty_table(report);
   add_rows(table, report, {}, result.values, report.ranges);
-  for (const Subtotal& subtotal : result.subtotals) add_rows(table, report, {.part = subtotal.name}, subtotal.values);
+  for (const Subtotal& subtotal : result.subtotals)
+    add_rows(table, report, {.part = subtotal.name}, subtotal.values);
   for (const Interval& interval : result.intervals) add_interval(table, report, interval);
   for (std::size_t index = 0; index < result.regions.size(); ++index) {
     const Region& region = result.regions[index];

@@ -1,208 +1,209 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/format.hpp"
-#include "core/tables.hpp"
+#include "core/text.hpp"
+#include "report/findings.hpp"
 #include "report/html.hpp"
+#include "report/map_html.hpp"
 #include "report/result_report.hpp"
 #include "report/section.hpp"
+#include "report/timeline_html.hpp"
 
 namespace countwise {
 namespace {
 
-// These keep the page of a huge job to a size that a browser opens.
-constexpr std::size_t max_map_numbers = 1'000'000;
-constexpr std::size_t max_missing_tiles = 1024;
+// These keep the page to a size that a browser opens.
+constexpr std::size_t most_tables = 200;
+constexpr std::size_t most_cards = 6;
 
-std::string_view class_of(const Column& column) {
-  return column.content == Content::number ? "number" : "";
+std::string value_cell(const ValueDefinition& definition, const Value& value, const std::string& mark = {}) {
+  if (value.status == Status::not_measured) return number_cell("\u2013", -1);
+  const std::string error = value.error ? " \u00b1 " + magnitude_text(definition, *value.error) : "";
+  return number_cell(mark + magnitude_text(definition, value.value) + error, value.value * definition.scale,
+                     value_text(definition, value));
 }
 
-std::string row_html(const Table& table, const std::vector<Cell>& row, const Node& node) {
-  constexpr std::array style_names{"", "", "faint", "good", "warning", "bad"};
-  std::string html = formatted(R"(<tr class="{}"><td style="padding-left:{:.1f}em">{}{}</td>)",
-                               node.on_worst_path ? "worst" : "", 0.6 + 1.1 * static_cast<double>(node.depth),
-                               escaped(row[0].text), node.is_bottleneck ? "<mark>bottleneck</mark>" : "");
-  for (std::size_t index = 1; index < row.size(); ++index) {
-    html += formatted(R"(<td class="{}{}">{}</td>)", class_of(table.columns[index]),
-                      style_names.at(static_cast<std::size_t>(row[index].style)), escaped(row[index].text));
+std::string status_cell(const Value& value) {
+  const std::string status =
+      value.status == Status::not_measured ? "not measured" : std::string(name_of(value.status));
+  return formatted(R"(<td class="{}" title="{}">{}{}</td>)", class_of(style_of(value)),
+                   escaped(value.explanation()), status,
+                   value.status == Status::estimated ? " from " + coverage_text(value.coverage) : "");
+}
+
+std::string range_cells(const ValueDefinition& definition, const Range& range) {
+  std::string html;
+  for (const double number : {range.minimum, range.mean, range.maximum})
+    html +=
+        number_cell(range.measured == 0 ? "" : magnitude_text(definition, number), number * definition.scale);
+  return html + formatted("<td class=\"warning\">{}</td>", outliers_text(range));
+}
+
+std::string values_html(const Report& report, const Values& values, const std::vector<Range>& ranges = {},
+                        const Values& own_values = {}) {
+  const std::vector<ValueDefinition>& definitions = report.result.definitions;
+  const std::vector<Node> nodes = tree_of(definitions, values);
+  const bool has_bars = std::ranges::any_of(nodes, [](const Node& node) { return node.share.has_value(); });
+  std::vector<Column> columns{{"Name"},
+                              {ranges.empty()     ? "Value"
+                               : report.is_mean() ? "Mean of runs"
+                                                  : "Overall",
+                               Content::number}};
+  if (!own_values.empty()) columns.push_back({"Exclusive", Content::number});
+  if (has_bars) columns.push_back({"Share", Content::number});
+  columns.push_back({"Status"});
+  if (!ranges.empty())
+    columns.insert(columns.end(), {{"Lowest", Content::number},
+                                   {"Mean", Content::number},
+                                   {"Highest", Content::number},
+                                   {formatted("Outlying {}s", report.noun)}});
+  std::string html = table_start(columns);
+  for (const Node& node : nodes) {
+    const ValueDefinition& definition = definitions[node.index];
+    const Value& value = values[node.index];
+    const bool is_open =
+        node.on_worst_path || (node.depth == 0 && !node.is_bottleneck && definition.unit != "%");
+    html += row_start(
+        {.depth = node.depth,
+         .has_children = node.has_children,
+         .is_open = is_open,
+         .is_costly = node.on_worst_path},
+        formatted("{}{}<small>{}</small>", escaped(definition.name),
+                  node.is_bottleneck ? "<mark>bottleneck</mark>" : "", escaped(definition.description)));
+    html += value_cell(definition, value);
+    if (!own_values.empty())
+      html += value_cell(definition, own_values[node.index], exclusive_mark(value, own_values[node.index]));
+    if (has_bars) html += node.share ? bar_cell(*node.share) : number_cell("", -1);
+    html +=
+        status_cell(value) + (ranges.empty() ? "" : range_cells(definition, ranges[node.index])) + "</tr>\n";
   }
-  if (node.share) {
+  return html + table_end + list_html("reasons", reasons_in(definitions, values));
+}
+
+// The overview's values where there are any, and then the first that were asked for.
+std::string cards_html(const Result& result) {
+  std::vector<std::size_t> chosen;
+  for (const char* const name :
+       {"ipc", "gflops", "memory_bandwidth", "thread_memory_bandwidth", "vector_share", "package_power"}) {
+    if (const Value* const value = sound_value(result.definitions, result.values, name))
+      chosen.push_back(static_cast<std::size_t>(value - result.values.data()));
+  }
+  for (std::size_t index = 0; index < result.values.size(); ++index) {
+    if (result.values[index].status <= Status::estimated && result.definitions[index].parent.empty() &&
+        std::ranges::count(chosen, index) == 0)
+      chosen.push_back(index);
+  }
+  chosen.resize(std::min(chosen.size(), most_cards));
+  std::string html;
+  for (const std::size_t index : chosen) {
+    const ValueDefinition& definition = result.definitions[index];
     html += formatted(
-        R"(<td><span class="track" title="{0:.1f}%"><span style="width:{0:.1f}%"></span></span></td>)",
-        100 * *node.share);
+        "<div title=\"{}\"><dt>{}{}</dt><dd>{}</dd></div>\n", escaped(definition.description),
+        escaped(definition.name),
+        result.values[index].status == Status::exact ? "" : " <span class=\"warning\">estimated</span>",
+        escaped(magnitude_text(definition, result.values[index].value)));
   }
-  return html + "</tr>\n";
+  return html.empty() ? "" : "<dl class=\"cards\">\n" + html + "</dl>\n";
 }
 
-std::string section_html(const Section& section) {
-  std::string html = "<div class=\"scroll\"><table>\n<tr>";
-  for (const Column& column : section.table.columns) {
-    html += formatted(R"(<th class="{}">{}</th>)", class_of(column), escaped(column.title));
+std::string region_tree_html(const RegionTree& tree) {
+  if (tree.rows.empty()) return {};
+  const bool has_spread =
+      std::ranges::any_of(tree.regions, [](const Region& region) { return region.thread > 1; });
+  std::vector<Column> columns{{"Region"},
+                              {"Share of the run", Content::number},
+                              {"Inclusive", Content::number},
+                              {"Exclusive", Content::number},
+                              {"Calls", Content::number}};
+  if (has_spread)
+    columns.insert(
+        columns.end(),
+        {{"Threads", Content::number}, {"Quickest thread", Content::number}, {"Mean", Content::number}});
+  std::string html = "<h2>Regions</h2>\n" + table_start(columns);
+  const auto time_cell = [](double seconds) { return number_cell(magnitude_text(seconds, "s"), seconds); };
+  const auto count_cell = [](double count) { return number_cell(number_text(count, true), count); };
+  for (const RegionRow& row : tree.rows) {
+    const Region& region = tree.regions[row.index];
+    html += row_start({.depth = row.depth,
+                       .has_children = row.has_children,
+                       .is_open = row.on_costly_path,
+                       .is_costly = row.on_costly_path},
+                      escaped(region.name));
+    html += bar_cell(tree.share_of(region.seconds)) + time_cell(region.seconds) +
+            time_cell(region.own_seconds) + count_cell(static_cast<double>(region.calls));
+    if (has_spread)
+      html += count_cell(region.thread) + time_cell(region.least_seconds) +
+              time_cell(region.all_seconds / std::max(region.thread, 1));
+    html += "</tr>\n";
   }
-  const auto has_bar = [](const Node& node) { return node.share.has_value(); };
-  html +=
-      std::any_of(section.nodes.begin(), section.nodes.end(), has_bar) ? "<th>Share</th></tr>\n" : "</tr>\n";
-  for (std::size_t index = 0; index < section.nodes.size(); ++index) {
-    html += row_html(section.table, section.table.rows[index], section.nodes[index]);
-  }
-  return html + "</table></div>\n" + list_html("reasons", section.reasons);
+  return html + table_end + list_html("reasons", tree.notes);
 }
 
-// Ranks or CPUs, in boxes for their hosts and packages, to be coloured by one value at a time.
-class Map {
+class FoldedTables {
  public:
-  void add_tile(const std::string& host, std::optional<int> package, std::string_view label,
-                std::string_view name, bool is_cut_off) {
-    boxes_[host][package] +=
-        formatted("<span class=\"tile{}\" data-index=\"{}\" data-name=\"{}\">{}</span>\n",
-                  is_cut_off ? " cut" : "", tiles_++, escaped(name), escaped(label));
+  template <typename Make>
+  void add(const std::string& title, bool is_open, Make make) {
+    if (++count_ <= most_tables)
+      html_ += formatted("<details{}><summary>{}</summary>\n{}</details>\n", is_open ? " open" : "",
+                         escaped(title), make());
   }
-
-  // `numbers` are in the order of the tiles.
-  void add_choice(const std::string& name, const std::vector<double>& numbers,
-                  const std::vector<int>& outliers) {
-    numbers_ += numbers.size();
-    if (numbers_ > max_map_numbers && !choices_.empty()) return;
-    choices_ += "<option data-values=\"";
-    for (const double number : numbers) choices_ += std::isnan(number) ? "," : formatted("{:.6g},", number);
-    choices_ += "\" data-outliers=\"";
-    for (const int rank : outliers) choices_ += formatted("{},", rank);
-    choices_ += formatted("\">{}</option>\n", escaped(name));
-  }
-
-  std::string html() const {
-    if (tiles_ == 0 || choices_.empty()) return {};
-    std::string hosts;
-    for (const auto& [host, packages] : boxes_) {
-      hosts += formatted("<fieldset class=\"host\"><legend>{}</legend>\n", escaped(host));
-      for (const auto& [package, tiles] : packages) {
-        hosts += package
-                     ? formatted("<fieldset class=\"package\"><legend>package {}</legend>\n{}</fieldset>\n",
-                                 *package, tiles)
-                     : formatted("<div class=\"package\">\n{}</div>\n", tiles);
-      }
-      hosts += "</fieldset>\n";
-    }
-    return formatted(R"(<h2>Map</h2>
-<label>Colour by <select id="choice">
-{}</select></label>
-<span id="low"></span> <span class="scale"></span> <span id="high"></span>
-<span class="faint">&nbsp; Outlined: an outlier. Dashed: cut off. Hatched: not measured.{}</span>
-<div id="map">
-{}</div>
-<script>
-{}</script>
-)",
-                     choices_, numbers_ > max_map_numbers ? " Only the first values are offered." : "", hosts,
-                     builtin_table("report.js"));
+  std::string html(std::string_view heading) const {
+    if (count_ == 0) return {};
+    return formatted("<h2>{}</h2>\n{}{}", heading, html_,
+                     count_ <= most_tables
+                         ? ""
+                         : formatted("<p class=\"faint\">{} more are in the forms --csv and --json.</p>\n",
+                                     count_ - most_tables));
   }
 
  private:
-  std::map<std::string, std::map<std::optional<int>, std::string>> boxes_;
-  std::string choices_;
-  std::size_t tiles_ = 0;
-  std::size_t numbers_ = 0;
+  std::string html_;
+  std::size_t count_ = 0;
 };
 
-Map map_of_ranks(const Report& report) {
-  Map map;
-  for (const RankSummary& rank : report.ranks) {
-    const std::string binding = rank.cpus.empty() ? "" : " on CPU " + rank.cpus;
-    map.add_tile(rank.host, rank.package, std::to_string(rank.number),
-                 formatted("{} {}{}", report.noun, rank.number, binding), !rank.cut_off.empty());
+std::string region_values_html(const Report& report, const RegionTree& tree) {
+  std::vector<RegionRow> rows = tree.rows;
+  std::ranges::stable_sort(rows, std::greater(),
+                           [&](const RegionRow& row) { return tree.regions[row.index].own_seconds; });
+  FoldedTables tables;
+  for (const RegionRow& row : rows) {
+    const Region& region = tree.regions[row.index];
+    tables.add(region.name, &row == rows.data(), [&] {
+      return values_html(report, region.values,
+                         report.is_merged() ? report.region_ranges[row.index] : std::vector<Range>(),
+                         region.own_values);
+    });
   }
-  for (std::size_t index = 0; index < std::min(report.missing.size(), max_missing_tiles); ++index) {
-    const std::string number = std::to_string(report.missing[index]);
-    map.add_tile("(missing)", std::nullopt, number, "rank " + number, true);
-  }
-  const auto add_choices = [&](const std::string& prefix, const std::vector<Range>& ranges) {
-    for (std::size_t index = 0; index < ranges.size(); ++index) {
-      map.add_choice(prefix + report.result.definitions[index].name, ranges[index].by_rank,
-                     ranges[index].outliers);
-    }
-  };
-  add_choices("", report.ranges);
-  for (std::size_t index = 0; index < report.region_ranges.size(); ++index) {
-    add_choices(report.result.regions[index].name + ": ", report.region_ranges[index]);
-  }
-  return map;
+  return tables.html("Each region's values");
 }
 
-template <typename Holder>
-std::vector<double> numbers_in(const std::vector<Holder>& holders, std::size_t index) {
-  std::vector<double> numbers;
-  for (const Holder& holder : holders) {
-    const Value& value = holder.values[index];
-    numbers.push_back(value.status == Status::not_measured ? NAN : value.value);
+std::string details_html(const Report& report, const RegionTree& tree) {
+  FoldedTables tables;
+  for (const Subtotal& subtotal : report.result.subtotals)
+    tables.add(subtotal.name, false, [&] { return values_html(report, subtotal.values); });
+  if (report.result.regions.size() > tree.regions.size()) {
+    for (const Region& region : report.result.regions)
+      tables.add(formatted("{} in thread {}", region.name, region.thread), false,
+                 [&] { return values_html(report, region.values); });
   }
-  return numbers;
-}
-
-Map map_of_subtotals(const Result& result) {
-  Map map;
-  for (const Subtotal& subtotal : result.subtotals) {
-    const std::string_view name = subtotal.name;
-    map.add_tile(result.host, subtotal.package, name.substr(name.find(' ') + 1), name, false);
-  }
-  for (std::size_t index = 0; index < result.values.size(); ++index) {
-    map.add_choice(result.definitions[index].name, numbers_in(result.subtotals, index), {});
-  }
-  return map;
-}
-
-// A level for each interval, and a gap where there is no value.
-std::string timeline_row(const Result& result, std::size_t index) {
-  const std::vector<double> numbers = numbers_in(result.intervals, index);
-  double low = 0;
-  double high = NAN;
-  for (const double number : numbers) {
-    low = std::fmin(low, number);
-    high = std::fmax(high, number);
-  }
-  const double x_scale = 1000 / std::max(result.intervals.back().end, 1e-9);
-  std::string path;
-  for (std::size_t step = 0; step < numbers.size(); ++step) {
-    if (std::isnan(numbers[step])) continue;
-    path += formatted("{}{:.1f} {:.1f}H{:.1f}", step == 0 || std::isnan(numbers[step - 1]) ? 'M' : 'L',
-                      step == 0 ? 0 : result.intervals[step - 1].end * x_scale,
-                      95 - (high > low ? 90 * (numbers[step] - low) / (high - low) : 0),
-                      result.intervals[step].end * x_scale);
-  }
-  const ValueDefinition& definition = result.definitions[index];
-  return formatted(R"(<tr><td>{}</td><td class="number">{}</td><td><svg viewBox="0 0 1000 100" )"
-                   R"(preserveAspectRatio="none"><path d="{}"/></svg></td></tr>)"
-                   "\n",
-                   escaped(definition.name), std::isnan(high) ? "-" : number_text(high, definition.is_count),
-                   path);
-}
-
-std::string timeline_html(const Result& result) {
-  if (result.intervals.empty()) return {};
-  std::string html = formatted(
-      "<h2>Timeline</h2>\n<div class=\"scroll\"><table>\n<tr><th>Name</th>"
-      "<th class=\"number\">Peak</th><th>Each interval, 0 to {:.3f} s</th></tr>\n",
-      result.intervals.back().end);
-  for (std::size_t index = 0; index < result.definitions.size(); ++index) html += timeline_row(result, index);
-  return html + "</table></div>\n";
+  return tables.html("In detail");
 }
 
 }  // namespace
 
-std::string report_html(const Report& report) {
-  std::string body = list_html("notes", notes_of(report));
-  body += (report.is_merged() ? map_of_ranks(report) : map_of_subtotals(report.result)).html();
-  for (const Section& section : main_sections(report)) {
-    body += formatted("<h2>{}</h2>\n{}", section.title.empty() ? "Whole run" : escaped(section.title),
-                      section_html(section));
-  }
-  body += timeline_html(report.result);
-  for (const Section& section : detail_sections(report)) {
-    body += formatted("<details><summary>{}</summary>\n{}</details>\n", escaped(section.title),
-                      section_html(section));
-  }
-  return html_page(headline_of(report), body);
+std::string report_html(const Report& report, const PageExtras& extras) {
+  const Result& result = report.result;
+  const RegionTree tree = region_tree_of(report);
+  std::vector<std::string> findings = findings_of(report, tree);
+  findings.insert(findings.end(), extras.findings.begin(), extras.findings.end());
+  std::string body = facts_html(report) + cards_html(result) + list_html("findings", findings) +
+                     list_html("notes", notes_of(report)) + region_tree_html(tree) + extras.html;
+  if (!result.values.empty())
+    body += "<h2>Whole run</h2>\n" + values_html(report, result.values, report.ranges);
+  body += timeline_html(report) + region_values_html(report, tree) + map_html(report) +
+          details_html(report, tree);
+  return html_page(result.subject.empty() ? "Counts" : result.subject, body);
 }
 
 }  // namespace countwise

@@ -38,8 +38,8 @@ Json merged_json(const Report& report) {
              {"threads", region.thread},
              {"calls", region.calls},
              {"seconds", region.seconds},
-{"parent", text_or_null(region.parent)},
-{"exclusive_seconds", region.own_seconds},
+             {"parent", text_or_null(region.parent)},
+             {"exclusive_seconds", region.own_seconds},
              {"readings", merged_readings(report, region.values, report.region_ranges[regions.size()])}});
   }
   Json intervals = Json::array();
@@ -50,21 +50,22 @@ Json merged_json(const Report& report) {
               {"started", result.started},
               {"seconds", result.seconds},
               {"spread", result.spread},
-{"mean_of_runs", report.is_mean()},
-{"platform", platform_json(result.platform)},
+              {"mean_of_runs", report.is_mean()},
+              {"platform", platform_json(result.platform)},
               {"ranks", report.ranks.size()},
               {"missing", report.missing},
               {"cut_off", cut_off},
               {"notes", result.notes},
               {"readings", merged_readings(report, result.values, report.ranges)},
               {"regions", regions},
-{"intervals", intervals}};
+              {"intervals", intervals}};
 }
 
 }  // namespace
 
 std::string report_json(const Report& report) {
-  return report.is_merged() && report.result.runs.empty() ? json_text(merged_json(report)) : result_json(report.result);
+  return report.is_merged() && report.result.runs.empty() ? json_text(merged_json(report))
+                                                          : result_json(report.result);
 }
 
 }  // namespace countwise

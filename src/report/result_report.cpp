@@ -6,6 +6,7 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "report/findings.hpp"
 #include "report/section.hpp"
 
 namespace countwise {
@@ -29,6 +30,17 @@ Table with_tree(const Section& section) {
     row.emplace_back(bar, node.on_worst_path ? Style::bad : Style::plain);
   }
   return table;
+}
+
+std::string regions_text(const RegionTree& tree, const Screen& screen) {
+  constexpr std::size_t deepest_indent = 16;
+  Table table = region_table(tree);
+  for (std::size_t index = 0; index < table.rows.size(); ++index) {
+    Cell& name = table.rows[index].front();
+    name.text.insert(0, 2 * std::min(tree.rows[index].depth, deepest_indent), ' ');
+    if (tree.rows[index].on_costly_path) name.style = Style::heading;
+  }
+  return table_text(table, screen);
 }
 
 std::string line_text(std::string_view text, const Screen& screen) {
@@ -68,9 +80,12 @@ std::string report_text(const Report& report, const Screen& screen) {
     text += interval_text(report.result.definitions, interval, screen);
   }
   text += '\n' + styled(headline_of(report), Style::heading, screen) + '\n';
+  const RegionTree tree = region_tree_of(report);
+  if (tree.rows.size() > 1) text += '\n' + regions_text(tree, screen);
   std::vector<std::string> notes = notes_of(report);
+  notes.insert(notes.end(), tree.notes.begin(), tree.notes.end());
   std::set<std::string> said;
-  for (const std::vector<Section>& sections : {main_sections(report), detail_sections(report)}) {
+  for (const std::vector<Section>& sections : {main_sections(report, tree), detail_sections(report)}) {
     for (const Section& section : sections) {
       text += '\n';
       if (!section.title.empty()) text += styled(section.title, Style::heading, screen) + '\n';
@@ -84,6 +99,8 @@ std::string report_text(const Report& report, const Screen& screen) {
   }
   if (!notes.empty()) text += '\n';
   for (const std::string& note : notes) text += line_text(note, screen);
+  if (const std::string verdict = verdict_of(report, tree); !verdict.empty())
+    text += '\n' + line_text(verdict, screen);
   return text;
 }
 

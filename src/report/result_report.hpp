@@ -15,7 +15,12 @@ std::string interval_text(const std::vector<ValueDefinition>& definitions, const
 std::string report_json(const Report& report);
 // One row for each value of the run, and of each subtotal, interval and region.
 Table report_table(const Report& report);
+
+struct PageExtras {
+  std::vector<std::string> findings{};
+  std::string html{};  // below the findings
+};
 // One page that loads nothing else.
-std::string report_html(const Report& report);
+std::string report_html(const Report& report, const PageExtras& extras = {});
 
 }  // namespace countwise

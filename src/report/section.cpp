@@ -11,50 +11,22 @@
 namespace countwise {
 namespace {
 
-constexpr std::size_t most_listed = 6;
-
-std::string with_commas(std::string digits) {
-  const std::size_t first = digits.starts_with('-') ? 1 : 0;
-  for (std::size_t end = digits.size(); end > first + 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return digits;
+void add_range(std::vector<Cell>& row, const ValueDefinition& definition, const Range& range, bool has_mean) {
+  const auto add = [&](double number, bool is_shown) {
+    row.emplace_back(is_shown && range.measured > 0 ? amount_text(definition, number) : "");
+  };
+  add(range.minimum, true);
+  add(range.mean, has_mean);
+  add(range.maximum, true);
+  row.emplace_back(outliers_text(range), Style::warning);
 }
 
-std::string first_few(std::vector<std::string> items) {
-  if (items.size() > most_listed + 1) {
-    const std::size_t more = items.size() - most_listed;
-    items.resize(most_listed);
-    items.push_back(formatted("{} more", more));
-  }
-  return listed(items);
-}
-
-std::string coverage_text(double coverage) {
-  const double per_cent = 100 * coverage;
-  if (coverage >= 1) return "100%";
-  return per_cent < 1 ? formatted("{:.2g}%", per_cent) : formatted("{:.1f}%", std::min(per_cent, 99.9));
-}
-
-Style style_of(const Value& value) {
-  if (value.is_elsewhere()) return Style::faint;
-  if (value.status == Status::exact) return Style::good;
-  return value.status == Status::estimated ? Style::warning : Style::bad;
-}
-
-void add_range(std::vector<Cell>& row, const ValueDefinition& definition, const Range& range) {
-  for (const double number : {range.minimum, range.mean, range.maximum}) {
-    row.emplace_back(range.measured == 0 ? "" : number_text(number, definition.is_count));
-  }
-  std::vector<std::string> outliers;
-  outliers.reserve(range.outliers.size());
-  for (const int rank : range.outliers) outliers.push_back(std::to_string(rank));
-  row.emplace_back(first_few(outliers), Style::warning);
-}
-
-std::vector<Cell> row_of(const ValueDefinition& definition, const Value& value) {
+std::vector<Cell> row_of(const ValueDefinition& definition, const Value& value, const Value* own) {
   const bool has_value = value.status != Status::not_measured;
   return {definition.name,
           value_text(definition, value),
-          value.error ? "+-" + number_text(*value.error, definition.is_count) : "",
+          value.error ? "+-" + amount_text(definition, *value.error) : "",
+          own == nullptr ? "" : exclusive_mark(value, *own) + value_text(definition, *own),
           definition.unit,
           {std::string(name_of(value.status)), style_of(value)},
           has_value ? coverage_text(value.coverage) : ""};
@@ -69,6 +41,19 @@ void drop_empty_columns(Table& table) {
     for (std::vector<Cell>& row : table.rows) row.erase(row.begin() + offset);
   }
 }
+
+std::string region_title(const Region& region, const std::string& threads) {
+  return formatted("region {}: {}, {}, {:.3f} s", region.name, threads, counted(region.calls, "call"),
+                   region.seconds);
+}
+
+std::map<std::string_view, std::vector<std::pair<int, Work>>> threads_by_region(const Result& result) {
+  std::map<std::string_view, std::vector<std::pair<int, Work>>> threads;
+  for (const Region& region : result.regions) threads[region.name].emplace_back(region.thread, region.work);
+  return threads;
+}
+
+}  // namespace
 
 std::vector<std::string> reasons_in(const std::vector<ValueDefinition>& definitions, const Values& values) {
   std::map<std::pair<Status, std::string>, std::vector<std::string>> names;
@@ -87,33 +72,8 @@ std::vector<std::string> reasons_in(const std::vector<ValueDefinition>& definiti
   return reasons;
 }
 
-std::string region_title(const Region& region, const std::string& threads) {
-  return formatted("region {}: {}, {}, {:.3f} s", region.name, threads, counted(region.calls, "call"),
-                   region.seconds);
-}
-
-std::map<std::string_view, std::vector<std::pair<int, Work>>> threads_by_region(const Result& result) {
-  std::map<std::string_view, std::vector<std::pair<int, Work>>> threads;
-  for (const Region& region : result.regions) threads[region.name].emplace_back(region.thread, region.work);
-  return threads;
-}
-
-}  // namespace
-
-std::string number_text(double number, bool is_count) {
-  const double size = std::abs(number);
-  if (is_count || size >= 1000) return with_commas(formatted("{:.0f}", number));
-  if (size > 0 && size < 0.001) return formatted("{:.2e}", number);
-  return formatted("{:.{}f}", number, size >= 100 ? 1 : size >= 10 ? 2 : 3);
-}
-
-std::string value_text(const ValueDefinition& definition, const Value& value) {
-  if (value.status == Status::not_measured) return "-";
-  return definition.is_count ? with_commas(std::to_string(value.count)) : number_text(value.value, false);
-}
-
 Section section_of(const Report& report, std::string title, const Values& values,
-                   const std::vector<Range>& ranges) {
+                   const std::vector<Range>& ranges, const Values& own_values) {
   const std::vector<ValueDefinition>& definitions = report.result.definitions;
   Section section{.title = std::move(title),
                   .nodes = tree_of(definitions, values),
@@ -121,8 +81,12 @@ Section section_of(const Report& report, std::string title, const Values& values
                   .reasons = reasons_in(definitions, values)};
   std::vector<Column>& columns = section.table.columns;
   columns = {{"Name"},
-             {ranges.empty() ? "Value" : "Overall", Content::number},
+             {ranges.empty()     ? "Value"
+              : report.is_mean() ? "Mean"
+                                 : "Overall",
+              Content::number},
              {"95%", Content::number},
+             {"Exclusive", Content::number},
              {"Unit"},
              {"Status"},
              {"Coverage", Content::number}};
@@ -132,26 +96,43 @@ Section section_of(const Report& report, std::string title, const Values& values
     columns.push_back({formatted("Outlying {}s", report.noun)});
   }
   for (const Node& node : section.nodes) {
-    std::vector<Cell>& row =
-        section.table.rows.emplace_back(row_of(definitions[node.index], values[node.index]));
-    if (!ranges.empty()) add_range(row, definitions[node.index], ranges[node.index]);
+    std::vector<Cell>& row = section.table.rows.emplace_back(row_of(
+        definitions[node.index], values[node.index], own_values.empty() ? nullptr : &own_values[node.index]));
+    if (!ranges.empty()) add_range(row, definitions[node.index], ranges[node.index], !report.is_mean());
   }
   drop_empty_columns(section.table);
   return section;
 }
 
-std::vector<Section> main_sections(const Report& report) {
+std::vector<Section> main_sections(const Report& report, const RegionTree& tree) {
   const Result& result = report.result;
   std::vector<Section> sections;
   if (!result.values.empty()) sections.push_back(section_of(report, "", result.values, report.ranges));
-  const std::vector<Region> regions = report.is_merged() ? result.regions : regions_over_threads(result);
-  for (std::size_t index = 0; index < regions.size(); ++index) {
-    const Region& region = regions[index];
-    sections.push_back(section_of(report, region_title(region, counted(region.thread, "thread")),
-                                  region.values,
-                                  report.is_merged() ? report.region_ranges[index] : std::vector<Range>()));
+  for (const RegionRow& row : tree.rows) {
+    const Region& region = tree.regions[row.index];
+    sections.push_back(section_of(
+        report, region_title(region, counted(region.thread, "thread")), region.values,
+        report.is_merged() ? report.region_ranges[row.index] : std::vector<Range>(), region.own_values));
   }
   return sections;
+}
+
+std::string outliers_text(const Range& range) {
+  std::vector<std::string> outliers;
+  outliers.reserve(range.outliers.size());
+  for (const int rank : range.outliers) outliers.push_back(std::to_string(rank));
+  return first_few(outliers);
+}
+
+Style style_of(const Value& value) {
+  if (value.is_elsewhere()) return Style::faint;
+  if (value.status == Status::exact) return Style::good;
+  return value.status == Status::estimated ? Style::warning : Style::bad;
+}
+
+std::string exclusive_mark(const Value& inclusive, const Value& own) {
+  if (own.status <= inclusive.status || own.status == Status::not_measured) return {};
+  return formatted("({}) ", name_of(own.status));
 }
 
 std::vector<Section> detail_sections(const Report& report) {
@@ -182,8 +163,11 @@ std::string headline_of(const Report& report) {
     const std::string size = result.rank->size > 0 ? formatted(" of {}", result.rank->size) : "";
     where = formatted("rank {}{} on {}, ", result.rank->number, size, result.host);
   }
-  return formatted("{}{}{}{:.3f} s", result.subject, result.subject.empty() ? "" : ": ", where,
-                   result.seconds);
+  std::string headline =
+      formatted("{}{}{}{:.3f} s", result.subject, result.subject.empty() ? "" : ": ", where, result.seconds);
+  if (result.user_seconds && result.system_seconds)
+    headline += formatted(" ({:.3f} user, {:.3f} system)", *result.user_seconds, *result.system_seconds);
+  return headline;
 }
 
 std::vector<std::string> notes_of(const Report& report) {

@@ -105,6 +105,7 @@ class TreeBuilder {
     const Members& top = roots.size() == 1 ? children_[roots[0]] : roots;
     const bool in_per_cent = definitions_[roots[0]].unit == "%";
     const double whole = top.empty() ? 0 : in_per_cent ? 100 : sum_of(roots);
+    for (const std::size_t root : roots) nodes_[root].is_in_tree = !top.empty();
     if (whole > 0) mark_worst_path(top, roots.size() == 1 ? size_of(roots[0]) : whole);
     for (const std::size_t root : roots) place(root, 0, whole);
   }
@@ -115,6 +116,8 @@ class TreeBuilder {
     Node& node = ordered_.emplace_back(nodes_[index]);
     node.index = index;
     node.depth = depth;
+    node.is_in_tree = node.is_in_tree || depth > 0;
+    node.has_children = !children_[index].empty();
     if (whole > 0 && is_measured(index)) node.share = std::min(size_of(index) / whole, 1.0);
     for (const std::size_t child : children_[index]) place(child, depth + 1, whole);
   }

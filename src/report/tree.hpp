@@ -10,6 +10,8 @@ struct Node {
   std::size_t depth = 0;
   std::optional<double> share;  // of its tree's whole, 0 to 1; nothing outside a tree
   bool on_worst_path = false;
+  bool is_in_tree = false;
+  bool has_children = false;
   bool is_bottleneck = false;  // the end of that path
 };
 

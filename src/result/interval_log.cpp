@@ -12,22 +12,28 @@ namespace countwise {
 IntervalLog::IntervalLog(const std::string& path, Result begun)
     : begun_(std::move(begun)),
 #ifdef _WIN32
-      file_(path.empty() ? std::tmpfile() : std::fopen((path + std::string(unfinished_suffix)).c_str(), "w+b")) {
+      file_(path.empty() ? std::tmpfile()
+                         : std::fopen((path + std::string(unfinished_suffix)).c_str(), "w+b")) {
 #else
-      file_(path.empty() ? std::tmpfile() : std::fopen((path + std::string(unfinished_suffix)).c_str(), "w+be")) {
+      file_(path.empty() ? std::tmpfile()
+                         : std::fopen((path + std::string(unfinished_suffix)).c_str(), "w+be")) {
 #endif
   if (!file_) {
     throw Error(Cause::system, formatted("Cannot make a file for the intervals: {}.", std::strerror(errno)),
                 "Give -o a file in a folder that you may write in.");
   }
   begun_.cut_off = "it was killed, or is still running";
-  begun_.values.assign(begun_.definitions.size(), missing_value(Reason::never_scheduled, "the run wrote only its intervals"));
+  begun_.values.assign(begun_.definitions.size(),
+                       missing_value(Reason::never_scheduled, "the run wrote only its intervals"));
   stream_.emplace([this](std::string_view text) { write(text); }, Json::parse(result_json(begun_)));
 }
 
 void IntervalLog::write(std::string_view text) {
-  if (!failure_.empty() || (std::fwrite(text.data(), 1, text.size(), file_.get()) == text.size() && std::fflush(file_.get()) == 0)) return;
-  failure_ = formatted("Only the first {} could be kept: {}.", counted(intervals_, "interval"), std::strerror(errno));
+  if (!failure_.empty() ||
+      (std::fwrite(text.data(), 1, text.size(), file_.get()) == text.size() && std::fflush(file_.get()) == 0))
+    return;
+  failure_ = formatted("Only the first {} could be kept: {}.", counted(intervals_, "interval"),
+                       std::strerror(errno));
 }
 
 void IntervalLog::add(const Interval& interval) {

@@ -11,8 +11,8 @@ namespace countwise {
 // Keeps a timeline in a file as it grows, so that a run of any length takes the same memory.
 class IntervalLog {
  public:
-  // With the `path` of the result, the log is the mark of an unfinished run there, which "report" reads if the
-  // run is killed. With "", it has no name. `begun` has its definitions.
+  // With the `path` of the result, the log is the mark of an unfinished run there, which "report" reads if
+  // the run is killed. With "", it has no name. `begun` has its definitions.
   IntervalLog(const std::string& path, Result begun);
   IntervalLog(const IntervalLog&) = delete;
 

@@ -6,9 +6,9 @@
 
 #include "core/error.hpp"
 #include "core/format.hpp"
-#include "result/merge_notes.hpp"
 #include "estimate/statistics.hpp"
 #include "estimate/status.hpp"
+#include "result/merge_notes.hpp"
 
 namespace countwise {
 namespace {
@@ -82,15 +82,18 @@ void take_means(Report& report) {
   for (std::optional<double>* const time : {&result.user_seconds, &result.system_seconds}) {
     if (*time) **time /= static_cast<double>(runs);
   }
-  for (std::size_t index = 0; index < result.values.size(); ++index) take_mean(result.values[index], report.ranges[index]);
+  for (std::size_t index = 0; index < result.values.size(); ++index)
+    take_mean(result.values[index], report.ranges[index]);
   for (std::size_t position = 0; position < result.regions.size(); ++position) {
     Region& region = result.regions[position];
     const Range& times = report.region_times[position];
     const auto present = static_cast<double>(times.measured);
-    for (std::size_t index = 0; index < region.values.size(); ++index) take_mean(region.values[index], report.region_ranges[position][index]);
+    for (std::size_t index = 0; index < region.values.size(); ++index)
+      take_mean(region.values[index], report.region_ranges[position][index]);
     for (std::size_t index = 0; index < region.own_values.size(); ++index) {
       Value& own = region.own_values[index];
-      if (result.definitions[index].is_count && !result.definitions[index].shared.front()) own.count = rounded_count(own.value /= present);
+      if (result.definitions[index].is_count && !result.definitions[index].shared.front())
+        own.count = rounded_count(own.value /= present);
     }
     if (region.seconds > 0) region.own_seconds *= times.mean / region.seconds;
     region.seconds = times.mean;
@@ -123,7 +126,8 @@ std::vector<std::size_t> Merger::columns_for(const std::vector<ValueDefinition>&
     const auto [first, last] = column_named_.equal_range(definition.name);
     auto found = std::find_if(first, last, [&](const auto& entry) {
       const ValueDefinition& known = definitions_[entry.second];
-      return !used[entry.second] && known.formula == definition.formula && known.shared == definition.shared && known.node_wide == definition.node_wide;
+      return !used[entry.second] && known.formula == definition.formula &&
+             known.shared == definition.shared && known.node_wide == definition.node_wide;
     });
     if (found == last) {
       found = column_named_.emplace(definition.name, definitions_.size());
@@ -153,9 +157,11 @@ void Merger::add_to(Scope& scope, const std::vector<std::size_t>& columns, const
   }
 }
 
-void Merger::add_to(std::vector<Total>& totals, const std::vector<std::size_t>& columns, const Values& values, const Work& work) {
+void Merger::add_to(std::vector<Total>& totals, const std::vector<std::size_t>& columns, const Values& values,
+                    const Work& work) {
   while (totals.size() < definitions_.size()) totals.emplace_back(definitions_[totals.size()], first_.spread);
-  for (std::size_t index = 0; index < values.size(); ++index) totals[columns[index]].add(values[index], work, node_);
+  for (std::size_t index = 0; index < values.size(); ++index)
+    totals[columns[index]].add(values[index], work, node_);
 }
 
 Values Merger::values_of(std::vector<Total>& totals) const {
@@ -174,8 +180,10 @@ void Merger::add_region(const Region& region, const std::vector<std::size_t>& co
   scope.seconds_by_rank.back() = region.seconds;
   if (!region.own_values.empty() || !scope.own_totals.empty()) {
     // In the ranks before, nothing was inside it.
-    while (scope.own_totals.size() < scope.columns.size()) scope.own_totals.push_back(scope.columns[scope.own_totals.size()].total);
-    add_to(scope.own_totals, columns, region.own_values.empty() ? region.values : region.own_values, region.work);
+    while (scope.own_totals.size() < scope.columns.size())
+      scope.own_totals.push_back(scope.columns[scope.own_totals.size()].total);
+    add_to(scope.own_totals, columns, region.own_values.empty() ? region.values : region.own_values,
+           region.work);
   }
   add_to(scope, columns, region.values, region.work);
   if (first_.spread) scope.workers.emplace_back(rank, region.work);
@@ -214,7 +222,8 @@ void Merger::add(const Result& result, const std::string& path) {
   }
   node_ = result.rank ? result.host : std::to_string(rank.number);
   if (result.user_seconds) first_.user_seconds = first_.user_seconds.value_or(0) + *result.user_seconds;
-  if (result.system_seconds) first_.system_seconds = first_.system_seconds.value_or(0) + *result.system_seconds;
+  if (result.system_seconds)
+    first_.system_seconds = first_.system_seconds.value_or(0) + *result.system_seconds;
   if (result.platform.cpu_id != first_.platform.cpu_id) other_machines_.push_back(rank.number);
   ranks_.push_back({.number = rank.number,
                     .host = result.host,
@@ -228,8 +237,10 @@ void Merger::add(const Result& result, const std::string& path) {
   if (result.subject != first_.subject) other_subjects_.push_back(rank.number);
   if (result.exit_status.value_or(0) != 0 && result.cut_off.empty()) failed_.push_back(rank.number);
   for (const std::string& note : result.notes) add_note(note, rank.number);
-  if (!result.subtotals.empty()) add_note("Totals of --per are not merged: report one file to see its own.", rank.number);
-  if (!result.intervals.empty() && !result.rank) add_note("The timelines of runs are not merged: report one file to see its own.", rank.number);
+  if (!result.subtotals.empty())
+    add_note("Totals of --per are not merged: report one file to see its own.", rank.number);
+  if (!result.intervals.empty() && !result.rank)
+    add_note("The timelines of runs are not merged: report one file to see its own.", rank.number);
 
   const std::vector<std::size_t> columns = columns_for(result.definitions);
   if (!result.values.empty()) add_to(whole_, columns, result.values, result.work);
@@ -300,7 +311,8 @@ Report Merger::finish() && {
     report.region_times.push_back(range_of(std::move(seconds), report.ranks, false));
     result.regions.push_back(std::move(scope.region));
   }
-  for (std::size_t index = 0; index < intervals_.size(); ++index) intervals_[index].values = values_of(interval_totals_[index]);
+  for (std::size_t index = 0; index < intervals_.size(); ++index)
+    intervals_[index].values = values_of(interval_totals_[index]);
   result.intervals = std::move(intervals_);
   if (report.is_mean()) take_means(report);
   if (!other_machines_.empty()) notes_.emplace_back("The CPU differs from the one shown.", other_machines_);
@@ -321,7 +333,8 @@ Report mean_of_runs(std::vector<Result> runs) {
   for (const Result& run : runs) merger.add(run, {});
   Report report = std::move(merger).finish();
   report.result.exit_status = runs.back().exit_status;
-  for (const Result& run : runs) report.result.work.nanoseconds += run.work.nanoseconds / static_cast<double>(runs.size());
+  for (const Result& run : runs)
+    report.result.work.nanoseconds += run.work.nanoseconds / static_cast<double>(runs.size());
   report.result.runs = std::move(runs);
   return report;
 }

@@ -41,7 +41,8 @@ JobKey job_of(const Result& result);
 
 // What is shown: one result as it is, or many merged.
 struct Report {
-  // If merged: totals over the ranks, or the mean of runs. Each region is there once, and its `thread` is a number of threads.
+  // If merged: totals over the ranks, or the mean of runs. Each region is there once, and its `thread` is a
+  // number of threads.
   Result result;
   // The rest is empty unless merged.
   JobKey job;
@@ -77,14 +78,15 @@ class Merger {
     Region region;
     std::vector<Column> columns;
     std::vector<std::pair<int, Work>> workers;  // of a region that the ranks spread
-    std::vector<Total> own_totals;  // empty until a region has been inside it
+    std::vector<Total> own_totals;              // empty until a region has been inside it
     std::vector<double> seconds_by_rank;
   };
 
   std::vector<std::size_t> columns_for(const std::vector<ValueDefinition>& definitions);
   void add_note(const std::string& note, int rank);
   void add_region(const Region& region, const std::vector<std::size_t>& columns, int rank);
-  void add_to(std::vector<Total>& totals, const std::vector<std::size_t>& columns, const Values& values, const Work& work);
+  void add_to(std::vector<Total>& totals, const std::vector<std::size_t>& columns, const Values& values,
+              const Work& work);
   Values values_of(std::vector<Total>& totals) const;
   void widen(Scope& scope) const;
   void add_to(Scope& scope, const std::vector<std::size_t>& columns, const Values& values, const Work& work);

@@ -81,7 +81,8 @@ Report report_of_files(const std::vector<std::string>& paths,
   Report report;
   if (files.size() == 1) {
     report.result = load(files[0]);
-    if (!report.result.runs.empty() && !report.result.rank) return mean_of_runs(std::move(report.result.runs));
+    if (!report.result.runs.empty() && !report.result.rank)
+      return mean_of_runs(std::move(report.result.runs));
     if (files[0] == paths[0] || !report.result.rank) return report;
   }
   std::map<JobKey, Job> jobs;
@@ -114,7 +115,8 @@ Report report_of_files(const std::vector<std::string>& paths,
                                           some_of(stale, ", ")));
   }
   if (report.is_mean() && paths.size() == 2)
-    notes.push_back(formatted("To see what changed between the two, run \"countwise compare {} {}\".", paths[0], paths[1]));
+    notes.push_back(formatted("To see what changed between the two, run \"countwise compare {} {}\".",
+                              paths[0], paths[1]));
   report.unreadable_files = unreadable.size();
   if (!unreadable.empty()) notes.insert(notes.begin(), "Left out: " + some_of(unreadable, " "));
   return report;

@@ -75,7 +75,8 @@ std::optional<Rank> rank_from_environment() {
     rank.job = job_named_by(row.fields[job_field]);
     if (const auto local = first_set(row.fields[local_size_field]))
       rank.local_size = leading_number(local->text);
-    if (const auto local = first_set(row.fields[local_rank_field])) rank.local_number = leading_number(local->text);
+    if (const auto local = first_set(row.fields[local_rank_field]))
+      rank.local_number = leading_number(local->text);
     const std::optional<Variable> size = first_set(row.fields[size_field]);
     if (size) rank.size = number_in(*size);
     if (size && rank.number >= rank.size) {

@@ -18,7 +18,7 @@ struct Rank {
   // Where it is bound. Left to whoever has the topology.
   std::string cpus{};
   std::optional<int> package{};  // nothing if its CPUs are on several
-  int local_number = 0;  // among the job's ranks on this node; 0 too if the launcher does not say
+  int local_number = 0;          // among the job's ranks on this node; 0 too if the launcher does not say
 };
 
 // From the launcher's variables; nothing if there is no launcher. Throws if they make no sense.

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <map>
 
-#include "estimate/total.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "estimate/total.hpp"
 #include "machine/cpu_model.hpp"
 
 namespace countwise {
@@ -26,9 +26,14 @@ Platform platform_of(const Machine& machine) {
   }
   const MachineSize size = size_of(machine);
   const auto release = read_system_file("/proc/sys/kernel/osrelease");
-  return {.cpu = machine.core_pmus.empty() ? cpu_model(machine.architecture, machine.cpu_id, "cpu") : joined(models, "+"),
-          .cpu_id = machine.cpu_id, .kernel = machine.has_linux ? "Linux " + release.value_or("") : "Windows",
-          .version = PACKAGE_VERSION, .packages = size.packages, .cores = size.cores, .cpus = size.cpus};
+  return {.cpu = machine.core_pmus.empty() ? cpu_model(machine.architecture, machine.cpu_id, "cpu")
+                                           : joined(models, "+"),
+          .cpu_id = machine.cpu_id,
+          .kernel = machine.has_linux ? "Linux " + release.value_or("") : "Windows",
+          .version = PACKAGE_VERSION,
+          .packages = size.packages,
+          .cores = size.cores,
+          .cpus = size.cpus};
 }
 
 void add_times(Region& sum, const Region& more) {
@@ -40,7 +45,8 @@ void add_times(Region& sum, const Region& more) {
   sum.seconds = std::max(sum.seconds, more.seconds);
   // A thread of an OpenMP block knows nothing of the regions around the block.
   if (sum.parent.empty()) sum.parent = more.parent;
-  sum.has_other_parents = sum.has_other_parents || more.has_other_parents || (!more.parent.empty() && more.parent != sum.parent);
+  sum.has_other_parents =
+      sum.has_other_parents || more.has_other_parents || (!more.parent.empty() && more.parent != sum.parent);
 }
 
 std::vector<Region> regions_over_threads(const Result& result) {
@@ -53,22 +59,34 @@ std::vector<Region> regions_over_threads(const Result& result) {
   std::vector<Region> regions;
   for (const std::vector<const Region*>& parts : threads) {
     Region& sum = regions.emplace_back(Region{.name = parts.front()->name, .work = {}, .values = {}});
-    const bool has_children = std::ranges::any_of(parts, [](const Region* part) { return !part->own_values.empty(); });
+    const bool has_children =
+        std::ranges::any_of(parts, [](const Region* part) { return !part->own_values.empty(); });
     Totals totals(result.definitions, result.spread);
     Totals own_totals(result.definitions, result.spread);
     for (const Region* const part : parts) {
-      add_times(sum, {.name = {}, .thread = 1, .calls = part->calls, .seconds = part->seconds, .work = {}, .values = {}, .parent = part->parent,
-                      .has_other_parents = part->has_other_parents, .own_seconds = part->own_values.empty() ? part->seconds : part->own_seconds,
-                      .least_seconds = part->seconds, .all_seconds = part->seconds});
+      add_times(sum, {.name = {},
+                      .thread = 1,
+                      .calls = part->calls,
+                      .seconds = part->seconds,
+                      .work = {},
+                      .values = {},
+                      .parent = part->parent,
+                      .has_other_parents = part->has_other_parents,
+                      .own_seconds = part->own_values.empty() ? part->seconds : part->own_seconds,
+                      .least_seconds = part->seconds,
+                      .all_seconds = part->seconds});
       sum.work.add(part->work);
       totals.add(part->values, part->work);
-      if (has_children) own_totals.add(part->own_values.empty() ? part->values : part->own_values, part->work);
+      if (has_children)
+        own_totals.add(part->own_values.empty() ? part->values : part->own_values, part->work);
     }
-    if (std::ranges::any_of(parts, [](const Region* part) { return part->work.instructions <= 0; })) sum.work = {};
+    if (std::ranges::any_of(parts, [](const Region* part) { return part->work.instructions <= 0; }))
+      sum.work = {};
     sum.values = parts.size() > 1 ? totals.values() : parts.front()->values;
     if (has_children) sum.own_values = parts.size() > 1 ? own_totals.values() : parts.front()->own_values;
     for (Value& value : sum.values) {
-      if (value.is_elsewhere() && !result.rank) value = missing_value(Reason::never_scheduled, "no thread counted it");
+      if (value.is_elsewhere() && !result.rank)
+        value = missing_value(Reason::never_scheduled, "no thread counted it");
     }
   }
   return regions;
@@ -76,7 +94,8 @@ std::vector<Region> regions_over_threads(const Result& result) {
 
 void describe_events(const Catalog& catalog, std::vector<ValueDefinition>& definitions) {
   for (ValueDefinition& definition : definitions) {
-    if (definition.description.empty() && definition.is_count) definition.description = catalog.description_of(definition.name);
+    if (definition.description.empty() && definition.is_count)
+      definition.description = catalog.description_of(definition.name);
   }
 }
 

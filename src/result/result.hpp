@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "catalog/catalog.hpp"
 #include "estimate/value.hpp"
 #include "estimate/work.hpp"
-#include "result/rank.hpp"
 #include "machine/machine.hpp"
-#include "catalog/catalog.hpp"
+#include "result/rank.hpp"
 
 // What one process measured, complete enough to be saved, shown and merged on another machine.
 namespace countwise {
@@ -70,12 +70,12 @@ struct Result {
   Platform platform;
   std::string command;  // as it could be typed; "" if none was counted
   std::string modes;    // of the events that name none: "u" or "uk"
-  double started = 0;  // seconds since 1970
+  double started = 0;   // seconds since 1970
   double seconds = 0;
   std::optional<int> exit_status;  // the command's
   std::optional<double> user_seconds;
   std::optional<double> system_seconds;
-  std::string cut_off;             // why the run ended early, as a clause: "it was killed by signal 11"
+  std::string cut_off;  // why the run ended early, as a clause: "it was killed by signal 11"
   std::optional<Rank> rank;
   bool spread = false;             // ranks, or a region's threads, each counted their own groups
   Work work;                       // only its anchors, which are counted where the groups are spread

@@ -3,10 +3,10 @@
 #include <functional>
 #include <string>
 
+#include "core/files.hpp"
 #include "core/json.hpp"
 #include "core/json_reader.hpp"
 #include "result/result.hpp"
-#include "core/files.hpp"
 
 // A result as one JSON file, and where the ranks of a job put theirs.
 namespace countwise {
@@ -29,7 +29,8 @@ using Each = std::function<void(const std::function<void(const Item&)>&)>;
 
 // The same text, piece by piece. The intervals and regions may come from elsewhere than the result, so that
 // they need never be in memory together.
-void write_result(const TextSink& sink, const Result& result, const Each<Interval>& intervals = {}, const Each<Region>& regions = {});
+void write_result(const TextSink& sink, const Result& result, const Each<Interval>& intervals = {},
+                  const Each<Region>& regions = {});
 
 Json interval_json(const Result& result, const Interval& interval);
 // The reverse. Throws if it is not such a text.
@@ -71,7 +72,8 @@ std::string result_path(const std::string& wanted, const std::optional<Rank>& ra
 // Stands beside a rank's file from the start of the run until the result is written. If it is left there,
 // the rank was cut off, and the file beside it is an earlier job's.
 inline constexpr std::string_view unfinished_suffix = ".unfinished";
-void mark_unfinished(const std::string& path, const Result& begun, const FileKind& kind = counts_kind, const std::string& cause = {});
+void mark_unfinished(const std::string& path, const Result& begun, const FileKind& kind = counts_kind,
+                     const std::string& cause = {});
 void mark_finished(const std::string& path);
 
 // Keeps a process from replacing a result that another wrote to the same file during its run.

@@ -4,9 +4,9 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
-#include "result/result_file.hpp"
 #include "core/json_parts.hpp"
 #include "metric/builtin_metrics.hpp"
+#include "result/result_file.hpp"
 
 namespace countwise {
 namespace {
@@ -49,7 +49,8 @@ ValueDefinition definition_in(const JsonField& reading) {
   definition.description = reading["description"].get_or<std::string>();
   definition.sample = reading["sample"].get_or<std::string>();
   definition.encodings = reading["encodings"].get_or<std::vector<std::string>>();
-  definition.better = better_named(reading["better"].get_or<std::string>()).value_or(usual_better(definition.name, definition.is_count));
+  definition.better = better_named(reading["better"].get_or<std::string>())
+                          .value_or(usual_better(definition.name, definition.is_count));
   return definition;
 }
 
@@ -94,14 +95,20 @@ Work work_in(const JsonField& object) {
 }
 
 Subtotal subtotal_in(const JsonField& object, std::vector<ValueDefinition>& definitions) {
-  return {.name = object["name"].get<std::string>(), .package = object["package"].get_if_any<int>(), .values = values_in(object, definitions)};
+  return {.name = object["name"].get<std::string>(),
+          .package = object["package"].get_if_any<int>(),
+          .values = values_in(object, definitions)};
 }
 
 Region region_in(const JsonField& object, std::vector<ValueDefinition>& definitions) {
-  Region region{.name = object["name"].get<std::string>(), .thread = object["thread"].get<int>(),
-                .calls = object["calls"].get<std::uint64_t>(), .seconds = object["seconds"].get_or(0.0),
-                .work = work_in(object), .values = values_in(object, definitions),
-                .parent = object["parent"].get_or<std::string>(), .has_other_parents = object["other_parents"].get_or(false)};
+  Region region{.name = object["name"].get<std::string>(),
+                .thread = object["thread"].get<int>(),
+                .calls = object["calls"].get<std::uint64_t>(),
+                .seconds = object["seconds"].get_or(0.0),
+                .work = work_in(object),
+                .values = values_in(object, definitions),
+                .parent = object["parent"].get_or<std::string>(),
+                .has_other_parents = object["other_parents"].get_or(false)};
   if (const JsonField own = object["exclusive"]; own.is_present()) {
     region.own_seconds = own["seconds"].get<double>();
     region.own_values = values_in(own, definitions);
@@ -110,9 +117,13 @@ Region region_in(const JsonField& object, std::vector<ValueDefinition>& definiti
 }
 
 Platform platform_in(const JsonField& object) {
-  return {.cpu = object["cpu"].get_or<std::string>(), .cpu_id = object["cpu_id"].get_or<std::string>(),
-          .kernel = object["kernel"].get_or<std::string>(), .version = object["countwise"].get_or<std::string>(),
-          .packages = object["packages"].get_or(0), .cores = object["cores"].get_or(0), .cpus = object["cpus"].get_or(0)};
+  return {.cpu = object["cpu"].get_or<std::string>(),
+          .cpu_id = object["cpu_id"].get_or<std::string>(),
+          .kernel = object["kernel"].get_or<std::string>(),
+          .version = object["countwise"].get_or<std::string>(),
+          .packages = object["packages"].get_or(0),
+          .cores = object["cores"].get_or(0),
+          .cpus = object["cpus"].get_or(0)};
 }
 
 void read_times(const JsonField& object, Result& result) {
@@ -169,20 +180,27 @@ void read_counts(const JsonField& document, JsonParts& parts, Result& result) {
   result.values = values_in(document, definitions);
   const Result without_lists = result;
   const auto for_each_object = [&](const char* list, const std::function<void(const JsonField&)>& action) {
-    for_each_item(parts, document, list, [&](const std::string& text) { action(JsonDocument(text, format_of_part(SIZE_MAX)).root()); });
+    for_each_item(parts, document, list, [&](const std::string& text) {
+      action(JsonDocument(text, format_of_part(SIZE_MAX)).root());
+    });
   };
   for_each_object("regions", [&](const JsonField& object) {
     result.regions.push_back(region_in(object, definitions));
-    if (result.regions.front().values.size() != definitions.size()) throw object["readings"].wrong("must match the first ones");
+    if (result.regions.front().values.size() != definitions.size())
+      throw object["readings"].wrong("must match the first ones");
   });
   if (result.values.empty()) return;
-  for_each_object("subtotals", [&](const JsonField& object) { result.subtotals.push_back(subtotal_in(object, definitions)); });
-  for_each_item(parts, document, "intervals", [&](const std::string& text) { result.intervals.push_back(interval_in(text, definitions)); });
+  for_each_object("subtotals", [&](const JsonField& object) {
+    result.subtotals.push_back(subtotal_in(object, definitions));
+  });
+  for_each_item(parts, document, "intervals",
+                [&](const std::string& text) { result.intervals.push_back(interval_in(text, definitions)); });
   for_each_object("runs", [&](const JsonField& object) {
     Result& run = result.runs.emplace_back(without_lists);
     read_times(object, run);
     run.values = values_in(object, definitions);
-    for (const JsonField& region : object["regions"].items_if_any()) run.regions.push_back(region_in(region, definitions));
+    for (const JsonField& region : object["regions"].items_if_any())
+      run.regions.push_back(region_in(region, definitions));
   });
   if (parts.ends_in_list && !result.intervals.empty()) result.seconds = result.intervals.back().end;
 }
@@ -209,8 +227,10 @@ SavedFile saved_file_in(JsonParts parts, const KindReader& other) {
 Interval interval_in(const std::string& text, std::vector<ValueDefinition>& definitions) {
   const JsonDocument parsed(text, format_of_part(SIZE_MAX));
   const JsonField object = parsed.root();
-  Interval interval{.end = object["end"].get<double>(), .values = values_in(object, definitions), .subtotals = {}};
-  for (const JsonField& each : object["subtotals"].items_if_any()) interval.subtotals.push_back(subtotal_in(each, definitions));
+  Interval interval{
+      .end = object["end"].get<double>(), .values = values_in(object, definitions), .subtotals = {}};
+  for (const JsonField& each : object["subtotals"].items_if_any())
+    interval.subtotals.push_back(subtotal_in(each, definitions));
   return interval;
 }
 
@@ -232,7 +252,8 @@ SavedFile load_saved_file(const std::string& path, const KindReader& other) {
   JsonParts parts = read_json_parts(path, "regions subtotals intervals runs");
   try {
     // Only the log of a run that was killed may end in the middle.
-    if (parts.ends_in_list && !path.ends_with(unfinished_suffix)) throw error_in_result({.kind = JsonFault::Kind::syntax});
+    if (parts.ends_in_list && !path.ends_with(unfinished_suffix))
+      throw error_in_result({.kind = JsonFault::Kind::syntax});
     return saved_file_in(std::move(parts), other);
   } catch (const Error& error) {
     throw Error(error.cause(), formatted("{} cannot be read as a result: {}.", path, error.problem()),

@@ -7,10 +7,10 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "core/json_stream.hpp"
 #include "core/paths.hpp"
 #include "core/text.hpp"
 #include "result/result_file.hpp"
-#include "core/json_stream.hpp"
 
 namespace countwise {
 namespace {
@@ -68,18 +68,21 @@ Json readings_json(const Result& result, const Values& values, Detail detail) {
 }
 
 Json subtotal_json(const Result& result, const Subtotal& subtotal) {
-  return {{"name", subtotal.name}, {"package", subtotal.package ? Json(*subtotal.package) : Json()},
+  return {{"name", subtotal.name},
+          {"package", subtotal.package ? Json(*subtotal.package) : Json()},
           {"readings", readings_json(result, subtotal.values, Detail::value)}};
 }
 
 Json region_json(const Result& result, const Region& region, Detail detail) {
-  Json object{{"name", region.name}, {"thread", region.thread}, {"calls", region.calls}, {"seconds", region.seconds}};
+  Json object{
+      {"name", region.name}, {"thread", region.thread}, {"calls", region.calls}, {"seconds", region.seconds}};
   put_text(object, "parent", region.parent);
   if (region.has_other_parents) object["other_parents"] = true;
   put_work(object, region.work);
   object["readings"] = readings_json(result, region.values, detail);
   if (region.own_values.empty()) return object;
-  object["exclusive"] = {{"seconds", region.own_seconds}, {"readings", readings_json(result, region.own_values, Detail::operands)}};
+  object["exclusive"] = {{"seconds", region.own_seconds},
+                         {"readings", readings_json(result, region.own_values, Detail::operands)}};
   return object;
 }
 
@@ -96,7 +99,8 @@ Json repeat_json(const Result& run) {
   Json object;
   put_times(object, run);
   object["readings"] = readings_json(run, run.values, Detail::operands);
-  for (const Region& region : run.regions) object["regions"].push_back(region_json(run, region, Detail::operands));
+  for (const Region& region : run.regions)
+    object["regions"].push_back(region_json(run, region, Detail::operands));
   return object;
 }
 
@@ -159,8 +163,9 @@ Json run_json(const Result& result, std::string_view kind) {
 }
 
 Json platform_json(const Platform& platform) {
-  return {{"cpu", platform.cpu}, {"cpu_id", platform.cpu_id}, {"kernel", platform.kernel}, {"countwise", platform.version},
-          {"packages", platform.packages}, {"cores", platform.cores}, {"cpus", platform.cpus}};
+  return {{"cpu", platform.cpu},           {"cpu_id", platform.cpu_id},     {"kernel", platform.kernel},
+          {"countwise", platform.version}, {"packages", platform.packages}, {"cores", platform.cores},
+          {"cpus", platform.cpus}};
 }
 
 void put_description(Json& object, const ValueDefinition& definition) {
@@ -175,25 +180,34 @@ void put_description(Json& object, const ValueDefinition& definition) {
 }
 
 Json interval_json(const Result& result, const Interval& interval) {
-  Json object{{"end", interval.end}, {"readings", readings_json(result, interval.values, result.rank ? Detail::operands : Detail::value)}};
-  for (const Subtotal& subtotal : interval.subtotals) object["subtotals"].push_back(subtotal_json(result, subtotal));
+  Json object{
+      {"end", interval.end},
+      {"readings", readings_json(result, interval.values, result.rank ? Detail::operands : Detail::value)}};
+  for (const Subtotal& subtotal : interval.subtotals)
+    object["subtotals"].push_back(subtotal_json(result, subtotal));
   return object;
 }
 
-void write_result(const TextSink& sink, const Result& result, const Each<Interval>& intervals, const Each<Region>& regions) {
+void write_result(const TextSink& sink, const Result& result, const Each<Interval>& intervals,
+                  const Each<Region>& regions) {
   // More are not for reading, and take under half the room on a line each.
   constexpr std::size_t most_indented = 1000;
   Json head = run_json(result, counts_kind.name);
   head["readings"] = readings_json(result, result.values, Detail::definition);
   JsonStream stream(sink, head);
   std::size_t items = 0;
-  const auto add = [&](const char* list, const Json& item) { stream.add(list, item, ++items <= most_indented); };
+  const auto add = [&](const char* list, const Json& item) {
+    stream.add(list, item, ++items <= most_indented);
+  };
   for (const Subtotal& subtotal : result.subtotals) add("subtotals", subtotal_json(result, subtotal));
-  each_of(intervals, result.intervals)([&](const Interval& interval) { add("intervals", interval_json(result, interval)); });
+  each_of(intervals, result.intervals)(
+      [&](const Interval& interval) { add("intervals", interval_json(result, interval)); });
   // The definitions go with the first readings in the file.
   bool lacks_definitions = result.values.empty();
   each_of(regions, result.regions)([&](const Region& region) {
-    add("regions", region_json(result, region, std::exchange(lacks_definitions, false) ? Detail::definition : Detail::operands));
+    add("regions",
+        region_json(result, region,
+                    std::exchange(lacks_definitions, false) ? Detail::definition : Detail::operands));
   });
   for (const Result& run : result.runs) add("runs", repeat_json(run));
   stream.finish();
@@ -225,10 +239,12 @@ std::string result_path(const std::string& wanted, const std::optional<Rank>& ra
   return text_of(path);
 }
 
-void mark_unfinished(const std::string& path, const Result& begun, const FileKind& kind, const std::string& cause) {
+void mark_unfinished(const std::string& path, const Result& begun, const FileKind& kind,
+                     const std::string& cause) {
   Result marker = begun;
   marker.notes.clear();
-  marker.cut_off = !cause.empty() ? cause : "it began but wrote no result: it failed, was killed, or is still running";
+  marker.cut_off =
+      !cause.empty() ? cause : "it began but wrote no result: it failed, was killed, or is still running";
   Json object = run_json(marker, kind.name);
   object[kind.list] = Json::array();
   write_file(path + std::string(unfinished_suffix), json_text(object));

@@ -65,7 +65,8 @@ std::vector<Subtotal> Aggregate::subtotals(TargetCount::Span span) const {
   std::vector<Subtotal> subtotals = subtotals_;
   for (std::size_t index = 0; index < subtotals.size(); ++index) {
     subtotals[index].values = sum(members_[index], span);
-    for (const std::size_t member : members_[index]) subtotals[index].busy_time += target_counts_[member].busy_time(span);
+    for (const std::size_t member : members_[index])
+      subtotals[index].busy_time += target_counts_[member].busy_time(span);
   }
   return subtotals;
 }

@@ -19,10 +19,12 @@ Values values_as_in(const Result& result, const Result& program, const Values& v
   Values ordered;
   for (const ValueDefinition& definition : result.definitions) {
     const auto same = std::ranges::find_if(program.definitions, [&](const ValueDefinition& other) {
-      return other.name == definition.name && other.formula == definition.formula && other.shared == definition.shared;
+      return other.name == definition.name && other.formula == definition.formula &&
+             other.shared == definition.shared;
     });
-    ordered.push_back(same == program.definitions.end() ? missing_value(Reason::unavailable, "a region cannot count it")
-                                                        : values[static_cast<std::size_t>(same - program.definitions.begin())]);
+    ordered.push_back(same == program.definitions.end()
+                          ? missing_value(Reason::unavailable, "a region cannot count it")
+                          : values[static_cast<std::size_t>(same - program.definitions.begin())]);
   }
   return ordered;
 }
@@ -44,7 +46,8 @@ void add_threads_counts(const Machine& machine, const Quantity& quantity, const 
       if (index < thread->operands.size() && thread->operands[index]) {
         sum.value += thread->operands[index].value_or(0);
         sum.coverage = std::min(sum.coverage, thread->operand_coverage);
-        if (thread->status == Status::suspect) sum = {Status::suspect, thread->reason, sum.coverage, sum.value, 0};
+        if (thread->status == Status::suspect)
+          sum = {Status::suspect, thread->reason, sum.coverage, sum.value, 0};
       } else {
         sum = not_measured(Reason::counters_lost);
       }
@@ -57,10 +60,12 @@ void add_threads_counts(const Machine& machine, const Quantity& quantity, const 
 
 }  // namespace
 
-CommandRegions::CommandRegions(const std::vector<std::string>& events, const std::vector<std::string>& metrics, bool competes) {
+CommandRegions::CommandRegions(const std::vector<std::string>& events,
+                               const std::vector<std::string>& metrics, bool competes) {
   std::error_code failure;
   std::random_device random;
-  const std::filesystem::path folder = std::filesystem::temp_directory_path(failure) / formatted("countwise-{:x}{:x}", random(), random());
+  const std::filesystem::path folder =
+      std::filesystem::temp_directory_path(failure) / formatted("countwise-{:x}{:x}", random(), random());
   if (failure || !std::filesystem::create_directory(folder, failure)) return;
   std::filesystem::permissions(folder, std::filesystem::perms::owner_all, failure);
   folder_ = text_of(std::filesystem::absolute(folder));
@@ -89,7 +94,9 @@ void CommandRegions::collect(const Machine& machine, const Request& request, Res
   int first_thread = 0;
   for (const std::string& path : link_ ? link_->result_files() : std::vector<std::string>()) {
     Result program = load_saved_file(path).result;
-    if (!program.cut_off.empty()) program.notes.push_back(formatted("The regions of {} are not all here: {}.", program.subject, program.cut_off));
+    if (!program.cut_off.empty())
+      program.notes.push_back(
+          formatted("The regions of {} are not all here: {}.", program.subject, program.cut_off));
     for (std::string& note : program.notes) {
       if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(std::move(note));
     }
@@ -99,28 +106,30 @@ void CommandRegions::collect(const Machine& machine, const Request& request, Res
       first_thread = std::max(first_thread, region.thread + 1);
       region.values = values_as_in(result, program, region.values);
       if (!region.own_values.empty()) region.own_values = values_as_in(result, program, region.own_values);
-      region.name == whole_thread ? whole_threads.push_back(std::move(region.values)) : result.regions.push_back(std::move(region));
+      region.name == whole_thread ? whole_threads.push_back(std::move(region.values))
+                                  : result.regions.push_back(std::move(region));
     }
   }
   for (std::size_t index = 0; has_handed_over_ && index < request.quantities.size(); ++index) {
     std::vector<const Value*> threads;
     threads.reserve(whole_threads.size());
     for (const Values& values : whole_threads) threads.push_back(&values[index]);
-    add_threads_counts(machine, request.quantities[index], result.definitions[index], threads, result.values[index]);
+    add_threads_counts(machine, request.quantities[index], result.definitions[index], threads,
+                       result.values[index]);
   }
 }
 
 bool competes_with_itself(Backend& backend, const Plan& plan, const Target& target) {
   return turn_count(plan) > 1 || std::ranges::any_of(plan.groups, [&](const Group& group) {
-    if (group.pmu == "software") return false;
-    Group doubled = group;
-    doubled.members.insert(doubled.members.end(), group.members.begin(), group.members.end());
-    try {
-      return !backend.runs(plan.events, doubled, target);
-    } catch (const Error&) {
-      return true;
-    }
-  });
+           if (group.pmu == "software") return false;
+           Group doubled = group;
+           doubled.members.insert(doubled.members.end(), group.members.begin(), group.members.end());
+           try {
+             return !backend.runs(plan.events, doubled, target);
+           } catch (const Error&) {
+             return true;
+           }
+         });
 }
 
 }  // namespace countwise

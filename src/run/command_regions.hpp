@@ -13,7 +13,8 @@ class CommandRegions {
  public:
   // Offers the request, as it was typed, to the commands that start from now on. With no room for a
   // temporary folder it offers nothing.
-  CommandRegions(const std::vector<std::string>& events, const std::vector<std::string>& metrics, bool competes);
+  CommandRegions(const std::vector<std::string>& events, const std::vector<std::string>& metrics,
+                 bool competes);
   CommandRegions(const CommandRegions&) = delete;
   ~CommandRegions();
 

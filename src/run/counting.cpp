@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "core/format.hpp"
-#include "run/passes.hpp"
-#include "run/targets.hpp"
+#include "estimate/total.hpp"
 #include "run/command_regions.hpp"
 #include "run/control.hpp"
-#include "estimate/total.hpp"
+#include "run/passes.hpp"
+#include "run/targets.hpp"
 
 namespace countwise {
 namespace {
@@ -29,7 +29,9 @@ struct Chore {
 Ending wait_for(Run& run, const RunOptions& options, std::vector<Chore> chores) {
   const Run::Time start = Clock::now();
   const Run::Time limit = options.timeout ? start + *options.timeout : Run::Time::max();
-  const auto schedule = [&](Chore& chore) { chore.due = start + ((Clock::now() - start) / chore.period + 1) * chore.period; };
+  const auto schedule = [&](Chore& chore) {
+    chore.due = start + ((Clock::now() - start) / chore.period + 1) * chore.period;
+  };
   std::erase_if(chores, [](const Chore& chore) { return chore.period.count() == 0; });
   std::ranges::for_each(chores, schedule);
   while (true) {
@@ -46,16 +48,20 @@ Ending wait_for(Run& run, const RunOptions& options, std::vector<Chore> chores) 
 }
 
 bool has_operand(const Request& request, const std::function<bool(const Event&)>& is_wanted) {
-  return std::ranges::any_of(request.quantities, [&](const Quantity& quantity) { return std::ranges::any_of(quantity.operands, is_wanted); });
+  return std::ranges::any_of(request.quantities, [&](const Quantity& quantity) {
+    return std::ranges::any_of(quantity.operands, is_wanted);
+  });
 }
 
 // Counting as -D and --control turn it on and off.
 class CountingSwitch {
  public:
-  CountingSwitch(const StatJob& job, Aggregate& aggregate) : aggregate_(aggregate), delay_(job.options.delay) {
+  CountingSwitch(const StatJob& job, Aggregate& aggregate)
+      : aggregate_(aggregate), delay_(job.options.delay) {
     if (job.options.control.empty()) return;
     if (has_operand(job.request, [](const Event& event) { return event.best().pmu.starts_with("hv_"); }))
-      throw Error(Cause::unsupported, "The hypervisor's counters cannot be paused, as --control would.", "Use -D, or regions.");
+      throw Error(Cause::unsupported, "The hypervisor's counters cannot be paused, as --control would.",
+                  "Use -D, or regions.");
     control_.emplace(job.options.control);
   }
 
@@ -72,7 +78,8 @@ class CountingSwitch {
   }
 
   void mark(Values& values) const {
-    if (!has_counted_) values.assign(values.size(), missing_value(Reason::switched_off, "counting had not been switched on"));
+    if (!has_counted_)
+      values.assign(values.size(), missing_value(Reason::switched_off, "counting had not been switched on"));
   }
 
  private:
@@ -92,22 +99,27 @@ class CountingSwitch {
 };
 
 // user_time and system_time, which are known only when the command has ended.
-void add_command_times(const Request& request, const Ending& ending, const std::vector<ValueDefinition>& definitions, Values& values) {
+void add_command_times(const Request& request, const Ending& ending,
+                       const std::vector<ValueDefinition>& definitions, Values& values) {
   for (std::size_t index = 0; index < request.quantities.size(); ++index) {
     std::vector<Reading> times;
     bool has_one = false;
     for (const Event& event : request.quantities[index].operands) {
       const Encoding& encoding = event.best();
-      const std::optional<double> seconds = encoding.config == user_time ? ending.user_seconds : ending.system_seconds;
+      const std::optional<double> seconds =
+          encoding.config == user_time ? ending.user_seconds : ending.system_seconds;
       const bool is_time = encoding.type == duration_type && encoding.config != wall_time;
-      times.push_back(is_time && seconds ? exact(static_cast<std::uint64_t>(*seconds * 1e9)) : not_measured(Reason::elsewhere));
+      times.push_back(is_time && seconds ? exact(static_cast<std::uint64_t>(*seconds * 1e9))
+                                         : not_measured(Reason::elsewhere));
       has_one = has_one || is_time;
     }
     if (!has_one) continue;
     Total total(definitions[index]);
     total.add(values[index]);
     total.add(value_of(definitions[index], times));
-    values[index] = ending.user_seconds ? total.value() : missing_value(Reason::unavailable, "only a command on Linux has it");
+    values[index] = ending.user_seconds
+                        ? total.value()
+                        : missing_value(Reason::unavailable, "only a command on Linux has it");
   }
 }
 
@@ -134,15 +146,16 @@ Outcome count_once(const StatJob& job, const Progress& progress, Result& result)
   Aggregate aggregate(definitions);
   CountingSwitch counting(job, aggregate);
   const auto snapshot = [&](TargetCount::Span span) {
-    Interval interval{result.seconds, aggregate.values(span), aggregate.subtotals(span), aggregate.busy_time(span)};
+    Interval interval{result.seconds, aggregate.values(span), aggregate.subtotals(span),
+                      aggregate.busy_time(span)};
     interval.values.resize(asked);
     counting.mark(interval.values);
     add_unavailable(job.request, interval.values);
     for (Subtotal& subtotal : interval.subtotals) {
- subtotal.values.resize(asked);
- counting.mark(subtotal.values);
- add_unavailable(job.request, subtotal.values);
-}
+      subtotal.values.resize(asked);
+      counting.mark(subtotal.values);
+      add_unavailable(job.request, subtotal.values);
+    }
     return interval;
   };
 
@@ -150,15 +163,18 @@ Outcome count_once(const StatJob& job, const Progress& progress, Result& result)
   bool competes = false;
   if (!job.events.empty() || !job.metrics.empty()) {
     const Target caller{.modes = options.modes()};
-    const Request own = narrowed(part, [](const Encoding& encoding) { return !encoding.is_shared(); }).request;
+    const Request own =
+        narrowed(part, [](const Encoding& encoding) { return !encoding.is_shared(); }).request;
     competes = competes_with_itself(job.session.backend(), plan_countable(job.session, own, caller), caller);
     regions.emplace(job.events, job.metrics, competes);
   }
-  const std::unique_ptr<Run> run = !options.command.empty() ? run_of_command(options.command)
-                                   : run_beside(options.threads.empty() ? options.processes : options.threads);
+  const std::unique_ptr<Run> run =
+      !options.command.empty() ? run_of_command(options.command)
+                               : run_beside(options.threads.empty() ? options.processes : options.threads);
   run->keep_on(options.cpus);
   // One reader is enough for a node.
-  start_targets(aggregate, job.session, counted, part, options, run->thread(), !result.rank || result.rank->local_number == 0);
+  start_targets(aggregate, job.session, counted, part, options, run->thread(),
+                !result.rank || result.rank->local_number == 0);
   counting.begin();
   const Run::Time start = Clock::now();
   if (const std::optional<Ending> failure = run->release()) return {*failure, false};
@@ -173,12 +189,15 @@ Outcome count_once(const StatJob& job, const Progress& progress, Result& result)
   const bool has_error_bars = job.session.backend().capabilities().quick_reads;
   const nanoseconds period(has_error_bars ? aggregate.lap_nanoseconds() : 0);
   using namespace std::chrono_literals;
-  const bool has_sensors = has_operand(job.request, [](const Event& event) { return event.best().type == sensor_type; });
+  const bool has_sensors =
+      has_operand(job.request, [](const Event& event) { return event.best().type == sensor_type; });
   const auto serve_regions = [&] { regions->serve([&] { aggregate.for_each_set(&CounterSet::hand_over); }); };
-  const Ending ending = wait_for(*run, options, {{.period = options.interval.value_or(period), .action = lap},
-                {.period = options.is_switched() ? 1ms : 0ms, .action = [&] { counting.check(); }},
-                {.period = has_sensors ? 50ms : 0ms, .action = [&] { aggregate.for_each_set(&CounterSet::poll); }},
-                {.period = competes ? 20ms : 0ms, .action = serve_regions}});
+  const Ending ending = wait_for(
+      *run, options,
+      {{.period = options.interval.value_or(period), .action = lap},
+       {.period = options.is_switched() ? 1ms : 0ms, .action = [&] { counting.check(); }},
+       {.period = has_sensors ? 50ms : 0ms, .action = [&] { aggregate.for_each_set(&CounterSet::poll); }},
+       {.period = competes ? 20ms : 0ms, .action = serve_regions}});
   lap();
 
   Interval whole = snapshot(TargetCount::Span::whole_run);

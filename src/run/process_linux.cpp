@@ -182,7 +182,9 @@ class CommandRun final : public Run {
       const siginfo_t received = next_signal(ended_ ? Clock::now() : deadline);
       interrupted_ = interrupted_ || asks_to_stop(received.si_signo);
       if (ended_) {
-        const auto seconds = [](timeval time) { return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6; };
+        const auto seconds = [](timeval time) {
+          return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+        };
         Ending ending = ending_of(status);
         ending.user_seconds = seconds(usage.ru_utime);
         ending.system_seconds = seconds(usage.ru_stime);
@@ -322,10 +324,12 @@ void set_environment(const char* name, const std::string& value) {
 int open_cgroup(const std::string& name) {
   const std::string root = "/sys/fs/cgroup/";
   for (const std::string& path : {root + "perf_event/" + name, root + "unified/" + name, root + name, name}) {
-    const int descriptor = file_exists(path + "/cgroup.procs") ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
+    const int descriptor =
+        file_exists(path + "/cgroup.procs") ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor >= 0) return descriptor;
   }
-  throw Error(Cause::bad_request, formatted("There is no cgroup \"{}\".", printable(name)), "Give its folder, or its path under /sys/fs/cgroup.");
+  throw Error(Cause::bad_request, formatted("There is no cgroup \"{}\".", printable(name)),
+              "Give its folder, or its path under /sys/fs/cgroup.");
 }
 
 }  // namespace countwise

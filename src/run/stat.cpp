@@ -24,11 +24,13 @@ Request default_request(const Session& session) {
 
 // perf's -d.
 void add_detail(const Session& session, std::size_t detail, Request& request) {
-  constexpr std::array levels{"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+  constexpr std::array levels{
+      "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
       "L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
       "L1-dcache-prefetches,L1-dcache-prefetch-misses"};
   for (std::size_t level = 0; level < std::min(detail, levels.size()); ++level) {
-    for (Quantity& quantity : session.library().parse_request({levels[level]}, {}).quantities) request.quantities.push_back(std::move(quantity));
+    for (Quantity& quantity : session.library().parse_request({levels[level]}, {}).quantities)
+      request.quantities.push_back(std::move(quantity));
   }
 }
 
@@ -45,7 +47,8 @@ void add_cautions(const StatJob& job, Result& result) {
     result.notes.emplace_back(
         "Each rank counted whole CPUs, so a sum over a node's ranks may count a CPU many times.");
   for (const Quantity& quantity : job.request.quantities) {
-    if (!quantity.caution.empty() && std::ranges::count(result.notes, quantity.caution) == 0) result.notes.push_back(quantity.caution);
+    if (!quantity.caution.empty() && std::ranges::count(result.notes, quantity.caution) == 0)
+      result.notes.push_back(quantity.caution);
     if (quantity.kind != QuantityKind::event) continue;
     const Encoding& encoding = quantity.operands.front().best();
     if (is_clock(encoding) && (encoding.modes == user_mode || encoding.modes == kernel_mode))
@@ -81,7 +84,7 @@ Outcome count_run(const StatJob& job, const Progress& progress, Result& result) 
 StatJob prepare_stat(const Session& session, const RunOptions& options, std::optional<Request> request,
                      Result& result) {
   if (!options.command.empty() && !options.counts_cpus() && !options.is_attached())
- check_followable(options.command.front());
+    check_followable(options.command.front());
   const Machine& machine = session.machine();
   StatJob job{.session = session, .options = options};
   result = begin_result();
@@ -99,11 +102,13 @@ StatJob prepare_stat(const Session& session, const RunOptions& options, std::opt
   job.request = request ? std::move(*request) : default_request(session);
   add_detail(session, options.detail, job.request);
   if (options.per == Per::package && !options.counts_cpus() && !has_shared_operands(job.request)) {
-    throw Error(Cause::bad_request, "Totals by package need whole CPUs, or a shared PMU, to be counted.", "Add -a or -C.");
+    throw Error(Cause::bad_request, "Totals by package need whole CPUs, or a shared PMU, to be counted.",
+                "Add -a or -C.");
   }
   if (options.repeats > 1 && result.rank) {
     throw Error(Cause::bad_request, "A rank cannot repeat its part of a job.",
-                "Launch the job several times, each with its own folder inside one, and give that to \"countwise compare\".");
+                "Launch the job several times, each with its own folder inside one, and give that to "
+                "\"countwise compare\".");
   }
   result.definitions = definitions_of(job.request);
   describe_events(session.library().catalog(), result.definitions);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "run/counting.hpp"
 #include "result/merge.hpp"
+#include "run/counting.hpp"
 
 // All that `countwise stat` does between its options and its output.
 namespace countwise {

@@ -44,13 +44,15 @@ int place_of(const Cpu& cpu, Scope scope) {
 
 // Which of the `chosen` CPUs counts something that is not each CPU's own, such as an instance of a memory
 // controller's PMU. Nothing if that serves none of them.
-std::optional<int> reader_of(const Encoding& encoding, const std::vector<Cpu>& all, const std::vector<Cpu>& chosen) {
+std::optional<int> reader_of(const Encoding& encoding, const std::vector<Cpu>& all,
+                             const std::vector<Cpu>& chosen) {
   const auto usual = std::ranges::find(all, encoding.cpu, &Cpu::number);
   const bool is_for_chip = encoding.is_shared() && (usual == all.end() || usual->package != encoding.package);
   if (!is_for_chip && std::ranges::count(chosen, encoding.cpu, &Cpu::number) > 0) return encoding.cpu;
   if (!encoding.is_shared()) return chosen.front().number;
   const auto neighbour = std::ranges::find_if(chosen, [&](const Cpu& cpu) {
-    return is_for_chip ? cpu.package == encoding.package : place_of(cpu, encoding.scope) == place_of(*usual, encoding.scope);
+    return is_for_chip ? cpu.package == encoding.package
+                       : place_of(cpu, encoding.scope) == place_of(*usual, encoding.scope);
   });
   if (neighbour != chosen.end()) return neighbour->number;
   // A partition's packages need not be the machine's.
@@ -78,7 +80,8 @@ void add_cpus(Aggregate& aggregate, const Session& session, const Request& reque
       return (encoding.cpu < 0 && !encoding.is_shared()) || reader_of(encoding, all, cpus) == cpu.number;
     };
     on_cpu_if_possible(session, cpu.number, [&] {
-      aggregate.add({session, narrowed(whole_of(request), is_counted_here), target}, subtotal_of(cpu, options.per));
+      aggregate.add({session, narrowed(whole_of(request), is_counted_here), target},
+                    subtotal_of(cpu, options.per));
     });
   }
   session.backend().begin_batch();
@@ -100,7 +103,9 @@ std::vector<std::pair<int, TargetCount>> plan_packages(const Session& session, c
     const Subrequest own = narrowed(whole_of(request), [&](const Encoding& encoding) {
       return encoding.package == package || (encoding.type == duration_type && encoding.config == wall_time);
     });
-    counts.emplace_back(package, TargetCount(session, own, {.thread = Target::every_thread, .cpu = thread_binding().front()}));
+    counts.emplace_back(
+        package,
+        TargetCount(session, own, {.thread = Target::every_thread, .cpu = thread_binding().front()}));
   }
   return counts;
 }
@@ -207,8 +212,9 @@ Target command_target(const RunOptions& options, int thread) {
   return {.thread = thread, .inherit = true, .start_on_exec = !options.delay, .modes = options.modes()};
 }
 
-void start_targets(Aggregate& aggregate, const Session& session, const Request& request, const Subrequest& part,
-                   const RunOptions& options, int command_thread, bool reads_shared_pmus) {
+void start_targets(Aggregate& aggregate, const Session& session, const Request& request,
+                   const Subrequest& part, const RunOptions& options, int command_thread,
+                   bool reads_shared_pmus) {
   if (options.counts_cpus()) return add_cpus(aggregate, session, request, options);
   std::vector<std::pair<int, TargetCount>> packages;
   if (reads_shared_pmus) packages = plan_packages(session, request);
@@ -223,7 +229,8 @@ void start_targets(Aggregate& aggregate, const Session& session, const Request& 
   }
   for (auto& [package, target_count] : packages) {
     target_count.start();
-    aggregate.add(std::move(target_count), {options.per == Per::package ? formatted("package {}", package) : "", package, {}, 1});
+    aggregate.add(std::move(target_count),
+                  {options.per == Per::package ? formatted("package {}", package) : "", package, {}, 1});
   }
 }
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -116,12 +117,56 @@ static void crash(void) {
   raise(SIGKILL);
 }
 
+/* CALLS, MILLISECONDS */
+static void nap(void) {
+  const struct timespec length = {.tv_sec = second / 1000, .tv_nsec = second % 1000 * 1000000};
+  for (long long call = 0; call < first; ++call) {
+    count_failure(countwise_region_begin("nap"));
+    nanosleep(&length, NULL);
+    count_failure(countwise_region_end("nap"));
+  }
+}
+
+/* REGIONS, THREADS. Prints the kilobytes that writing the result added to the peak. */
+static void many(void) {
+#pragma omp parallel num_threads(second)
+  for (long long region = 0; region < first; ++region) {
+    char name[32];
+    snprintf(name, sizeof name, "region %lld", region); /* NOLINT(clang-analyzer-security.insecureAPI.*) */
+    count_failure(countwise_region_begin(name));
+    count_failure(countwise_region_end(name));
+  }
+  struct rusage before;
+  struct rusage after;
+  getrusage(RUSAGE_SELF, &before);
+  count_failure(countwise_regions_write());
+  getrusage(RUSAGE_SELF, &after);
+  printf("%ld\n", after.ru_maxrss - before.ru_maxrss);
+  fflush(stdout);
+  _exit(failures != 0);
+}
+
+static void latin1(void) {
+  const char* const names[] = {"r\xe9sum", "r\xe8sum"};
+  for (int index = 0; index < 2; ++index)
+    count_failure(countwise_region_begin(names[index]) | countwise_region_end(names[index]));
+}
+
 int main(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } modes[] = {{"write", write_in_threads}, {"loop", loop},       {"cost", cost},        {"read", read_back},
-               {"misuse", misuse},          {"open", leave_open}, {"fork", fork_midway}, {"crash", crash}};
+  } modes[] = {{"write", write_in_threads},
+               {"loop", loop},
+               {"cost", cost},
+               {"read", read_back},
+               {"misuse", misuse},
+               {"open", leave_open},
+               {"fork", fork_midway},
+               {"crash", crash},
+               {"nap", nap},
+               {"many", many},
+               {"latin1", latin1}};
   if (argc != 4) return 2;
   first = strtoll(argv[2], NULL, 10);
   second = strtoll(argv[3], NULL, 10);

@@ -188,8 +188,9 @@ std::unique_ptr<PmuModel> intel_model(const Pmu& pmu, bool smt) {
   };
   if (pmu.model == "skylake") return model(Core::skylake, smt ? 4 : 8, 0);
   if (pmu.model == "icelakex" || pmu.model == "tigerlake") return model(Core::ice_lake, 8, 4);
-  if (pmu.model == "sapphirerapids" || pmu.model == "alderlake-p") return model(Core::sapphire_rapids, 8, 8);
+  if (pmu.model.ends_with("rapids") || pmu.model == "alderlake-p") return model(Core::sapphire_rapids, 8, 8);
   if (pmu.model == "alderlake-e") return model(Core::gracemont, 6, 0);
+  if (pmu.model == "sierraforest") return model(Core::gracemont, 8, 0);
   return nullptr;
 }
 

@@ -19,7 +19,15 @@ tests_compare_kernels_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_compare_kernels_CXXFLAGS = $(TEST_CXXFLAGS)
 tests_compare_kernels_LDADD = tests/libfakes.la libinternal.la
 
+EXTRA_PROGRAMS += tests/fake_job
+EXTRA_DIST += tests/fakes/power10-ceilings.json
+tests_fake_job_SOURCES = tests/fakes/fake_job.cpp
+tests_fake_job_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_fake_job_CXXFLAGS = $(TEST_CXXFLAGS)
+tests_fake_job_LDADD = tests/libfakes.la libinternal.la
+
 if HAVE_CHECK
+GUEST_TOOLS += tests/fake_job
 check_PROGRAMS += tests/fakes_test
 TESTS += tests/fakes_test
 tests_fakes_test_SOURCES = tests/fakes/fake_kernel_test.cpp

@@ -94,7 +94,8 @@ class ZenModel : public UniformModel {
 // The event counters have 32 bits. The cycle counter comes after them.
 class ArmModel : public PmuModel {
  public:
-  ArmModel(int event_counters, bool smt) : event_counters_(event_counters), smt_(smt) {}
+  ArmModel(int event_counters, bool smt, bool has_long_counters)
+      : event_counters_(event_counters), smt_(smt), has_long_counters_(has_long_counters) {}
 
   int counters() const override { return event_counters_ + 1; }
   std::span<const GenericEvent> generic_events() const override { return arm_events; }
@@ -107,12 +108,13 @@ class ArmModel : public PmuModel {
     const bool wants_user_access = (event.config1 & 2) != 0;
     if (event.config == chain || attributes.exclude_idle != 0) return EOPNOTSUPP;
     if (wants_user_access && !follows_task) return EINVAL;
-    if (wants_user_access && is_long && event.config != cycles) return EOPNOTSUPP;
+    const bool is_chained = is_long && !has_long_counters_;
+    if (wants_user_access && is_chained && event.config != cycles) return EOPNOTSUPP;
 
     if (wants_user_access) event.user_bits = is_long ? 64 : 32;
-    if (!wants_user_access || !is_long) event.allowed = first_counters(event_counters_);
+    if (!wants_user_access || !is_chained) event.allowed = first_counters(event_counters_);
     if (event.config == cycles && !smt_) event.allowed |= counter_bit(event_counters_);
-    event.takes_pair = is_long && !wants_user_access;
+    event.takes_pair = is_chained && !wants_user_access;
     return 0;
   }
 
@@ -139,6 +141,7 @@ class ArmModel : public PmuModel {
  private:
   int event_counters_;
   bool smt_;
+  bool has_long_counters_;
 };
 
 }  // namespace
@@ -163,7 +166,11 @@ bool place_greedily(Lineup& lineup, CounterMask held, int first_fixed) {
 std::unique_ptr<PmuModel> model_of(const Machine& machine, const Pmu& pmu) {
   const auto counters_or = [&](int usual) { return pmu.general_counters > 0 ? pmu.general_counters : usual; };
   if (machine.architecture == "powerpc") return power_model(pmu.model != "power9");
-  if (machine.architecture == "arm64") return std::make_unique<ArmModel>(counters_or(6), machine.smt);
+  if (machine.architecture == "arm64") {
+    // Counters have 64 bits from Armv8.5 on.
+    const bool is_older = pmu.model.empty() || pmu.model == "a64fx" || pmu.model.ends_with('1');
+    return std::make_unique<ArmModel>(counters_or(pmu.model == "a64fx" ? 8 : 6), machine.smt, !is_older);
+  }
   if (pmu.model.starts_with("zen")) return std::make_unique<ZenModel>(counters_or(6));
   if (std::unique_ptr<PmuModel> intel = intel_model(pmu, machine.smt)) return intel;
   return std::make_unique<UniformModel>(counters_or(4), intel_generic_events(), x86_counter_bits);

@@ -8,7 +8,7 @@
 first=$(watch 0)
 
 check "standard output is the command's" equals "$(countwise stat -- echo hello 2>errors)" hello
-check "the default events have values" matches "$(cat errors)" '^task-clock +[0-9,]+ +exact'
+check "the default events have values" matches "$(cat errors)" '^task-clock +[0-9,.]+ +ms +exact'
 check "there is no colour in a file" lacks "$(cat errors)" "$(printf '\033')"
 check "but there is on a terminal" contains "$(NO_COLOR='' TERM=xterm script -qec 'countwise stat true' /dev/null)" "$(printf '\033')"
 if has_hardware_counters; then

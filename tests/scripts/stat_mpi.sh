@@ -5,6 +5,8 @@
 . "$TEST_SOURCE/scripts/lib.sh"
 # shellcheck source=tests/scripts/lib_stat.sh
 . "$TEST_SOURCE/scripts/lib_stat.sh"
+# shellcheck source=tests/scripts/lib_browser.sh
+. "$TEST_SOURCE/scripts/lib_browser.sh"
 first=$(watch 0)
 
 as_rank 1 2 countwise stat -o 'pattern/%r.json' true
@@ -17,7 +19,7 @@ check "and one that was killed" contains "$(countwise report pattern)" "Rank 0: 
 as_rank 0 1 countwise stat -I 50 -o again sleep 0.1
 as_rank 0 1 countwise stat -o again ./absent 2>errors
 check "a run that never starts leaves the earlier one" exits_with 0 countwise report again
-check "whose timeline is pointed out" contains "$(countwise report again)" "are not merged"
+check "with its timeline" matches "$(countwise report again)" '^ +0\.1[0-9]+ s .* page-faults$'
 check "a rank past the job's size gives 2" exits_with 2 as_rank 2 2 countwise stat true
 
 allowed=$(awk '/^Cpus_allowed_list/ { sub(/[-,].*/, "", $2); print $2 }' /proc/self/status)
@@ -66,12 +68,7 @@ if command -v chromium >/dev/null; then
     as_rank $rank 4 countwise stat -o page -e "$first" stat_work write $((rank == 2 ? 900 : 100)) '<img src=x id=injected>'
   done
   countwise report --html -o page.html page
-  [ "$(id -u)" = 0 ] && set -- --no-sandbox
-  # It is to open this one file, and reach nothing else.
-  export DBUS_SESSION_BUS_ADDRESS=disabled: DBUS_SYSTEM_BUS_ADDRESS=disabled:
-  page=$(chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-    --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' \
-    --disable-component-update --disable-sync --user-data-dir="$PWD/browser" "$@" --dump-dom "file://$PWD/page.html" 2>errors)
+  page=$(browse page.html --dump-dom)
   check "the page colours each rank by its value" matches "$page" 'tile outlier.*title="rank 2 on CPU [^"]*: 900"'
   check "and shows the missing one" matches "$page" 'tile cut none.*title="rank 3: not measured"'
   check "a user's text stays text" contains "$page" '&lt;img src=x id=injected&gt;'

@@ -7,7 +7,10 @@
 namespace countwise::perf {
 
 Descriptor::Descriptor(Kernel& kernel, const Opening& opening, int leader) noexcept
-    : kernel_(kernel), number_(opening.cgroup >= 0 ? kernel.open_in_cgroup(opening.attributes, opening.cgroup, opening.cpu, leader) : kernel.open(opening.attributes, opening.thread, opening.cpu, leader)) {}
+    : kernel_(kernel),
+      number_(opening.cgroup >= 0
+                  ? kernel.open_in_cgroup(opening.attributes, opening.cgroup, opening.cpu, leader)
+                  : kernel.open(opening.attributes, opening.thread, opening.cpu, leader)) {}
 
 Descriptor::Descriptor(Descriptor&& other) noexcept
     : kernel_(other.kernel_), number_(std::exchange(other.number_, -EBADF)), id_(other.id_) {}

@@ -3,9 +3,9 @@
 #include <cerrno>
 #include <cstring>
 
+#include "backend/perf/descriptor.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
-#include "backend/perf/descriptor.hpp"
 
 namespace countwise::perf {
 namespace {
@@ -53,7 +53,9 @@ Error forbidden_by_level(const std::string& name, const Opening& opening, Kernel
                                : "Run with CAP_PERFMON, and check the SELinux or AppArmor policy."};
   }
   const bool is_for_cpu = opening.attributes.type <= breakpoint_type || opening.attributes.exclude_hv != 0;
-  const char* const scope = whole_cpu ? (is_for_cpu ? " for a whole CPU" : "") : in_kernel ? " in kernel mode" : "";
+  const char* const scope = whole_cpu   ? (is_for_cpu ? " for a whole CPU" : "")
+                            : in_kernel ? " in kernel mode"
+                                        : "";
   return {
       Cause::permission,
       formatted("Counting {}{} is not permitted: kernel.perf_event_paranoid is {}.", name, scope, level),
@@ -123,11 +125,13 @@ Error diagnose(int number, const std::string& name, const Opening& opening, Kern
   }
 }
 
-Error diagnose_shared(int number, const std::string& name, const Encoding& encoding, const Opening& opening, Kernel& kernel, const Machine& machine) {
+Error diagnose_shared(int number, const std::string& name, const Encoding& encoding, const Opening& opening,
+                      Kernel& kernel, const Machine& machine) {
   if (number == EIO) return not_counted(name, opening, machine, number);
   if (number != EACCES && number != EPERM) return diagnose(number, name, opening, kernel, machine);
   // A clock for the whole CPU shows whether it is Linux that refuses.
-  Opening clock = opening_for({.pmu = "software", .type = software_type}, {.thread = Target::every_thread, .cpu = opening.cpu}, machine);
+  Opening clock = opening_for({.pmu = "software", .type = software_type},
+                              {.thread = Target::every_thread, .cpu = opening.cpu}, machine);
   clock.attributes.disabled = 1;
   if (encoding.pmu.starts_with("hv_") && Descriptor(kernel, clock, -1).error() == 0) {
     return {Cause::permission, "The hypervisor does not let this partition count for whole chips.",

@@ -13,6 +13,7 @@ Error diagnose(int number, const std::string& name, const Opening& opening, Kern
                const Machine& machine);
 
 // For an event of a shared PMU. A refusal does not name the event, so that a report says it once.
-Error diagnose_shared(int number, const std::string& name, const Encoding& encoding, const Opening& opening, Kernel& kernel, const Machine& machine);
+Error diagnose_shared(int number, const std::string& name, const Encoding& encoding, const Opening& opening,
+                      Kernel& kernel, const Machine& machine);
 
 }  // namespace countwise::perf

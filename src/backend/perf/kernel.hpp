@@ -22,7 +22,10 @@ class Kernel {
   // perf_event_open, with PERF_FLAG_FD_CLOEXEC.
   virtual int open(const perf_event_attr& attributes, int thread, int cpu, int leader) noexcept = 0;
   // The same, with PERF_FLAG_PID_CGROUP.
-  virtual int open_in_cgroup(const perf_event_attr& /*attributes*/, int /*cgroup*/, int /*cpu*/, int /*leader*/) noexcept { return -ENOSYS; }
+  virtual int open_in_cgroup(const perf_event_attr& /*attributes*/, int /*cgroup*/, int /*cpu*/,
+                             int /*leader*/) noexcept {
+    return -ENOSYS;
+  }
   virtual long read(int descriptor, void* buffer, std::size_t bytes) noexcept = 0;
   virtual int ioctl(int descriptor, unsigned long request, unsigned long argument) noexcept = 0;
   virtual void close(int descriptor) noexcept = 0;

@@ -74,7 +74,8 @@ class LinuxKernel final : public Kernel {
   }
 
   int open_in_cgroup(const perf_event_attr& attributes, int cgroup, int cpu, int leader) noexcept override {
-    return static_cast<int>(result_of(syscall(SYS_perf_event_open, &attributes, cgroup, cpu, leader, PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP)));
+    return static_cast<int>(result_of(syscall(SYS_perf_event_open, &attributes, cgroup, cpu, leader,
+                                              PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP)));
   }
 
   // Not ::read, which is a cancellation point and pays for that in every program with threads.

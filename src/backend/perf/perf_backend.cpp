@@ -67,7 +67,8 @@ void PerfBackend::check_target(const Target& target) {
 
 bool PerfBackend::runs(const std::vector<Event>& events, const Group& group, const Target& target) {
   if (is_absent(group, target, machine_)) return true;
-  if (group.leader().is_shared()) return group.leader().type == sensor_type || shared_group_runs(events, group);
+  if (group.leader().is_shared())
+    return group.leader().type == sensor_type || shared_group_runs(events, group);
   // Not pinned, since on a whole CPU that would displace other programs' pinned groups for good.
   if (target.thread == Target::every_thread) {
     const Trial whole_cpu =
@@ -90,7 +91,8 @@ bool PerfBackend::shared_group_runs(const std::vector<Event>& events, const Grou
     const Opening opening = member_opening(group, member, {}, machine_, false);
     const int failure = opened.add(opening);
     if (failure == EINVAL && &member != &group.members.front()) return false;
-    if (failure != 0) throw diagnose_shared(failure, events[member.event].name, member.encoding, opening, kernel_, machine_);
+    if (failure != 0)
+      throw diagnose_shared(failure, events[member.event].name, member.encoding, opening, kernel_, machine_);
   }
   if (group.members.size() == 1) return true;
   if (const int failure = opened.enable()) throw enable_error(failure);

@@ -9,9 +9,12 @@ namespace countwise::perf {
 
 namespace {
 
-// hv_24x7 takes a failed call of the hypervisor for a count of 0, so its total goes below zero until the next.
+// hv_24x7 takes a failed call of the hypervisor for a count of 0, so its total goes below zero until the
+// next.
 bool has_leapt(const Tally& tally, std::size_t members) noexcept {
-  return tally.state == GroupState::counting && std::any_of(tally.counts, tally.counts + members, [](std::uint64_t count) { return count >> 63 != 0; });
+  return tally.state == GroupState::counting &&
+         std::any_of(tally.counts, tally.counts + members,
+                     [](std::uint64_t count) { return count >> 63 != 0; });
 }
 
 }  // namespace
@@ -31,8 +34,12 @@ PerfCounters::PerfCounters(Kernel& kernel, const Plan& plan)
 }
 
 OpenGroup& PerfCounters::add_group(std::size_t position, const Group& group, bool pinned) {
-  groups_.push_back({.group = std::make_unique<OpenGroup>(kernel_, descriptor_limit_), .position = position, .pinned = pinned,
-                     .is_shared = group.leader().is_shared(), .is_software = group.pmu == "software", .members = group.members.size()});
+  groups_.push_back({.group = std::make_unique<OpenGroup>(kernel_, descriptor_limit_),
+                     .position = position,
+                     .pinned = pinned,
+                     .is_shared = group.leader().is_shared(),
+                     .is_software = group.pmu == "software",
+                     .members = group.members.size()});
   return *groups_.back().group;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "backend/perf/open_group.hpp"
-#include "core/error.hpp"
 #include "backend/perf/sensor_reader.hpp"
+#include "core/error.hpp"
 
 #include <list>
 

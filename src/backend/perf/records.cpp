@@ -75,7 +75,7 @@ void read_chain(Cursor& cursor, Sample& sample) {
 }
 
 void read_registers(Cursor& cursor, Sample& sample) {
-  static const std::vector<RegisterPlace> places = register_places();
+  static const auto& places = *new std::vector<RegisterPlace>(register_places());
   const auto abi = cursor.read<std::uint64_t>();
   if (abi == PERF_SAMPLE_REGS_ABI_NONE) return;
   Registers registers;

@@ -36,15 +36,20 @@ void SensorReader::take_sample(bool adds) noexcept {
     return;
   }
   // It was reset, or the reader was stopped for so long that it may have wrapped twice.
-  has_failed_ = has_failed_ || (sensor_.range == 0 ? *value < earlier : seconds * most_watts * 1e6 > static_cast<double>(sensor_.range));
+  has_failed_ =
+      has_failed_ || (sensor_.range == 0 ? *value < earlier
+                                         : seconds * most_watts * 1e6 > static_cast<double>(sensor_.range));
   microjoules_ += *value >= earlier ? *value - earlier : *value + sensor_.range - earlier;
 }
 
 void SensorReader::read(Tally& tally) noexcept {
   static constexpr Reason polled = Reason::polled;
   if (is_enabled_) take_sample(true);
-  tally = {.state = has_failed_ ? GroupState::unreadable : GroupState::counting, .enabled = enabled_, .running = enabled_,
-           .counts = &microjoules_, .flaws = sensor_.is_power ? &polled : nullptr};
+  tally = {.state = has_failed_ ? GroupState::unreadable : GroupState::counting,
+           .enabled = enabled_,
+           .running = enabled_,
+           .counts = &microjoules_,
+           .flaws = sensor_.is_power ? &polled : nullptr};
 }
 
 }  // namespace countwise::perf

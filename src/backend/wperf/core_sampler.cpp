@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::uint64_t longest_period = std::uint64_t{1} << 32;
 constexpr std::uint64_t least_patience_ns = 20'000'000;
-constexpr std::uint64_t first_patience_ns = 2'000'000'000;  // a source's very first sample may be dropped
+constexpr std::uint64_t first_patience_ns = 1'000'000'000;  // a source's very first sample may be dropped
 constexpr std::uint64_t shortest_fetch_interval_ns = 1'000'000;
 constexpr std::uint64_t longest_fetch_interval_ns = 16'000'000;
 constexpr double samples_in_a_fetch = 32;  // a quarter of the buffer
@@ -145,8 +145,12 @@ void CoreSampler::stop(Core& core, const std::vector<History>& earlier, bool wil
 void CoreSampler::poll(Core& core) {
   if (system_.nanoseconds() - core.fetched_at < core.fetch_interval) return;
   const std::vector<History> earlier = core.histories;
-  if (fetch(core) < Samples().samples.size() && !is_overdue(core)) return;
+  const bool was_full = fetch(core) == Samples().samples.size();
+  if (!was_full && !is_overdue(core)) return;
+  // The fetch after a stop says nothing of the rate, and a full buffer tells only its least.
+  const std::uint64_t interval = was_full ? 0 : core.fetch_interval;
   stop(core, earlier, true);
+  core.fetch_interval = interval;
   arm(core);
 }
 

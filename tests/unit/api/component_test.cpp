@@ -97,6 +97,8 @@ TEST(power10_flops_are_a_labelled_estimate) {
   const Machine machine = builtin_machine("power10");
   const Library library(machine, {});
   for (const Event& operand : library.resolve("PAPI_FP_OPS").operands) kernel->set_rate(operand, 0.01);
+  const Event matrix_unit = library.catalog().resolve("PM_MMA_ISSUED");
+  kernel->set_rate(matrix_unit, 0);
   client.start({"PAPI_FP_OPS", "PAPI_FP_OPS:status", "PAPI_FP_OPS:coverage"});
   kernel->run(160 * millisecond);
   ck_assert_int_eq(client.read(), COUNTWISE_OK);
@@ -104,6 +106,11 @@ TEST(power10_flops_are_a_labelled_estimate) {
   ck_assert_int_eq(client.values[1], COUNTWISE_ESTIMATED);
   ck_assert_double_eq_tol(static_cast<double>(client.values[2]), 250'000, 1e3);
   ASSERT_TEXT_EQ(client.printed(), "");
+
+  kernel->set_rate(matrix_unit, 0.01);
+  kernel->run(160 * millisecond);
+  client.read();
+  ck_assert_int_eq(client.values[1], COUNTWISE_SUSPECT);
 }
 
 TEST(a_ratio_is_in_millionths_or_a_double) {

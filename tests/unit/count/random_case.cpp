@@ -56,14 +56,15 @@ std::vector<Code> codes_of(const Machine& machine) {
   std::vector<Code> codes = {{0x3c},   {0xc0},   {0xc4},   {0xc5},   {0x01d1}, {0x02d1},
                              {0x08d1}, {0x81d0}, {0x0151}, {0x412e}, {0x14a3}};
   if (model.empty()) return codes;
-  const std::uint64_t off_core = model == "sapphirerapids" || model == "alderlake-p" ? 0x012a : 0x01b7;
+  const std::uint64_t off_core = model.ends_with("rapids") || model == "alderlake-p" ? 0x012a : 0x01b7;
   codes.insert(codes.end(), {{0x0300},
                              {0x01c6, 0x12},
                              {0x01c6, 0x13},
                              {off_core, 0x10001},
                              {off_core, 0x10002},
                              {off_core, 0x10004}});
-  if (model != "skylake") codes.insert(codes.end(), {{0x0400}, {0x8000}, {0x8300}, {0x08a4}});
+  if (model != "skylake" && model != "sierraforest")
+    codes.insert(codes.end(), {{0x0400}, {0x8000}, {0x8300}, {0x08a4}});
   return codes;
 }
 

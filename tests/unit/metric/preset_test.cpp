@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "core/tables.hpp"
+#include "plan/plan.hpp"
+#include "plan/rotation.hpp"
 #include "unit/metric/metric_helpers.hpp"
 
 using namespace countwise;
@@ -34,12 +36,18 @@ std::string preset_names(const Bench& bench) {
 }  // namespace
 
 TEST(no_cpu_loses_a_preset_or_changes_its_meaning) {
+  // Each is a row in docs/papi.md, and is checked below.
+  const std::map<std::string, const char*> departures{
+      {"power10", "PAPI_L1_DCW"},
+      {"power9", ""},
+      {"neoverse-n1", "PAPI_BR_INS PAPI_BR_MSP PAPI_BR_PRC PAPI_TLB_DM"}};
   for (const char* machine : {"power10", "power9", "neoverse-n1"}) {
     const Bench ours(machine);
     const std::string pmu = ours.library.catalog().libpfm_pmu_names().front();
     const Bench release(machine, with_table("CPU," + pmu + "\n" + joined(release_lines(pmu), "\n")));
     for (const std::string& line : release_lines(pmu)) {
       const Quantity stock = release.library.resolve(split(line, ',')[1]);
+      if (has_word(departures.at(machine), stock.name)) continue;
       std::map<std::string, double> counts;
       std::vector<double> values;
       for (const Event& operand : stock.operands) {
@@ -49,6 +57,46 @@ TEST(no_cpu_loses_a_preset_or_changes_its_meaning) {
     }
   }
   ck_assert_uint_ge(release_lines("power9").size(), 30);
+}
+
+TEST(corrected_presets_mean_the_same_on_every_neoverse) {
+  for (const char* const name :
+       {"neoverse-n1", "neoverse-n2", "neoverse-n3", "neoverse-v1", "neoverse-v2", "neoverse-v3", "grace"}) {
+    const Bench bench(name);
+    ASSERT_NEAR(bench.value("PAPI_BR_INS", {{"BR_RETIRED", 9}}), 9);
+    ASSERT_NEAR(bench.value("PAPI_BR_MSP", {{"BR_MIS_PRED_RETIRED", 2}}), 2);
+    ASSERT_NEAR(bench.value("PAPI_BR_PRC", {{"BR_RETIRED", 9}, {"BR_MIS_PRED_RETIRED", 2}}), 7);
+    ASSERT_NEAR(
+        bench.value("PAPI_TLB_TL", {{"DTLB_WALK", 5}, {"ITLB_WALK", 3}}),
+        bench.value("PAPI_TLB_DM", {{"DTLB_WALK", 5}}) + bench.value("PAPI_TLB_IM", {{"ITLB_WALK", 3}}));
+  }
+  ASSERT_NEAR(
+      Bench("neoverse-v1").value("PAPI_FP_OPS", {{"FP_SCALE_OPS_SPEC", 10}, {"FP_FIXED_OPS_SPEC", 1}}), 21);
+  ASSERT_NEAR(Bench("a64fx").value("PAPI_FP_OPS", {{"FP_SCALE_OPS_SPEC", 10}, {"FP_FIXED_OPS_SPEC", 1}}), 41);
+}
+
+TEST(powers_presets_are_corrected_or_say_how_they_differ) {
+  const Bench bench("power10");
+  ASSERT_NEAR(bench.value("PAPI_L1_DCW", {{"PM_ST_CMPL", 9}, {"PM_ST_MISS_L1", 2}}), 7);
+  ASSERT_NEAR(bench.value("PAPI_MEM_RCY", {{"PM_EXEC_STALL_DMISS_L3MISS", 4}}), 4);
+  ASSERT_NEAR(
+      bench.value("thread_memory_bytes", {{"PM_MEM_READ", 2}, {"PM_MEM_PREF", 4}, {"PM_MEM_RWITM", 6}}),
+      6 * 128);
+  ck_assert_uint_eq(turn_count(make_plan(bench.events("{PAPI_L2_DCH,PAPI_L2_DCM}"), bench.machine)), 1);
+  for (const char* const name : {"power9", "power10"})
+    ASSERT_CONTAINS(Bench(name).library.resolve("PAPI_DP_OPS").caution, "Use PAPI_FP_OPS");
+}
+
+TEST(every_machine_has_presets_and_a_first_level_of_top_down) {
+  for (const std::string& name : builtin_machine_names()) {
+    const Bench bench(name);
+    // Most x86 presets need libpfm4's tables, which tests/scripts/command.sh covers.
+    ck_assert_msg(bench.library.presets().size() >= (bench.machine.architecture == "x86" ? 2 : 40),
+                  "%s has %zu presets", name.c_str(), bench.library.presets().size());
+    const Request request = bench.metrics("TopdownL1");
+    ck_assert_msg(request.quantities.size() >= 2 && request.unavailable.empty(), "%s", name.c_str());
+    make_plan(bench.metrics("overview,flops,memory,thread_memory,caches,energy,roofline"), bench.machine);
+  }
 }
 
 TEST(every_preset_of_our_own_table_resolves) {

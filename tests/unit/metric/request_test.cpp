@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "catalog/pmu_events.hpp"
 #include "core/files.hpp"
 #include "unit/metric/metric_helpers.hpp"
 
@@ -17,13 +18,7 @@ Machine relative_of(const char* builtin, const char* cpu_id, const char* model) 
 }
 
 std::vector<Machine> arm_machines_with_slots() {
-  std::vector<Machine> machines{relative_of("neoverse-n1", "0x00000000410fd490", "neoverse-n2"),
-                                relative_of("neoverse-n1", "0x00000000410fd4f0", "neoverse-n2"),
-                                relative_of("neoverse-n1", "0x00000000410fd400", "neoverse-v1")};
-  for (Machine& machine : machines) {
-    machine.pmu_files["armv8_pmuv3_0"].caps["slots"] = machine.cpu_id.ends_with("490") ? "0x5" : "0x8";
-  }
-  return machines;
+  return {builtin_machine("neoverse-n2"), builtin_machine("neoverse-v2"), builtin_machine("neoverse-v1")};
 }
 
 // Every event has a count of its own, which depends only on what the hardware is told to count.
@@ -97,8 +92,15 @@ TEST(every_builtin_metric_can_be_counted_on_its_machine) {
       if (metric.name == "topdown_excess_stalls") continue;
       ck_assert(!metric.description.empty());
       const Request request = bench.metrics(metric.name);
-      ck_assert_msg(request.unavailable.empty(), "%s: %s", machine.cpu_id.c_str(),
-                    request.unavailable[0].reason.c_str());
+      if (!request.unavailable.empty()) {
+        // Only for want of something that its file says it lacks. Some Arm cores also lack events that N1
+        // has.
+        ck_assert_msg(request.unavailable[0].reason.starts_with("On " + machine.name) ||
+                          (has_word("a64fx neoverse-n3", machine.name) &&
+                           std::ranges::count(metric.groups, "neoverse_n1") > 0),
+                      "%s: %s", machine.name.c_str(), request.unavailable[0].reason.c_str());
+        continue;
+      }
       ck_assert(!std::isnan(sample_value(bench.library.resolve(metric.name))));
     }
   }
@@ -175,10 +177,11 @@ TEST_WITH_DATA(the_ice_lake_case_reads_the_same_whole_or_by_lines) {
 TEST_WITH_DATA(linuxs_groups_are_as_in_perf) {
   const Bench power10("power10", with_linux_files());
   // Linux's file has 60 in the group, and 168 for the core, but defines DISPATCH_STALL_FETCH_CPI twice.
+  // Ten more are of the memory controllers.
   const Request cpi = power10.metrics("CPI");
   ck_assert_uint_eq(cpi.quantities.size(), 59);
   ASSERT_TEXT_EQ(cpi.quantities[0].name, "CYCLES_PER_INSTRUCTION");
-  ck_assert_uint_eq(power10.metrics("linux::*").quantities.size(), 167);
+  ck_assert_uint_eq(power10.metrics("linux::*").quantities.size(), 177);
 
   const Bench icelake("icelakex", with_linux_files());
   ASSERT_TEXT_EQ(names_of(icelake.metrics("TopdownL1")),
@@ -227,6 +230,10 @@ TEST_WITH_DATA(every_metric_of_linux_resolves_or_lacks_something_outside_the_cor
       "needs l3_;needs umc_;_beats_;"                                      // AMD's L3, memory and fabric
       "#system_tsc_freq;leaves no event to count;on one kind of core only",
       ';');
+  std::erase_if(machines, [](const Machine& machine) {
+    return load_pmu_events(with_linux_files().catalog.events_dir, machine).empty();
+  });
+  ck_assert_uint_ge(machines.size(), 13);
   for (const Machine& machine : machines) {
     const Request request = Bench(machine, with_linux_files()).metrics("linux::*");
     std::cout << formatted("# {}: {} metrics, {} unavailable\n", machine.cpu_id, request.quantities.size(),

@@ -202,10 +202,15 @@ TEST(braces_on_a_shared_pmu_make_one_group_and_a_refusal_of_it_is_a_conflict) {
   Machine machine = builtin_machine("icelakex");
   machine.other_pmus.push_back({.name = "imc", .type = 20, .scope = Scope::package, .cpus = {0}});
   const std::string three = "imc/config=1/,imc/config=2/,imc/config=3/";
-  ck_assert_uint_eq(make_plan(parsed(machine, three), machine).groups.size(), 3);
-  ck_assert_uint_eq(make_plan(parsed(machine, "{" + three + "}:W"), machine).groups.size(), 3);
+  PlanOptions with_one_counter;
+  with_one_counter.shared_counters["imc"] = 1;
+  ck_assert_uint_eq(make_plan(parsed(machine, three), machine, with_one_counter).groups.size(), 3);
+  ck_assert_uint_eq(make_plan(parsed(machine, "{" + three + "}:W"), machine, with_one_counter).groups.size(),
+                    3);
   const Request request = parsed(machine, "{" + three + "},{imc/config=1/,imc/config=2/},imc/config=4/");
-  const Plan plan = make_plan(request, machine);
+  PlanOptions with_three_counters;
+  with_three_counters.shared_counters["imc"] = 3;
+  const Plan plan = make_plan(request, machine, with_three_counters);
   ck_assert(plan.groups.size() == 2 && plan.groups[0].members.size() == 3);
   ck_assert(plan.groups[0].leader().scope == Scope::package);
 
@@ -213,8 +218,8 @@ TEST(braces_on_a_shared_pmu_make_one_group_and_a_refusal_of_it_is_a_conflict) {
   options.refused = {{plan.events[0].best(), plan.events[2].best()}};
   const Error error = refusal(machine, request, options);
   ck_assert(error.cause() == Cause::conflict);
-  ASSERT_CONTAINS(error.problem(), "imc/config=1/ and imc/config=3/ together: imc has too few free counters");
-  ck_assert_uint_eq(make_plan(parsed(machine, three), machine, options).groups.size(), 3);
+  ASSERT_CONTAINS(error.problem(), "would not run imc/config=1/ and imc/config=3/ together");
+  ck_assert_uint_eq(make_plan(parsed(machine, three), machine, options).groups.size(), 2);
   options.refused = {{plan.events[3].best()}};
   ck_assert(refusal(machine, request, options).cause() == Cause::counters_taken);
 }

@@ -29,8 +29,8 @@ TEST_WITH_DATA(the_ice_lake_tree_takes_23_groups) {
 }
 
 TEST_WITH_DATA(every_tma_metric_of_ice_lake_takes_33_groups) {
-  // Of 237; the other 14 need uncore PMUs or persistent memory, which the machine lacks.
-  assert_reaches_target(ice_lake_metrics(test_data()), 223);
+  // Of 237; the other 12 need uncore PMUs or persistent memory, which the machine lacks.
+  assert_reaches_target(ice_lake_metrics(test_data()), 225);
 }
 
 TEST_WITH_DATA(the_cpi_group_of_power10_takes_16_groups) {

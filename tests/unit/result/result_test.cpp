@@ -12,6 +12,7 @@
 #include "run/passes.hpp"
 #include "unit/count/rig.hpp"
 #include "unit/harness.hpp"
+#include "unit/result/results.hpp"
 
 using namespace countwise;
 using namespace countwise::test;
@@ -41,28 +42,6 @@ Result result_of(const Request& request, const TargetCount& target_count) {
     result.values.push_back(target_count.value(result.values.size(), definition, whole_run));
   }
   return result;
-}
-
-Result through_a_file(const Result& result) {
-  return load_saved_file(scratch_file("result.json", result_json(result))).result;
-}
-
-// Exact values of plain events, or of a tree's nodes.
-Result result_with(const std::vector<std::tuple<std::string, std::string, double>>& rows,
-                   const char* unit = "") {
-  Result result;
-  for (const auto& [name, parent, number] : rows) {
-    result.definitions.push_back({name, unit, parent, false, {}, {false}});
-    const Reading reading{Status::exact, Reason::none, 1, number, 0};
-    result.values.push_back(value_of(result.definitions.back(), {&reading, 1}));
-  }
-  return result;
-}
-
-Report report_of(Result result) {
-  Report report;
-  report.result = std::move(result);
-  return report;
 }
 
 std::string bottleneck_of(const Result& result) {
@@ -223,6 +202,7 @@ TEST(spread_ranks_and_passes_measure_the_cpi_stack_with_no_rotation) {
   for (const Quantity& quantity : request.quantities) {
     for (const Event& event : quantity.operands) rig.kernel.alias(event);
   }
+  rig.set_rate("PM_MMA_ISSUED", 0);
   const Session& session = rig.session();
   Passes passes(session, request, {});
   for (std::size_t pass = 0; pass < passes.count(); ++pass)

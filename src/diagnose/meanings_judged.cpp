@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/format.hpp"
+#include "core/text.hpp"
+#include "diagnose/meaning_rules.hpp"
+#include "diagnose/meanings.hpp"
+
+namespace countwise {
+namespace {
+
+struct Trial {
+  const Observation* observation;
+  double expected;
+  double measured;
+};
+
+// How far a value may be from the expected one: as factors, and as a share of the largest expected anywhere.
+struct Band {
+  double least;
+  double most;
+  double slack;
+
+  bool holds(double measured, double expected, double largest) const {
+    return least * expected - slack * largest <= measured && measured <= most * expected + slack * largest;
+  }
+};
+constexpr Band close_band{.least = 0.97, .most = 1.03, .slack = 0.002};
+constexpr Band rough_band{.least = 0.8, .most = 1.3, .slack = 0.1};
+// Outside the rough band but inside this one, a prefetcher or a busy neighbour may be the cause.
+constexpr Band doubtful_band{.least = 0.6, .most = 3, .slack = 0.5};
+
+std::vector<Trial> trials_of(const MeaningRule& rule, const Pmu& pmu,
+                             const std::vector<Observation>& observations) {
+  std::vector<Trial> trials;
+  for (const Observation& observation : observations) {
+    const double expected = rule.expected(observation.kind, observation.traits);
+    if (observation.pmu != pmu.name || std::isnan(expected)) continue;
+    std::vector<double> operands;
+    for (const Event& event : rule.quantity.operands) {
+      if (const auto count = observation.counts.find(event.name); count != observation.counts.end())
+        operands.push_back(count->second);
+    }
+    if (operands.size() < rule.quantity.operands.size()) continue;
+    // A ratio of dead events has no value.
+    const double measured = rule.quantity.formula.evaluate(operands);
+    trials.push_back({.observation = &observation,
+                      .expected = expected,
+                      .measured = std::isfinite(measured) ? measured : 0});
+  }
+  return trials;
+}
+
+double largest_expected(const std::vector<Trial>& trials) {
+  return trials.empty() ? 0 : std::ranges::max(trials, {}, &Trial::expected).expected;
+}
+
+bool all_hold(const std::vector<Trial>& trials, const Band& band, double factor = 1) {
+  const double largest = factor * largest_expected(trials);
+  return std::ranges::all_of(trials, [&](const Trial& trial) {
+    return band.holds(trial.measured, factor * trial.expected, largest);
+  });
+}
+
+bool is_dead(const std::vector<Trial>& trials) {
+  return std::ranges::all_of(trials, [](const Trial& trial) { return trial.measured == 0; });
+}
+
+Verdict verdict_on(const MeaningRule& rule, const std::vector<Trial>& trials) {
+  if (is_dead(trials)) return Verdict::failed;
+  if (rule.match == MeaningRule::Match::some) return Verdict::ok;
+  if (rule.match == MeaningRule::Match::close)
+    return all_hold(trials, close_band) ? Verdict::ok : Verdict::failed;
+  return all_hold(trials, rough_band)      ? Verdict::ok
+         : all_hold(trials, doubtful_band) ? Verdict::warning
+                                           : Verdict::failed;
+}
+
+// What the wrong counts have in common, as a sentence.
+std::string fault_in(const MeaningRule& rule, const std::vector<Trial>& trials,
+                     const std::vector<MeaningRule>& rules) {
+  if (is_dead(trials)) return "It opens and runs, but does not count.";
+  for (const MeaningRule& other : rules) {
+    if (other.match != MeaningRule::Match::close || &other == &rule) continue;
+    std::vector<Trial> as_other = trials;
+    for (Trial& trial : as_other)
+      trial.expected = other.expected(trial.observation->kind, trial.observation->traits);
+    if (all_hold(as_other, close_band)) return formatted("It counts what {} should.", other.name);
+  }
+  const Trial clearest = std::ranges::max(trials, {}, &Trial::expected);
+  const double factor = clearest.measured / clearest.expected;
+  return all_hold(trials, close_band, factor) ? formatted("It counts {:.2f} times what it should.", factor)
+                                              : "It counts something else.";
+}
+
+Finding finding_on(const MeaningRule& rule, const std::vector<Trial>& trials,
+                   const std::vector<MeaningRule>& rules) {
+  Finding finding{.check = "meaning",
+                  .subject = rule.name,
+                  .verdict = Verdict::skipped,
+                  .seen = "No workload has a known value of it.",
+                  .expected = {},
+                  .remedy = {}};
+  if (!rule.expression.empty() && trials.empty())
+    finding.seen = "Its events, or the workloads that would test it, could not be counted here.";
+  if (largest_expected(trials) <= 0) return finding;
+  finding.verdict = verdict_on(rule, trials);
+  const bool is_right = finding.verdict == Verdict::ok;
+  const Trial shown = std::ranges::max(trials, {}, [&](const Trial& trial) {
+    return is_right ? trial.expected : std::abs(trial.measured - trial.expected);
+  });
+  const std::string expected =
+      rule.match == MeaningRule::Match::some ? "more than 0" : formatted("{:.4g}", shown.expected);
+  finding.expected = formatted("{} in an iteration of {}.", expected, shown.observation->workload);
+  finding.seen = formatted("Measured {:.4g} for {} in an iteration of {}, {} of {}.", shown.measured,
+                           expected, shown.observation->workload, is_right ? "one" : "the worst",
+                           counted(trials.size(), "workload"));
+  if (is_right) return finding;
+  finding.seen = fault_in(rule, trials, rules) + ' ' + finding.seen;
+  finding.remedy =
+      finding.verdict == Verdict::failed
+          ? "Do not trust it. \"countwise doctor --install\" marks it as suspect for every user."
+          : "A prefetcher or another job may be the cause. Run the doctor again on an idle machine.";
+  return finding;
+}
+
+}  // namespace
+
+Meanings judge_meanings(const Library& library, const Machine& machine,
+                        const std::vector<Observation>& observations) {
+  Meanings meanings;
+  for (const Pmu& pmu : machine.core_pmus) {
+    if (std::ranges::count(observations, pmu.name, &Observation::pmu) == 0) continue;
+    const std::vector<MeaningRule> rules = meaning_rules(library, machine, pmu);
+    for (const MeaningRule& rule : rules) {
+      Finding& finding =
+          meanings.findings.emplace_back(finding_on(rule, trials_of(rule, pmu, observations), rules));
+      if (finding.verdict == Verdict::failed)
+        meanings.failures.push_back({.model = model_key_of(pmu), .name = rule.name, .reason = finding.seen});
+      if (machine.core_pmus.size() > 1) finding.subject.insert(0, pmu.name + ": ");
+    }
+  }
+  return meanings;
+}
+
+}  // namespace countwise

@@ -1,0 +1,136 @@
+#include "diagnose/workloads.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "diagnose/arena.hpp"
+
+namespace countwise {
+namespace {
+
+constexpr std::uint64_t usual_iterations = 100'000;
+constexpr std::size_t pages_beyond_any_tlb = 16384;
+
+struct Footprint {
+  std::size_t bytes = 0;
+  std::size_t stride = 0;  // between the links of a chase
+  std::size_t line_bytes = 0;
+  Arena::Pages pages = Arena::Pages::huge;
+  std::uint64_t warm_up = 1;  // iterations
+};
+
+// `traits` are those of the loop's body.
+Workload workload_of(std::string name, std::string kind, Loop loop, Traits traits,
+                     const Footprint& footprint = {}) {
+  traits["instructions"] += 2;
+  traits["taken"] += 1;
+  traits["branches"] = traits["taken"] + traits["untaken"] + traits["unconditional"];
+  const auto prepare = [loop, footprint]() -> Workload::Run {
+    const auto arena = std::make_shared<Arena>(footprint.bytes, footprint.pages);
+    if (footprint.stride != 0) arena->link(footprint.stride, footprint.line_bytes);
+    loop(footprint.warm_up, arena->cursor);
+    return [loop, arena](std::uint64_t iterations) { loop(iterations, arena->cursor); };
+  };
+  return {.name = std::move(name),
+          .kind = std::move(kind),
+          .traits = std::move(traits),
+          .iterations = usual_iterations,
+          .prepare = prepare};
+}
+
+Workload arithmetic_workload(const ArithmeticKernel& kernel) {
+  const auto instructions = static_cast<double>(kernel.instructions);
+  const std::string precision = kernel.is_double ? "dp_" : "sp_";
+  const bool is_scalar = kernel.lanes == 1;
+  return workload_of(kernel.name, kernel.is_matrix ? "matrix" : "arithmetic", kernel.loop,
+                     {{"instructions", instructions},
+                      {is_scalar ? "scalar_instructions" : "vector_instructions", instructions},
+                      {is_scalar ? "scalar_fmas" : "vector_fmas", kernel.is_fused ? instructions : 0},
+                      {precision + "instructions", instructions},
+                      {precision + "operations", kernel.operations()}});
+}
+
+// The sizes that reach each level and then memory, each with the levels that it misses.
+std::vector<std::pair<std::size_t, std::size_t>> footprints_in(const std::vector<Cache>& caches,
+                                                               std::uint64_t memory_bytes) {
+  // A cache that keeps some of a cyclic pattern still misses most of one this much larger.
+  constexpr std::size_t well_outside = 4;
+  std::vector<std::pair<std::size_t, std::size_t>> sizes;
+  for (std::size_t level = 0; !caches.empty() && level <= caches.size(); ++level) {
+    const std::size_t bytes = level == 0 ? std::bit_floor(caches[0].bytes / 2)
+                                         : std::bit_ceil(well_outside * caches[level - 1].bytes);
+    if (bytes <= (level < caches.size() ? caches[level].bytes / 2 : memory_bytes / 4))
+      sizes.emplace_back(bytes, level);
+  }
+  return sizes;
+}
+
+void add_cache_workloads(std::vector<Workload>& workloads, const Kernels& kernels,
+                         const std::vector<Cache>& caches, std::uint64_t memory_bytes) {
+  for (const auto& [bytes, missed] : footprints_in(caches, memory_bytes)) {
+    const bool is_memory = missed == caches.size();
+    const std::string level = is_memory ? "memory" : "l" + std::to_string(missed + 1);
+    const std::size_t line = caches[0].line_bytes;
+    const auto lines_missed = [&, levels = missed](double lines) {
+      Traits traits{{"line_bytes", static_cast<double>(line)}, {"memory_reads", is_memory ? lines : 0}};
+      for (std::size_t index = 0; index < std::min<std::size_t>(levels, 2); ++index)
+        traits["l" + std::to_string(index + 1) + "_misses"] = lines;
+      return traits;
+    };
+    Traits traits = lines_missed(repeats);
+    traits.insert({{"instructions", repeats}, {"loads", repeats}});
+    workloads.push_back(workload_of("chase_" + level, "chase", kernels.chase, traits,
+                                    {.bytes = bytes,
+                                     .stride = line,
+                                     .line_bytes = line,
+                                     .warm_up = is_memory ? 1 : 2 * bytes / line / repeats}));
+    if (missed > 0) workloads.back().iterations /= 20;
+    for (const StreamKernel& stream : kernels.streams) {
+      if (stream.writes_back && !is_memory) continue;
+      const double lines = static_cast<double>(stream.bytes) / static_cast<double>(line);
+      traits = lines_missed(lines);
+      traits.insert({{"instructions", stream.accesses + 3},
+                     {"loads", stream_moves},
+                     {"stores", stream.accesses - stream_moves},
+                     {"memory_writes", stream.writes_back ? lines : 0}});
+      workloads.push_back(workload_of(stream.name + "_" + level, stream.writes_back ? "update" : "stream",
+                                      stream.loop, traits,
+                                      {.bytes = bytes, .warm_up = bytes / stream.bytes}));
+      workloads.back().iterations /= 5;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Workload> workloads_for(const std::vector<Cache>& caches, std::uint64_t memory_bytes) {
+  const Kernels kernels = host_kernels();
+  std::vector<Workload> workloads;
+  if (kernels.loads == nullptr) return workloads;
+  workloads.reserve(kernels.arithmetic.size());
+  for (const ArithmeticKernel& kernel : kernels.arithmetic) workloads.push_back(arithmetic_workload(kernel));
+  const auto add_repeated = [&](const char* trait, const char* kind, Loop loop) {
+    workloads.push_back(workload_of(trait, kind, loop, {{"instructions", repeats}, {trait, repeats}}));
+  };
+  add_repeated("loads", "access", kernels.loads);
+  add_repeated("stores", "access", kernels.stores);
+  add_repeated("taken", "branch", kernels.taken_branches);
+  add_repeated("untaken", "branch", kernels.untaken_branches);
+  add_repeated("unconditional", "branch", kernels.jumps);
+  workloads.push_back(
+      workload_of("coin_tosses", "toss", kernels.coin_tosses,
+                  {{"instructions", 4.5}, {"taken", 0.5}, {"untaken", 0.5}, {"mispredictions", 0.5}}));
+  add_cache_workloads(workloads, kernels, caches, memory_bytes);
+  if (const std::size_t bytes = pages_beyond_any_tlb * page_bytes(); bytes <= memory_bytes / 4) {
+    workloads.push_back(workload_of("chase_pages", "pages", kernels.chase,
+                                    {{"instructions", repeats}, {"loads", repeats}, {"tlb_misses", repeats}},
+                                    {.bytes = bytes,
+                                     .stride = page_bytes(),
+                                     .line_bytes = caches.empty() ? 64 : caches[0].line_bytes,
+                                     .pages = Arena::Pages::small}));
+    workloads.back().iterations /= 20;
+  }
+  return workloads;
+}
+
+}  // namespace countwise

@@ -1,0 +1,22 @@
+// Runs each workload between two marks, and prints what it claims, for check_trace.py.
+#include <cstdio>
+
+#include "diagnose/workloads.hpp"
+
+extern "C" [[gnu::noinline]] void trace_mark() {
+  asm volatile("");
+}
+
+int main() {
+  using namespace countwise;
+  const std::vector<Cache> caches{{.bytes = 8192, .line_bytes = 64, .cpus = {}}};
+  for (const Workload& workload : workloads_for(caches, 1 << 20)) {
+    const Workload::Run run = workload.prepare();
+    trace_mark();
+    run(1000);
+    trace_mark();
+    std::printf("%s", workload.name.c_str());
+    for (const auto& [name, amount] : workload.traits) std::printf(" %s=%g", name.c_str(), amount);
+    std::printf("\n");
+  }
+}
