@@ -12,6 +12,10 @@ pkgconfig_DATA += packaging/papi.pc
 endif
 
 bin_SCRIPTS = packaging/countwise-fetch-events
+dist_man3_MANS = src/api/countwise.3
+manualdir = $(docdir)/docs
+doc_DATA = README.md
+manual_DATA = $(wildcard $(srcdir)/docs/*)
 endif
 
 if NO_STATIC_UDEV
@@ -28,7 +32,8 @@ uninstall-hook:
 	rm -f '$(DESTDIR)$(libdir)'/libcountwise.a '$(DESTDIR)$(libdir)'/libcountwise.so*
 
 EXTRA_DIST += packaging/countwise-fetch-events.in packaging/countwise.pc.in packaging/papi.pc.in \
-  packaging/countwise-config.cmake.in packaging/countwise-config-version.cmake.in packaging/modulefile.in
+  packaging/countwise-config.cmake.in packaging/countwise-config-version.cmake.in packaging/modulefile.in \
+  packaging/countwise.spec packaging/spack
 CLEANFILES += $(pkgconfig_DATA) $(cmake_DATA) $(modulefile_DATA) $(bin_SCRIPTS)
 
 # libgfortran.a refers to these weakly, and calls them all once a program has any use for threads.
@@ -39,7 +44,7 @@ FORTRAN_THREAD_CALLS = pthread_cond_broadcast pthread_cond_destroy pthread_cond_
 # What a C or Fortran program must add to libcountwise.a.
 STATIC_LIBS = -lpfm $(HWLOC_STATIC_LIBS) -lstdc++ -lm -ldl -pthread $(FORTRAN_THREAD_CALLS:%=-Wl,-u,%)
 
-FILLED_VARIABLES = prefix bindir libdir includedir mandir pkgdatadir VERSION PAPI_VERSION STATIC_LIBS
+FILLED_VARIABLES = prefix bindir libdir includedir mandir docdir pkgdatadir VERSION PAPI_VERSION STATIC_LIBS
 fill_template = $(AM_V_GEN)$(MKDIR_P) $(@D) && \
   sed $(foreach name,$(FILLED_VARIABLES),-e 's|[@]$(name)[@]|$($(name))|g') $< > $@
 

@@ -21,12 +21,17 @@ scripts_for_target() {
 }
 
 run_scripts_here() {
-  local script
+  local script started
   for script in $(scripts_for_target "$1"); do
+    started=$SECONDS
     TEST_SOURCE=$top/tests TEST_PREFIX=$prefix TEST_TARGET=$target TEST_LIMIT='timeout 3600' \
       sh "$top/scripts/run-scripts.sh" "$script" | tally "$target" "$script"
+    say_if_slow "$script" "$started"
   done
 }
+
+# say_if_slow WHAT SECONDS-AT-ITS-START
+say_if_slow() { ((SECONDS - $2 < 15)) || say "$target $1 took $((SECONDS - $2)) s"; }
 
 # run_unit_tests TREE
 run_unit_tests() {

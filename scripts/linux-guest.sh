@@ -184,7 +184,7 @@ guest_settings_of() { sed -n 's/^# guest: *//p' "$top/tests/scripts/$1.sh" | xar
 
 # Scripts with the same settings share a boot.
 check_target() {
-  local job=$tree/job script settings words names
+  local job=$tree/job script settings words names started
   local -A boots=()
   for script in $(scripts_for_target "$1"); do
     boots["TEST_TARGET=$target $(guest_settings_of "$script")"]+=" $script"
@@ -196,10 +196,12 @@ check_target() {
   cp -R "$top/tests" "$top/scripts/run-scripts.sh" "$tree/clients/bin" "$job"
   cp -R "$tree/guest-tools.d/." "$job/bin"
   for settings in "${!boots[@]}"; do
+    started=$SECONDS
     read -ra words <<<"$settings"
     read -ra names <<<"${boots[$settings]}"
     { env "${words[@]}" bash "$top/scripts/guest.sh" "$target" "$job" "PATH=/job/bin:\$PATH TEST_LONG=${TEST_LONG:-} $settings \
       TEST_SOURCE=/job/tests TEST_PREFIX=$prefix sh run-scripts.sh ${names[*]}" || true; } |
       SKIPS_FAIL=${CI:-} tally "$target" "${names[@]}"
+    say_if_slow "${names[*]}" "$started"
   done
 }

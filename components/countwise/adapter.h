@@ -24,8 +24,11 @@ typedef struct {
   countwise_set_options options;
   /* PAPI's code for the native event at each position of the results. */
   int papi_codes[COUNTWISE_MAX_SET_EVENTS];
-  PAPI_overflow_handler_t overflow_handler;     /* of the last PAPI_overflow that succeeded */
-  int has_marked_a_sum;                         /* PAPI_accum has put a -1 in one */
+  int positions;                            /* in use, or left by an event that was removed */
+  int is_in_order;                          /* PAPI_read has seen that PAPI gives the results as they are */
+  int is_in_read;                           /* PAPI_read, and not a stop or an accumulation, is the caller */
+  PAPI_overflow_handler_t overflow_handler; /* of the last PAPI_overflow that succeeded */
+  int has_marked_a_sum;                     /* PAPI_accum has put a -1 in one */
   char has_had_value[COUNTWISE_MAX_SET_EVENTS]; /* since the high-level API started it */
 } adapter_state;
 

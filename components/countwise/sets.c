@@ -41,6 +41,7 @@ int adapter_update_control_state(hwd_control_state_t* control, NativeInfo_t* nat
                                  hwd_context_t* context) {
   adapter_state* const state = control;
   (void)context;
+  state->is_in_order = 0;
   if (natives == NULL) { /* the last call for every set, and the only one for some */
     countwise_set_destroy(state->set);
     state->set = NULL;
@@ -68,8 +69,10 @@ int adapter_update_control_state(hwd_control_state_t* control, NativeInfo_t* nat
     state->papi_codes[free_position] = native->ni_papi_code;
   }
   const countwise_result result = countwise_set_update(state->set, events, used);
-  if (result == COUNTWISE_OK) adapter_allow_overflows(count);
-  return adapter_error(result);
+  if (result != COUNTWISE_OK) return adapter_error(result);
+  state->positions = used;
+  adapter_allow_overflows(count);
+  return PAPI_OK;
 }
 
 /* At the calling thread, or at all that runs on its CPU. */
@@ -132,7 +135,9 @@ int adapter_start(hwd_context_t* context, hwd_control_state_t* control) {
 int adapter_read(hwd_context_t* context, hwd_control_state_t* control, long long** values, int state) {
   (void)context;
   (void)state;
-  const countwise_result result = countwise_set_read(((adapter_state*)control)->set, values);
+  const adapter_state* const own = control;
+  const countwise_result result =
+      (own->is_in_read ? countwise_set_read_provisionally : countwise_set_read)(own->set, values);
   return result == COUNTWISE_OK ? PAPI_OK : adapter_error(result);
 }
 

@@ -103,6 +103,36 @@ int PAPI_get_opt(int option, PAPI_option_t* value) {
   return event_set != NULL && event_set->CpuInfo == NULL ? 0 : original_get_opt(option, value);
 }
 
+/* Out of line, so that the usual read saves no registers for it. */
+__attribute__((noinline)) static int read_through_papi(int set, long long* values) {
+  adapter_state* const state = our_state(set);
+  if (state == NULL) return original_read(set, values);
+  if (!state->is_in_order) {
+    const EventSetInfo_t* const event_set = _papi_hwi_lookup_EventSet(set);
+    int index = 0;
+    while (index < event_set->NumberOfEvents && event_set->EventInfoArray[index].pos[0] == index &&
+           event_set->EventInfoArray[index].derived == NOT_DERIVED)
+      ++index;
+    state->is_in_order = index == state->positions && index == event_set->NumberOfEvents;
+  }
+  state->is_in_read = 1;
+  const int result = original_read(set, values);
+  state->is_in_read = 0;
+  return result;
+}
+
+/* PAPI's own takes 130 instructions to find the set and to copy its values. */
+int PAPI_read(int set, long long* values) {
+  const DynamicArray_t* const sets = &_papi_hwi_system_info.global_eventset_map;
+  const EventSetInfo_t* const event_set =
+      set >= 0 && set < sets->totalSlots ? sets->dataSlotArray[set] : NULL;
+  if (event_set != NULL && event_set->CmpIdx == 0 && adapter_is_default && values != NULL) {
+    const adapter_state* const state = event_set->ctl_state;
+    if (state->is_in_order && countwise_set_read_plainly(state->set, values)) return PAPI_OK;
+  }
+  return read_through_papi(set, values);
+}
+
 /* The rest would compute with the -1 of a value that was not measured. */
 
 /* A sum that has nothing in it yet becomes -1, and stays so until there is something to add. */

@@ -219,6 +219,14 @@ countwise_result countwise_set_read(countwise_set* set, long long** values) {
   return set->read(values);
 }
 
+countwise_result countwise_set_read_provisionally(countwise_set* set, long long** values) {
+  return set->read(values, true);
+}
+
+int countwise_set_read_plainly(countwise_set* set, long long* values) {
+  return set->read_plainly(values) ? 1 : 0;
+}
+
 void countwise_set_reset(countwise_set* set) {
   set->reset();
 }

@@ -130,6 +130,12 @@ COUNTWISE_API countwise_result countwise_set_start(countwise_set* set);
 /* The values are laid out as the events were, in the set's own array. Safe in a signal handler,
    whichever call it has interrupted. */
 COUNTWISE_API countwise_result countwise_set_read(countwise_set* set, long long** values);
+/* The same, for a read that others will follow: its estimates are slower to rise, since they cannot come
+ * down. */
+COUNTWISE_API countwise_result countwise_set_read_provisionally(countwise_set* set, long long** values);
+/* The same into the caller's array, if the set is running and every value is a plain exact count. Otherwise
+ * 0. */
+COUNTWISE_API int countwise_set_read_plainly(countwise_set* set, long long* values);
 COUNTWISE_API void countwise_set_reset(countwise_set* set);
 COUNTWISE_API void countwise_set_stop(countwise_set* set);
 

@@ -6,6 +6,7 @@
 
 #include "api/countwise_component.h"
 #include "api/papi_event.hpp"
+#include "api/tried_plans.hpp"
 
 namespace countwise {
 
@@ -16,6 +17,7 @@ class EventRegistry {
   explicit EventRegistry(std::shared_ptr<Session> session) : session_(std::move(session)) {}
 
   const Session& session() const { return *session_; }
+  TriedPlans& tried_plans() { return tried_plans_; }
 
   // Throws for a name that does not resolve.
   int find(std::string_view name);
@@ -54,6 +56,7 @@ class EventRegistry {
 
   const std::shared_ptr<Session> session_;
   std::recursive_mutex mutex_;
+  TriedPlans tried_plans_;
   std::deque<Entry> entries_;
   std::unordered_map<std::string_view, int> numbers_;
   std::map<std::vector<EventPart>, bool> opens_;

@@ -135,9 +135,11 @@ EventSet::Setup EventSet::make_setup(const std::vector<int>& events,
                                is_whole(*quantity)});
     }
   }
-  setup.is_plain = std::all_of(setup.outputs.begin(), setup.outputs.end(), [](const Output& output) {
-    return output.position == output.quantity && output.view == View::value && output.is_whole;
-  });
+  setup.is_plain =
+      setup.outputs.size() == events.size() &&
+      std::all_of(setup.outputs.begin(), setup.outputs.end(), [](const Output& output) {
+        return output.position == output.quantity && output.view == View::value && output.is_whole;
+      });
   const auto shows_status = [](const Output& output) {
     return output.view == View::status || output.view == View::coverage;
   };
@@ -187,6 +189,23 @@ void EventSet::check(Setup& setup, const std::vector<int>& new_events,
   }
 }
 
+void EventSet::check_or_recall(Setup& setup, const std::vector<int>& events,
+                               const std::vector<int>& new_events) const {
+  const Session& session = registry_->session();
+  const Target target = target_of(options_);
+  // Otherwise the plan depends on the thread.
+  const bool is_usual = target == Target{.modes = target.modes} && !setup.may_rotate && thresholds_.empty() &&
+                        !session.places_threads() && session.machine().core_pmus.size() <= 1 &&
+                        !has_breakpoint(setup.counter_set->request());
+  if (!is_usual) return check(setup, new_events, options_);
+  TriedPlans::Key key(events, target.modes);
+  const std::uint64_t now = session.backend().nanoseconds();
+  if (std::shared_ptr<const Plan> plan = registry_->tried_plans().find(key, now))
+    return setup.counter_set->take_plan(std::move(plan));
+  check(setup, new_events, options_);
+  registry_->tried_plans().add(std::move(key), setup.counter_set->shared_plan(), now);
+}
+
 void EventSet::check_target(const countwise_set_options& options) const {
   registry_->session().backend().check_target(target_of(options));
 }
@@ -211,7 +230,7 @@ void EventSet::update(std::vector<int> events) {
     return event != COUNTWISE_NO_EVENT && std::find(events_.begin(), events_.end(), event) == events_.end();
   });
   Setup setup = make_setup(events, options_);
-  if (!new_events.empty()) check(setup, new_events, options_);
+  if (!new_events.empty()) check_or_recall(setup, events, new_events);
   try {
     open_if_for_others(*setup.counter_set, options_);
   } catch (const Error&) {
@@ -295,7 +314,7 @@ void EventSet::warn_at_start() {
   }
 }
 
-countwise_result EventSet::read_and_publish() noexcept {
+countwise_result EventSet::read_and_publish(bool is_provisional) noexcept {
   const Phase phase = phase_;
   if (phase == Phase::beginning) {
     for (const Output& output : setup_.outputs)
@@ -306,7 +325,7 @@ countwise_result EventSet::read_and_publish() noexcept {
   // A third read at once takes the values that the other two are writing.
   if (is_nested && is_in_nested_read_.exchange(true)) return COUNTWISE_OK;
   const countwise_result result =
-      publish(is_nested ? setup_.counter_set->read_nested() : setup_.counter_set->read());
+      publish(is_nested ? setup_.counter_set->read_nested() : setup_.counter_set->read(is_provisional));
   is_nested ? is_in_nested_read_.store(false) : end_exclusive_use();
   return result;
 }

@@ -21,9 +21,12 @@ class EventSet {
   void set_thresholds(const int* thresholds, int signal);
 
   void start();
-  countwise_result read(long long** values) noexcept {
+  countwise_result read(long long** values, bool is_provisional = false) noexcept {
     *values = setup_.values.data();
-    return setup_.is_plain && setup_.counter_set->read_plainly(*values) ? COUNTWISE_OK : read_and_publish();
+    return read_plainly(*values) ? COUNTWISE_OK : read_and_publish(is_provisional);
+  }
+  bool read_plainly(long long* values) noexcept {
+    return setup_.is_plain && setup_.counter_set->read_plainly(values);
   }
   void reset() noexcept;
   void stop() noexcept;
@@ -56,8 +59,10 @@ class EventSet {
 
   Setup make_setup(const std::vector<int>& events, const countwise_set_options& options) const;
   void check(Setup& setup, const std::vector<int>& new_events, const countwise_set_options& options) const;
+  void check_or_recall(Setup& setup, const std::vector<int>& events,
+                       const std::vector<int>& new_events) const;
   void place(const Setup& setup, const countwise_set_options& options) const;
-  countwise_result read_and_publish() noexcept;
+  countwise_result read_and_publish(bool is_provisional) noexcept;
   countwise_result publish(std::span<Reading> readings) noexcept;
   void end_exclusive_use() noexcept;
   void warn_at_start();

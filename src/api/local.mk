@@ -6,6 +6,7 @@ libinternal_la_SOURCES += \
   src/api/papi_event.cpp src/api/papi_event.hpp \
   src/api/papi_presets.cpp src/api/papi_presets.hpp \
   src/api/region_calls.cpp \
+  src/api/tried_plans.cpp src/api/tried_plans.hpp \
   src/api/warning.cpp src/api/warning.hpp
 
 include_HEADERS += src/api/countwise.h src/api/countwise_component.h src/api/countwise.f90

@@ -398,11 +398,13 @@ std::vector<EventListing> Catalog::list_for_papi() const {
 }
 
 std::size_t Catalog::most_for_papi() const {
+  // No driver has half as many, and reading them would add a third to the start-up.
+  constexpr std::size_t most_in_sysfs = 512;
   const std::lock_guard lock(providers_->mutex);
   Providers& all = *providers_;
   return all.native.most_listed() + (all.libpfm ? all.libpfm->most_listed() : 0) +
          all.architectural.most_listed() + all.user.most_listed() + all.kernel->most_listed() +
-         list_sysfs_events(all.pmus, all.pmus.machine().core_pmus).size();
+         most_in_sysfs * all.pmus.machine().core_pmus.size();
 }
 
 bool Catalog::may_open(const Event& event) const {

@@ -74,7 +74,8 @@ class KernelEvents : public EventProvider {
                     "Choose one of the core's own events: \"countwise list\" shows them.");
       }
       event.encodings = encodings_of(*row, config);
-      if (is_clock(event.encodings.front()) || row->kind == "duration") {
+      if (row->kind == "duration") event.unit = "ns";
+      if (is_clock(event.encodings.front())) {
         event.scale = 1e-6;
         event.unit = "ms";
       }

@@ -50,8 +50,8 @@ CounterSet::~CounterSet() {
   close();
 }
 
-const Plan& CounterSet::plan() {
-  if (plan_) return *plan_;
+const std::shared_ptr<const Plan>& CounterSet::shared_plan() {
+  if (plan_) return plan_;
   ArmedSlot::clear_thread();
   PlanOptions options;
   options.may_rotate = options_.may_rotate;
@@ -70,7 +70,7 @@ const Plan& CounterSet::plan() {
                 "There are more breakpoints than debug registers, and Linux cannot rotate them.",
                 "Watch fewer addresses in one run.");
   }
-  return plan_.emplace(std::move(plan));
+  return plan_ = std::make_shared<const Plan>(std::move(plan));
 }
 
 // A sampled event takes turns too, if another event needs its counter.
@@ -119,8 +119,8 @@ void CounterSet::open_counters() {
   const Capabilities capabilities = backend_.capabilities();
   const Scheduling scheduling = options_.may_rotate ? Scheduling::multiplexed : Scheduling::pinned;
   estimator_.emplace(request_, confirmed, machine_, target, scheduling);
-  if (options_.laps) lap_estimator_.emplace(request_, confirmed, machine_, target, scheduling);
-  if (options_.nests_reads) nested_estimator_.emplace(request_, confirmed, machine_, target, scheduling);
+  if (options_.laps) lap_estimator_.emplace(*estimator_);
+  if (options_.nests_reads) nested_estimator_.emplace(*estimator_);
   covers_whole_core_ = !capabilities.follows_threads;
   // Elsewhere a single group never waits, and its counters start over at each reset.
   carries_turns_ = options_.adds_intervals && options_.may_rotate &&
@@ -254,8 +254,8 @@ void CounterSet::reset() noexcept {
   plain_read_ = estimator_->is_in_arrears() ? nullptr : shortcut_.read;
 }
 
-std::span<Reading> CounterSet::read() noexcept {
-  Estimator::Moment moment;
+std::span<Reading> CounterSet::read(bool is_provisional) noexcept {
+  Estimator::Moment moment{.is_provisional = is_provisional};
   const std::span<const Tally> tallies = read_tallies(&Counters::read, moment);
   return estimate(*estimator_, tallies, moment, readings_);
 }

@@ -51,7 +51,10 @@ class CounterSet final : private Armed {
 
   const Request& request() const noexcept { return request_; }
   // Found, and tried on the counters, on first use. Throws if there is none.
-  const Plan& plan();
+  const Plan& plan() { return *shared_plan(); }
+  const std::shared_ptr<const Plan>& shared_plan();
+  // In place of finding one: that of a set with the same request and options.
+  void take_plan(std::shared_ptr<const Plan> plan) { plan_ = std::move(plan); }
   // The share of the time that the plan gives a quantity. Only once it has been started.
   double planned_share(std::size_t quantity) const noexcept { return estimator_->planned_share(quantity); }
 
@@ -65,7 +68,8 @@ class CounterSet final : private Armed {
   void reset() noexcept;
   // One reading for each quantity, from the start or the last reset until now. Neither allocates nor locks,
   // so a signal handler may call it. Only while running: read before stopping.
-  std::span<Reading> read() noexcept;
+  // `is_provisional` is as in Estimator::Moment.
+  std::span<Reading> read(bool is_provisional = false) noexcept;
   // The same, for a handler that has interrupted read(). Only with CountOptions::nests_reads.
   std::span<Reading> read_nested() noexcept;
   // A cheaper read, for where every quantity is a plain exact count. If false, call read().
@@ -130,7 +134,7 @@ class CounterSet final : private Armed {
   const Machine& machine_;
   const Request request_;
   const CountOptions options_;
-  std::optional<Plan> plan_;
+  std::shared_ptr<const Plan> plan_;
   std::unique_ptr<Counters> counters_;
   std::optional<Estimator> estimator_;
   PlainCounts plain_counts_;

@@ -47,6 +47,7 @@ class Session {
 
   bool rotates_by_default() const { return options_.rotates_by_default; }
   bool keeps_armed() const { return options_.keeps_armed; }
+  bool places_threads() const { return options_.places_threads; }
 
   const Affinity& affinity() const { return options_.affinity; }
   // Binds the calling thread to where the request fits best, if the options ask for that.

@@ -67,9 +67,11 @@ std::vector<MeaningRule> meaning_rules(const Library& library, const Machine& ma
     const std::string_view formula = own_meaning(description, name).value_or(row->fields[1]);
     // With no formula of its own, it must at least count where the usual one does.
     rule.expression = parse_expression(formula == "-" ? row->fields[1] : formula, "meanings.tsv, " + name);
-    rule.match = formula == "-" || row->fields[2] == "some" ? Match::some
-                 : row->fields[2] == "rough"                ? Match::rough
-                                                            : Match::close;
+    rule.match = row->fields[2] == "close"   ? Match::close
+                 : row->fields[2] == "rough" ? Match::rough
+                                             : Match::some;
+    if (formula == "-") rule.match = Match::some;
+    rule.needs_every_operand = row->fields[2] == "each" && !rule.quantity.is_monotonic;
     rule.kinds = row->fields[3];
   }
   return rules;

@@ -15,6 +15,7 @@ struct MeaningRule {
   Expression expression{};  // empty if no workload has a known value of it
   Match match = Match::close;
   std::string_view kinds{};
+  bool needs_every_operand = false;  // to be more than 0
 
   // NaN if the workload says nothing of it.
   double expected(std::string_view kind, const Traits& traits) const;

@@ -42,8 +42,9 @@ std::vector<Trial> trials_of(const MeaningRule& rule, const Pmu& pmu,
         operands.push_back(count->second);
     }
     if (operands.size() < rule.quantity.operands.size()) continue;
-    // A ratio of dead events has no value.
-    const double measured = rule.quantity.formula.evaluate(operands);
+    // A ratio of dead events has no value, and a difference may hide one.
+    const bool hides_one = rule.needs_every_operand && std::ranges::count(operands, 0) > 0;
+    const double measured = hides_one ? 0 : rule.quantity.formula.evaluate(operands);
     trials.push_back({.observation = &observation,
                       .expected = expected,
                       .measured = std::isfinite(measured) ? measured : 0});

@@ -13,6 +13,8 @@ namespace {
 constexpr double max_tolerance_ns = 200'000;
 // About one turn on the counters. A rate from much less than that is noise.
 constexpr double turn_ns = 4'000'000;
+// In a nanosecond. Events that are rarer tend to come in bursts.
+constexpr double rare_rate = 0.003;
 
 // `own`, with as much of `earlier` as it takes to make a whole turn.
 PartialSum topped_up(PartialSum own, const PartialSum& earlier) noexcept {
@@ -50,11 +52,10 @@ Estimator::Estimator(const Request& request, const Plan& plan, const Machine& ma
     planned_shares_.push_back(countwise::planned_share(plan, quantity));
   }
   // The operands of one formula must be scaled alike, so only a lone one may follow its own trend.
-  for (std::vector<Operand>& operands : operands_) {
-    if (operands.size() != 1) continue;
-    for (Addend& addend : operands[0].addends) {
-      if (addend.anchored && pools_[addend.pool].has_instructions) trending_.push_back(&addend);
-    }
+  const auto takes_turns = [&](const Addend& addend) { return pools_[addend.pool].groups.size() > 1; };
+  for (std::size_t quantity = 0; quantity < operands_.size(); ++quantity) {
+    if (operands_[quantity].size() == 1 && std::ranges::any_of(operands_[quantity][0].addends, takes_turns))
+      trending_.push_back(quantity);
   }
 }
 
@@ -160,7 +161,10 @@ bool Estimator::is_in_arrears() const noexcept {
 
 void Estimator::take_baseline(std::span<const Tally> tallies, Moment moment) noexcept {
   start_ = moment;
-  for (Addend* const addend : trending_) addend->trend = {};
+  has_committed_ = false;
+  for (const std::size_t quantity : trending_) {
+    for (Addend& addend : operands_[quantity][0].addends) addend.trend = {};
+  }
   for (std::size_t group = 0; group < slices_.size(); ++group) {
     Slice& slice = slices_[group];
     slice.first_state = tallies[group].state;
@@ -211,9 +215,12 @@ std::optional<PartialSum> Estimator::counted(const Addend& addend) const noexcep
 }
 
 void Estimator::follow_trends() noexcept {
-  for (Addend* const addend : trending_) {
-    if (const std::optional<PartialSum> own = counted(*addend))
-      addend->trend.observe(own->count, own->counted, pools_[addend->pool].unit());
+  for (const std::size_t quantity : trending_) {
+    for (Addend& addend : operands_[quantity][0].addends) {
+      if (const std::optional<PartialSum> own = counted(addend))
+        addend.trend.observe(own->count, own->counted,
+                             addend.anchored ? pools_[addend.pool].unit() : &Work::nanoseconds);
+    }
   }
 }
 
@@ -235,8 +242,16 @@ Reading Estimator::fill_from_recent(const Addend& addend, const PartialSum& own,
 double Estimator::scaled(const Addend& addend, double count, const Work& work) const noexcept {
   const Pool& pool = pools_[addend.pool];
   const WorkUnit unit = pool.unit();
-  if (!addend.anchored || work.*unit <= 0) return scale_up(count, work, pool.work, &Work::nanoseconds);
-  return std::max(count, scale_up(count, work, pool.work, unit) * addend.trend.correction(pool.work, unit));
+  const bool is_anchored = addend.anchored && work.*unit > 0;
+  const double whole = scale_up(count, work, pool.work, is_anchored ? unit : &Work::nanoseconds) *
+                       (is_anchored && pool.has_instructions ? addend.trend.correction(pool.work, unit) : 1);
+  if (!has_committed_) return std::max(count, whole);
+  // A first turn can be very short, and later ones will bring the factor down to the planned one.
+  const double as_planned =
+      count * static_cast<double>(pool.groups.size()) / static_cast<double>(addend.slots.size());
+  const bool is_early = is_provisional_ && work.nanoseconds < turn_ns && count < rare_rate * work.nanoseconds;
+  return count +
+         std::max(0.0, (is_early ? std::min(whole, as_planned) : whole) - count) * addend.trend.credence();
 }
 
 // Turns that nearly add up may be out only by the skew between the groups' reads, or someone may have had the
@@ -445,6 +460,8 @@ void Estimator::estimate(std::span<const Tally> tallies, Moment moment,
   tolerance_ = std::min(static_cast<double>(moment.skew + start_.skew), max_tolerance_ns);
   switched_off_ =
       static_cast<double>(std::max(moment.switched_off, start_.switched_off) - start_.switched_off);
+  is_provisional_ = moment.is_provisional;
+  has_committed_ = has_committed_ || is_provisional_;
   take_slices(tallies);
   follow_trends();
   for (std::size_t quantity = 0; quantity < readings.size(); ++quantity)

@@ -19,7 +19,7 @@ class Estimator {
   Estimator(const Request& request, const Plan& plan, const Machine& machine, const Target& target,
             Scheduling scheduling);
 
-  Estimator(const Estimator&) = delete;
+  Estimator(const Estimator&) = default;
   Estimator& operator=(const Estimator&) = delete;
 
   // When the tallies were read. Groups are read one after another, so their times disagree by up to `skew`.
@@ -27,6 +27,7 @@ class Estimator {
     std::uint64_t nanoseconds = 0;
     std::uint64_t skew = 0;
     std::uint64_t switched_off = 0;  // nanoseconds since the start that the tallies know nothing of
+    bool is_provisional = false;     // later reads will follow, and may not be lower
   };
 
   // Neither allocates nor locks.
@@ -151,10 +152,12 @@ class Estimator {
   std::vector<double> planned_shares_;
   std::vector<double> operand_values_;
   std::vector<History> histories_;
-  std::vector<Addend*> trending_;
+  std::vector<std::size_t> trending_;  // the quantities that are one operand, which takes turns
   bool may_rotate_;
   bool needs_clock_ = false;
-  bool remembers_ = false;  // some Addend::recent may be set
+  bool is_provisional_ = false;
+  bool has_committed_ = false;  // to a provisional value, in this interval
+  bool remembers_ = false;      // some Addend::recent may be set
   Moment start_;
   std::uint64_t elapsed_ = 0;
   double tolerance_ = 0;

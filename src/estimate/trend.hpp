@@ -17,6 +17,7 @@ class Trend {
     const double instructions = work.instructions - instructions_;
     squares_ += instructions * instructions / length;
     products_ += instructions * (count - count_) / length;
+    count_squares_ += (count - count_) * (count - count_) / length;
     ++steps_;
     count_ = count;
     length_ = work.*unit;
@@ -37,12 +38,21 @@ class Trend {
     return std::clamp(1 + slope * (all.instructions / all.*unit / speed - 1), 1 / furthest, furthest);
   }
 
+  // How much of what scaling adds is to be believed, from 0 to 1. A count that came in one burst says little
+  // about the turns that were missed, and an estimate that is too high can never come down.
+  double credence() const noexcept {
+    if (steps_ < 2 || count_ <= 0) return 1;
+    const double variance = std::max(0.0, count_squares_ * length_ / (count_ * count_) - 1) / steps_;
+    return 1 / (1 + 2 * variance * variance);
+  }
+
  private:
   double count_ = 0;
   double length_ = 0;
   double instructions_ = 0;
   double squares_ = 0;
   double products_ = 0;
+  double count_squares_ = 0;
   double steps_ = 0;
 };
 

@@ -39,6 +39,7 @@ printf '%-44s %12s %12s %6s\n' "$1" countwise baseline ratio
   print_row "PAPI_read, against a bare read" "$(call_cost $rounds read $events)" "$(call_cost $rounds bare-read $bare)"
   compare "PAPI_start + PAPI_stop" $rounds start-stop $events
   COUNTWISE_KEEP_ARMED=1 compare "The same, staying armed" $rounds start-stop $events
+  compare "Create, add, start, stop and destroy" 20 life $events
   [ -z "$many" ] || compare "PAPI_read of 24 rotating events" 10 rotating-read $many
   if [ "$1" = arm64 ]; then
     echo 1 >/proc/sys/kernel/perf_user_access

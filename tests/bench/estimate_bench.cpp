@@ -78,7 +78,7 @@ Values countwise_values(const Run& run, std::uint64_t period) {
   CounterSet counter_set(backend, run.machine, request, options);
   run.wait_to_start(kernel);
   counter_set.start();
-  replay(kernel, run.trace, run.events, period, [&] { counter_set.read(); });
+  replay(kernel, run.trace, run.events, period, [&] { counter_set.read(true); });
   Values values;
   for (const Reading& reading : counter_set.read()) {
     values.push_back(reading.status == Status::not_measured ? 0 : reading.value);

@@ -57,14 +57,9 @@ record tuning cc1plus "$(g++ -print-prog-name=cc1plus)" -quiet -O1 -fpreprocesse
 record tuning perl perl -ane '$n{$_}++ for @F; END { print "$_ $n{$_}\n" for sort keys %n }' few
 record tuning bzip2 bzip2 -c mixed
 
-record held-out xz xz -T1 -3 -c mixed
-record held-out zstd zstd -q --single-thread -12 -c mixed few
-record held-out sqlite3 sqlite3 :memory: 'create table t(n integer, a, b, c, d, e)' '.separator " "' '.import few t' \
-  'create index i on t(a)' 'select b, count(*) from t group by b order by 2 desc limit 5'
-record held-out python3 /usr/bin/python3 -S -c '
-import collections, json
-rows = [line.split() for line in open("few")]
-counts = collections.Counter(word for row in rows for word in row)
-print(len(json.loads(json.dumps(sorted(counts.items())))))'
+record held-out jq jq -Rn '[inputs | split(" ")] | group_by(.[1]) | map(length) | max' <(head -n 12000 few)
+record held-out lz4 lz4 -9 -m -c mixed few few
 # shellcheck disable=SC2016
-record held-out mawk mawk '{ n[$2] += $1; s[$3] = s[$3] "x" } END { for (w in n) printf "%s %f\n", w, sqrt(n[w]) }' words
+record held-out tclsh tclsh /dev/stdin <<<'foreach word [read [open few]] { incr n($word) }; puts [llength [lsort [array names n]]]'
+record held-out lua lua5.3 -e 'local t = {}; for l in io.lines("few") do t[#t + 1] = l:upper() end; table.sort(t); print(#t)'
+record held-out sed sed -E 's/([a-z]+) ([a-z]+)/\2 \1/' <(head -n 9000 few)

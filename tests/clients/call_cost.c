@@ -1,6 +1,6 @@
 /* Usage: call_cost ROUNDS WHAT [EVENT...]
    Prints the nanoseconds that one round of WHAT takes, which in a guest is the number of instructions.
-   WHAT: read, start-stop, rotating-read, init, listing, or with no PAPI at all, bare-read of the events
+   WHAT: read, start-stop, life, rotating-read, init, listing, or with no PAPI at all, bare-read of the events
    TYPE:CONFIG. The least of several batches is taken, to leave out the timer's ticks. WHAT memory prints the
    kilobytes in use once PAPI is set up, and those that ROUNDS sets add each. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
@@ -77,6 +77,13 @@ static int start_and_stop(void) {
   return result == PAPI_OK ? PAPI_stop(set, values) : result;
 }
 
+static int whole_life(char** events) {
+  make_set(events, 0);
+  check(start_and_stop());
+  check(PAPI_cleanup_eventset(set));
+  return PAPI_destroy_eventset(&set);
+}
+
 /* In all that a C program would not have mapped anyway: PAPI, libpfm4, countwise, their libraries and the
  * heap. */
 static long resident_kilobytes(void) {
@@ -126,6 +133,8 @@ int main(int argc, char** argv) {
     printf("%.0f\n", nanoseconds() - start);
   } else if (strcmp(what, "memory") == 0) {
     print_memory(argv + 3);
+  } else if (strcmp(what, "life") == 0) {
+    PRINT_COST(whole_life(argv + 3));
   } else if (strcmp(what, "start-stop") == 0) {
     make_set(argv + 3, 0);
     PRINT_COST(start_and_stop());

@@ -5,9 +5,9 @@
 #include "core/files.hpp"
 #include "core/format.hpp"
 #include "core/settings.hpp"
+#include "core/text.hpp"
 #include "region/regions.hpp"
 #include "unit/count/bound_kernel.hpp"
-#include "core/text.hpp"
 
 using namespace countwise;
 using namespace countwise::test;
@@ -64,7 +64,8 @@ class FakeProgram {
     for (const Quantity& quantity :
          session_->library().parse_request({"PM_MMA_ISSUED"}, {"overview,cpi_stack"}).quantities) {
       for (const Event& event : quantity.operands) {
-        if (event.best().type == raw_type && !has_word("PM_RUN_CYC cycles instructions", event.name)) events_.emplace(event.name, event);
+        if (event.best().type == raw_type && !has_word("PM_RUN_CYC cycles instructions", event.name))
+          events_.emplace(event.name, event);
       }
     }
     for (const auto& [name, event] : events_) kernel_.alias(event);

@@ -268,6 +268,11 @@ static bool follows_second_init(const Difference* difference) {
          (difference->kind == FACT || !stock_gave(difference, PAPI_OK));
 }
 
+static bool follows_a_rate_call(const Difference* difference) {
+  return only_stock_is_wrong(difference, VALUE) && difference->stock.expectation->had_rate_call &&
+         !is_hardware(counted_event(difference));
+}
+
 /* On Linux 5.10, a fork also fails while stock has an inherited set that begins with a software event. */
 static bool stock_crashed(const Difference* difference) {
   return only_stock_is_wrong(difference, CRASH);
@@ -328,6 +333,7 @@ static const struct {
     {"Calls that crash PAPI", stock_crashed},
     {"Cleaning up a set that has a profile", ends_a_profile},
     {"Presets after a second `PAPI_library_init`", follows_second_init},
+    {"A software event after `PAPI_ipc`", follows_a_rate_call},
     {"Presets", is_another_preset},
     {"`PAPI_L1_DCW` on Power10", counts_completed_stores},
     {"`PAPI_BR_` and `PAPI_TLB_` presets on Neoverse", counts_retired_branches_or_walks},

@@ -182,6 +182,7 @@ static void change_library(Ledger* ledger, const Step* step) {
   if (step->operation == DEFAULT_DOMAIN) ledger->default_domain = domain_meant(ledger, step->number);
   if (step->operation == DEFAULT_GRANULARITY) ledger->default_whole_cpu = step->number == PAPI_GRN_SYS;
   ledger->was_shut_down |= step->operation == SHUTDOWN;
+  ledger->had_rate_call |= step->operation == IPC_OF_LOOP;
   if (step->operation == SPAWN) ledger->page_faults[step->number] = ledger->switches[step->number] = 0;
   for (SetState* set = ledger->sets; set < ledger->sets + MAX_SETS; ++set) {
     if (step->operation == SPAWN) {
@@ -244,7 +245,8 @@ void follow(Ledger* ledger, const Step* step, const Result* result, Expectation*
   SetState* subject = acts_on_set(step->operation) ? &ledger->sets[step->set] : NULL;
   *expectation = (Expectation){.set = subject != NULL ? *subject : (SetState){0},
                                .whole_cpu_by_default = ledger->default_whole_cpu,
-                               .was_shut_down = ledger->was_shut_down};
+                               .was_shut_down = ledger->was_shut_down,
+                               .had_rate_call = ledger->had_rate_call};
 
   for (SetState* set = ledger->sets; set < ledger->sets + MAX_SETS; ++set) {
     const Tally share = share_of(set, step, own);

@@ -45,7 +45,7 @@ typedef struct {
   const Machine* machine;
   int monitor_events;
   int default_domain, all_domains;
-  bool default_whole_cpu, was_shut_down;
+  bool default_whole_cpu, was_shut_down, had_rate_call;
   SetState sets[MAX_SETS];
   /* From the last step, and from each actor's last step. */
   long long time;
@@ -62,7 +62,7 @@ typedef struct {
   /* Some of the set's events have perhaps not had a turn on a counter since the start. */
   bool may_lack_a_turn;
   bool counters_are_busy; /* with another set */
-  bool whole_cpu_by_default, was_shut_down;
+  bool whole_cpu_by_default, was_shut_down, had_rate_call;
   Range interrupts;
   /* As it was when the step began. */
   SetState set;

@@ -80,7 +80,7 @@ void stop_monitor(Monitor* monitor) {
   while (monitor->count > 0) close(monitor->descriptors[--monitor->count]);
 }
 
-bool counters_are_free(void) {
+bool counters_are_free(bool pinned) {
 #ifdef __powerpc64__
   static const unsigned long codes[] = {0x10002, 0x20002, 0x30002, 0x40002}; /* One on each of PMC1 to 4. */
 #else
@@ -89,15 +89,19 @@ bool counters_are_free(void) {
   enum { MEMBERS = sizeof codes / sizeof codes[0] };
   int group[MEMBERS];
   for (int i = 0; i < MEMBERS; ++i) {
-    const struct perf_event_attr member = {
-        .type = PERF_TYPE_RAW, .config = codes[i], .disabled = i == 0, .exclude_kernel = 1, .exclude_hv = 1};
+    const struct perf_event_attr member = {.type = PERF_TYPE_RAW,
+                                           .config = codes[i],
+                                           .disabled = i == 0,
+                                           .pinned = pinned && i == 0,
+                                           .exclude_kernel = 1,
+                                           .exclude_hv = 1};
     group[i] = open_event(member, 0, -1, i == 0 ? -1 : group[0]);
     require(group[i] >= 0, "a group outside PAPI");
   }
   long long count = 0;
   ioctl(group[0], PERF_EVENT_IOC_ENABLE, 0);
   known_loop(1000);
-  require(read(group[0], &count, sizeof count) == sizeof count, "read");
+  require(read(group[0], &count, sizeof count) >= 0, "read");
   for (int i = MEMBERS; i-- > 0;) close(group[i]);
   return count > 0;
 }

@@ -34,6 +34,6 @@ Monitor start_monitor(const Machine* machine, int events);
 void stop_monitor(Monitor* monitor);
 
 /* Whether a group of the calling thread that needs most of the counters gets them. */
-bool counters_are_free(void);
+bool counters_are_free(bool pinned);
 
 #endif

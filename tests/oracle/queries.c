@@ -209,7 +209,8 @@ int run_query(const Step* step, int set, Trace* trace) {
     case HOST_STATE:
       return host_state(trace);
     case OUTSIDE_COUNTERS:
-      note(trace, "counters are free", "%d", counters_are_free());
+      note(trace, "counters are free", "%d", counters_are_free(false));
+      note(trace, "counters can be pinned", "%d", counters_are_free(true));
       return PAPI_OK;
     default:
       return describe_set(trace, set);

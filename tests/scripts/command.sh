@@ -34,8 +34,10 @@ printf '\357\273\277 pm_cyc ,\r\n\r\n# a comment\r\nPM_INST_CMPL,\r\n' >events.t
 check "a list saved on Windows plans as a clean one" equals \
   "$(plan --machine power10 --csv -e @events.txt)" "$(plan --machine power10 --csv -e pm_cyc,PM_INST_CMPL)"
 
-for machine in power10 power9 neoverse-n1 skylake icelakex tigerlake sapphirerapids alderlake zen4 zen5; do
-  check "$machine has IPC" countwise plan --machine $machine -M ipc
+for machine in power9 power10 power11 neoverse-n1 neoverse-n2 neoverse-n3 neoverse-v1 neoverse-v2 neoverse-v3 grace a64fx \
+  skylake icelakex tigerlake sapphirerapids emeraldrapids graniterapids sierraforest alderlake zen2 zen3 zen4 zen5; do
+  check "$machine has IPC and top-down" countwise plan --machine $machine --require-all -M ipc,TopdownL1
+  check "$machine has its family's presets" between "$(countwise list --machine $machine --countable --csv 'PAPI_*' | grep -c ,preset,)" 17 108
   countwise topology --machine $machine --save saved.json >/dev/null
   check "$machine plans alike when saved" equals \
     "$(plan --machine saved.json --csv -e cycles,branches)" "$(plan --machine $machine --csv -e cycles,branches)"
@@ -48,6 +50,17 @@ check "the Power10 has two sockets of SMT8" contains "$(topology power10-two-soc
 check "the hybrid Intel has two kinds of core" matches "$(topology intel-hybrid)" 'cpu_atom +alderlake-e +16-23'
 check "the big.LITTLE Arm has two kinds of core" equals "$(topology arm-big-little | grep -c '^armv8_')" 2
 check "the cgroup leaves two CPUs" matches "$(topology arm-cgroup)" 'Allowed CPUs +2-3'
+
+check "a plan goes on without what the machine lacks" plan --machine power10 -e instructions,stalled-cycles-frontend,mem-loads
+check "--require-all makes that status 3" exits_with 3 plan --machine power10 --require-all -e instructions,stalled-cycles-frontend
+check "only equal events are alternatives" exits_with 2 plan --machine power9 --exact -e PM_L2_LD_HIT,PM_L1_ICACHE_MISS
+check "a group of six on a PMU with four counters is a conflict" exits_with 2 plan --machine icelakex \
+  -e "{$(for event in 1 2 3 4 5 6; do printf 'uncore_imc/event=%s/,' $event; done)}"
+echo '{"Header": {"Version": "1"}, "Events": [{"EventName": "MINE.ANY", "EventCode": "0xD1", "UMask": "0x08"}]}' >intel.json
+check "Intel's published form of event file is read" contains "$(plan --machine skylake --json --event-file intel.json -e MINE.ANY)" 0x8d1
+for word in bandwidth energy roofline; do
+  check "list finds $word" matches "$(countwise list --machine sapphirerapids $word)" '^[a-z_]+ +yes'
+done
 
 check "list searches names" contains "$(countwise list --machine power10 pm_8flop)" PM_8FLOP_CMPL
 check "list searches descriptions" contains "$(countwise list --machine power10 'quad-precision')" PM_DPP_FLOP_CMPL
@@ -73,6 +86,10 @@ check "a formula nested too deep is refused" refused deep countwise plan --machi
 check "a metric file nested too deep is refused" refused "not an array of objects" \
   countwise plan --machine power10 --metric-file nested.json -M x
 check "a list that is too long is refused" refused "20000 names" countwise plan --machine power10 -e @long.txt
+awk 'BEGIN { while (++code <= 20000) printf "r%x,", code * 256 + 2 }' >raw.txt
+check "20,000 raw events are planned" capped countwise plan --machine zen4 --csv -o plan.csv -e @raw.txt
+awk 'BEGIN { printf "{"; while (++member <= 200000) printf "\"m%d\": 0,", member; print "\"format\": 1}" }' >wide.json
+check "a machine file with 200,000 members is refused" refused wide.json countwise topology --machine wide.json
 { printf [ && repeated 0, 5000000; } >values.json
 check "a result with too many values is refused" refused limit countwise report values.json
 check "a huge machine file is refused" refused limit countwise plan --machine huge.json -e cycles

@@ -46,6 +46,18 @@ check "the tarball installs, with the system's libpfm4" as_user "mkdir -p unpack
 check "it has no libpfm4 of its own" test ! -e "$home/tarball/lib/libpfm.so"
 check_installation tarball
 
+# This system's package database knows none of RHEL's names, and its compiler none of RHEL's flags.
+mkdir -p "$home/rpm/SOURCES"
+cp "$home/papi.tar.gz" "$home/rpm/SOURCES/papi-7.2.0.tar.gz"
+cp "$home/countwise.tar.gz" "$home/rpm/SOURCES/countwise-$(sed -n 's/^Version: *//p' "$top/packaging/countwise.spec").tar.gz"
+[ "$(id -u)" != 0 ] || chown -R nobody "$home/rpm"
+check "the RPM builds" as_user "rpmbuild --quiet --nodeps --define '_topdir $home/rpm' --define 'optflags -O2' \
+  --define 'configure_options ${werror:-}' -tb rpm/SOURCES/countwise-*.tar.gz"
+rpm=$(echo "$home"/rpm/RPMS/*/countwise-[0-9]*.rpm)
+check "it has PAPI and the command" contains "$(rpm -qlp "$rpm" | xargs)" /opt/countwise/bin/papi_avail
+check "and nothing that the system's PAPI has" equals "$(rpm -qlp "$rpm" | grep -vE '^/opt/countwise|/countwise|/\.build-id')" ""
+check "nor does it pass for that" lacks "$(rpm -qp --provides "$rpm")" libpapi
+
 if [ -e "$top/.git" ]; then
   check "a clone installs" as_user "git clone file://$home/countwise.git checkout
     checkout/setup.sh build --prefix $home/clone

@@ -31,8 +31,8 @@ check "PAPI_sprofil fills its buckets" samples_are_right "$out" thread0.0 100000
 out=$(papi_overflow hardware 3 1000003 PAPI_TOT_CYC,perf::TASK-CLOCK)
 for thread in thread0 thread1 thread2; do
   check "two events in three threads: $thread's cycles" samples_are_right "$out" $thread.0 1000003 3
-  # The clock also counts time in the kernel, where it is not sampled. So the loop is the measure.
-  check "and its clock" samples_are_right "$out" $thread.1 1000003 3 200000000
+  # The clock also counts time in the kernel, where Arm does not sample it. So the loop is the measure there.
+  check "and its clock" samples_are_right "$out" $thread.1 1000003 3 "$([ "$TEST_TARGET" = power10 ] || echo 200000000)"
 done
 out=$(papi_overflow software 1 1000000 PAPI_TOT_INS)
 check "forced software overflow calls the handler" between "$(value_of "$out" thread0.0 2)" 10 200

@@ -5,7 +5,7 @@
 . "$TEST_SOURCE/scripts/lib.sh"
 
 # About 2,000 samples. A guest's step takes 3 ns.
-if [ "$TEST_TARGET" = native ]; then steps=400 period=200000; else steps=30 period=100000; fi
+if [ "$TEST_TARGET" = native ]; then steps=400 period=200000; else steps=75 period=100000; fi
 take() { countwise record -o p.json -e cpu-clock -c $period "$@" 2>errors && countwise report --folded p.json >folded; }
 # share PATTERN: the percentage of the samples whose folded stacks match.
 share() { awk -v pattern="$1" '{ all += $NF } $0 ~ pattern { some += $NF } END { printf "%.1f\n", 100 * some / all }' folded; }

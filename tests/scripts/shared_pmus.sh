@@ -1,6 +1,6 @@
 #!/bin/sh
 # targets: power10 arm64
-# guest: GUEST_MODULES=tests/kernel GUEST_NODES=2 GUEST_CORES=2 GUEST_QEMU=10 GUEST_ICOUNT=6
+# guest: GUEST_MODULES=tests/kernel GUEST_NODES=2 GUEST_CORES=2 GUEST_QEMU=10 GUEST_ICOUNT=2
 # Shared PMUs under Linux's perf core, on two packages that together read 144 GB/s and write 72, and take 300 W.
 # shellcheck source=tests/scripts/lib.sh
 . "$TEST_SOURCE/scripts/lib.sh"

@@ -15,8 +15,10 @@ class OpenGroup {
   enum Reply : std::size_t { plain_reply, usual_reply, nested_reply };
 
   // With the process's `descriptor_limit` it may outlast the call. Without, it is a trial.
-  explicit OpenGroup(Kernel& kernel, std::optional<std::uint64_t> descriptor_limit = {})
-      : kernel_(kernel), descriptor_limit_(descriptor_limit) {}
+  // `groups` are read together, and share what checking their descriptors may cost.
+  explicit OpenGroup(Kernel& kernel, std::optional<std::uint64_t> descriptor_limit = {},
+                     std::size_t groups = 1)
+      : kernel_(kernel), descriptor_limit_(descriptor_limit), trusted_microseconds_(100 * groups) {}
   OpenGroup(const OpenGroup&) = delete;
   OpenGroup& operator=(const OpenGroup&) = delete;
   ~OpenGroup();
@@ -32,7 +34,7 @@ class OpenGroup {
   int disable() noexcept;
 
   // Whether the descriptors that it reads are still its own.
-  bool is_intact() noexcept;
+  bool seems_intact() noexcept { return seems_intact(kernel_); }
   bool is_on_this_cpu() noexcept;
   void read(Tally& tally, Reply reply = usual_reply) noexcept;
 
@@ -64,6 +66,7 @@ class OpenGroup {
   GroupState read_group(System& kernel, std::uint64_t* reply) noexcept;
   template <typename System>
   static bool read_page(System& kernel, const Page& page, std::uint64_t& total) noexcept;
+  bool is_intact() noexcept;
   GroupState read_members(std::uint64_t* reply) noexcept;
   bool read_pages(std::uint64_t* reply) noexcept;
   void unmap_pages() noexcept;
@@ -72,6 +75,7 @@ class OpenGroup {
   const std::optional<std::uint64_t> descriptor_limit_;
   std::vector<Descriptor> descriptors_;
   std::atomic<std::uint64_t> checked_at_ = 0;
+  const std::uint64_t trusted_microseconds_;
   bool reads_members_ = false;
   std::vector<const Page*> pages_;
   int mapping_thread_ = 0;
@@ -81,12 +85,11 @@ class OpenGroup {
   long reply_bytes_ = 0;
 };
 
-// Checking costs a system call. One that was made moments ago will do, which keeps the cost to about 1% of
+// Checking costs a system call. One that was made moments ago will do, which keeps the cost under 1% of
 // the time.
 template <typename System>
 inline bool OpenGroup::seems_intact(System& kernel) noexcept {
-  constexpr std::uint64_t trusted_microseconds = 50;
-  return kernel.rough_microseconds() - checked_at_.load(std::memory_order_relaxed) < trusted_microseconds ||
+  return kernel.rough_microseconds() - checked_at_.load(std::memory_order_relaxed) < trusted_microseconds_ ||
          is_intact();
 }
 

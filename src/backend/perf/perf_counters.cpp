@@ -34,7 +34,7 @@ PerfCounters::PerfCounters(Kernel& kernel, const Plan& plan)
 }
 
 OpenGroup& PerfCounters::add_group(std::size_t position, const Group& group, bool pinned) {
-  groups_.push_back({.group = std::make_unique<OpenGroup>(kernel_, descriptor_limit_),
+  groups_.push_back({.group = std::make_unique<OpenGroup>(kernel_, descriptor_limit_, tallies_.size()),
                      .position = position,
                      .pinned = pinned,
                      .is_shared = group.leader().is_shared(),
@@ -134,8 +134,8 @@ bool PerfCounters::has_fallen_behind(OpenGroup::Reply reply) noexcept {
 
 bool PerfCounters::is_intact() noexcept {
   return std::all_of(groups_.begin(), groups_.end(),
-                     [](const Entry& entry) { return entry.group->is_intact(); }) &&
-         (!clock_.group || clock_.group->is_intact());
+                     [](const Entry& entry) { return entry.group->seems_intact(); }) &&
+         (!clock_.group || clock_.group->seems_intact());
 }
 
 bool PerfCounters::is_known_to_count() noexcept {
@@ -150,12 +150,17 @@ Shortcut PerfCounters::shortcut() noexcept {
 std::optional<std::size_t> PerfCounters::pause(int source) noexcept {
   const auto found = sources_.find(source);
   if (found == sources_.end()) return std::nullopt;
+  // Or the pause would look like a loss of the counters.
+  if (clock_.group) clock_.group->disable();
   found->second.group->disable();
   return found->second.event;
 }
 
 void PerfCounters::resume(int source) noexcept {
-  if (const auto found = sources_.find(source); found != sources_.end()) found->second.group->enable(false);
+  const auto found = sources_.find(source);
+  if (found == sources_.end()) return;
+  found->second.group->enable(false);
+  if (clock_.group) clock_.group->enable(false);
 }
 
 }  // namespace countwise::perf

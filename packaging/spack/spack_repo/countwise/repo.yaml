@@ -1,0 +1,3 @@
+repo:
+  namespace: countwise
+  api: v2.0
