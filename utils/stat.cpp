@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/format.hpp"
+#include "core/text.hpp"
 #include "options.hpp"
 #include "output_options.hpp"
 #include "region/stat_link.hpp"
@@ -26,6 +27,16 @@ bool may_tell_regions(const StatJob& job) {
   return !options.command.empty() && !options.counts_cpus() && !options.is_attached() && !options.passes &&
          !options.spread && !options.interval && !options.is_switched() &&
          job.session.backend().capabilities().follows_threads && !StatLink::is_overridden();
+}
+
+// These groups have the same traffic from two sources, so a machine or a user usually lacks one. A launcher
+// would end the whole job for that status, and "report" gives it in any case.
+bool may_lack_values(const Result& result, const std::vector<std::string>& metrics) {
+  return result.rank && std::ranges::any_of(metrics, [](const std::string& list) {
+           return std::ranges::any_of(split(list, ','), [](std::string_view name) {
+             return has_word("overview roofline", lower_case(trimmed(name)));
+           });
+         });
 }
 
 // The lines of a timeline have gone out already, and as in perf no totals follow them.
@@ -101,7 +112,8 @@ int run_stat(CommandLine& line) {
       destination.write(separator.empty() ? forms_of(report) : perf_forms(report, options, separator));
   if (ending.status != 0) return ending.status;
   if (!is_written) return exit_bad_request;
-  return !request_options.empty() && lacks_a_value(result.values) ? exit_not_measured : exit_success;
+  if (request_options.empty() || may_lack_values(result, request_options.metrics())) return exit_success;
+  return lacks_a_value(result.values) ? exit_not_measured : exit_success;
 }
 
 const Subcommand stat("stat", "Count events for a command, running processes or whole CPUs", run_stat);

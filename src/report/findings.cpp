@@ -176,8 +176,13 @@ std::string unmeasured_text(const Report& report, const RegionTree& tree) {
     const auto lacks_it = [&](const Values& values) {
       return !values.empty() && values[index].status == Status::not_measured && !values[index].is_elsewhere();
     };
-    if (lacks_it(report.result.values) || std::ranges::any_of(tree.regions, lacks_it, &Region::values))
-      names.push_back(report.result.definitions[index].name);
+    const auto regions =
+        static_cast<std::size_t>(std::ranges::count_if(tree.regions, lacks_it, &Region::values));
+    const bool is_everywhere =
+        lacks_it(report.result.values) || (regions > 0 && regions == tree.regions.size());
+    if (is_everywhere || regions > 0)
+      names.push_back(report.result.definitions[index].name +
+                      (is_everywhere ? "" : " in " + counted(regions, "region")));
   }
   return names.empty() ? ""
                        : formatted("Not measured: {}. The reasons are below each table.", first_few(names));

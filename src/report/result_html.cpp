@@ -54,10 +54,9 @@ std::string values_html(const Report& report, const Values& values, const std::v
   if (has_bars) columns.push_back({"Share", Content::number});
   columns.push_back({"Status"});
   if (!ranges.empty())
-    columns.insert(columns.end(), {{"Lowest", Content::number},
-                                   {"Mean", Content::number},
-                                   {"Highest", Content::number},
-                                   {formatted("Outlying {}s", report.noun)}});
+    columns.insert(
+        columns.end(),
+        {{"Lowest", Content::number}, {"Mean", Content::number}, {"Highest", Content::number}, {"Outliers"}});
   std::string html = table_start(columns);
   for (const Node& node : nodes) {
     const ValueDefinition& definition = definitions[node.index];
@@ -98,11 +97,11 @@ std::string cards_html(const Result& result) {
   std::string html;
   for (const std::size_t index : chosen) {
     const ValueDefinition& definition = result.definitions[index];
-    html += formatted(
-        "<div title=\"{}\"><dt>{}{}</dt><dd>{}</dd></div>\n", escaped(definition.description),
-        escaped(definition.name),
-        result.values[index].status == Status::exact ? "" : " <span class=\"warning\">estimated</span>",
-        escaped(magnitude_text(definition, result.values[index].value)));
+    std::string label = definition.name;
+    if (!definition.is_count) std::ranges::replace(label, '_', ' ');
+    html += formatted("<div title=\"{}\"><dt>{}</dt><dd>{}{}</dd></div>\n", escaped(definition.description),
+                      escaped(label), escaped(magnitude_text(definition, result.values[index].value)),
+                      result.values[index].status == Status::exact ? "" : "<small>estimated</small>");
   }
   return html.empty() ? "" : "<dl class=\"cards\">\n" + html + "</dl>\n";
 }

@@ -96,7 +96,8 @@ PageExtras roofline_extras(const Roofline& roofline) {
   }
   extras.html += table_end + list_html("reasons", roofline.notes);
   if (roofline.points.empty()) return extras;
-  const RooflinePoint& point = roofline.points.front();
+  const RooflinePoint& point =
+      roofline.points[roofline.points.size() > 1 && roofline.points[0].region.empty() ? 1 : 0];
   extras.findings = {formatted("{} is under the {} roof, and reaches {:.0f}% of what that allows.",
                                point.region.empty() ? "The run" : point.region, roof_name(point),
                                100 * point.share())};

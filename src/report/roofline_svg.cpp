@@ -88,6 +88,7 @@ std::string roofline_svg(const Roofline& roofline) {
           style, across.pixel_of(peak / bandwidth), up.pixel_of(rate), label);
     }
   }
+  std::vector<std::pair<double, double>> labelled;
   for (std::size_t index = 0; index < std::min(roofline.points.size(), most_points); ++index) {
     const RooflinePoint& point = roofline.points[index];
     const std::string name = escaped(point.region.empty() ? "whole run" : point.region);
@@ -95,9 +96,13 @@ std::string roofline_svg(const Roofline& roofline) {
     svg +=
         formatted(R"(<circle cx="{:.1f}" cy="{:.1f}" r="5"><title>{}: {} of the attainable</title></circle>)",
                   x, y, name, share_text(point.share()));
-    if (index < most_labels)
-      svg += formatted(R"(<text class="label" x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)",
-                       x > 600 ? x - 9 : x + 9, y + 12, x > 600 ? "end" : "start", name);
+    const auto is_near = [&](const auto& other) {
+      return std::abs(other.first - x) < 60 && std::abs(other.second - y) < 13;
+    };
+    if (labelled.size() == most_labels || std::ranges::any_of(labelled, is_near)) continue;
+    labelled.emplace_back(x, y);
+    svg += formatted(R"(<text class="label" x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)",
+                     x > 600 ? x - 9 : x + 9, y + 12, x > 600 ? "end" : "start", name);
   }
   return formatted(
       R"(<figure class="wide"><svg viewBox="0 0 740 380" role="img" aria-label="Roofline">{}</svg><figcaption class="faint">The roofs are those of {} core{}.</figcaption></figure>)"

@@ -59,8 +59,12 @@ std::vector<std::string> reasons_in(const std::vector<ValueDefinition>& definiti
   std::map<std::pair<Status, std::string>, std::vector<std::string>> names;
   for (std::size_t index = 0; index < values.size(); ++index) {
     const Value& value = values[index];
-    if (value.reason != Reason::none)
-      names[{value.status, value.explanation()}].push_back(definitions[index].name);
+    if (value.reason == Reason::none) continue;
+    // So that one cause takes one line.
+    std::string reason = value.explanation();
+    if (reason.starts_with(definitions[index].name + " needs "))
+      reason.replace(0, definitions[index].name.size(), "it");
+    names[{value.status, reason}].push_back(definitions[index].name);
   }
   std::vector<std::string> reasons;
   for (const auto& [key, those] : names) {

@@ -7,6 +7,8 @@
 . "$TEST_SOURCE/scripts/lib_stat.sh"
 # shellcheck source=tests/scripts/lib_browser.sh
 . "$TEST_SOURCE/scripts/lib_browser.sh"
+# shellcheck source=tests/scripts/lib_mpi.sh
+. "$TEST_SOURCE/scripts/lib_mpi.sh"
 first=$(watch 0)
 
 as_rank 1 2 countwise stat -o 'pattern/%r.json' true
@@ -25,13 +27,6 @@ check "a rank past the job's size gives 2" exits_with 2 as_rank 2 2 countwise st
 allowed=$(awk '/^Cpus_allowed_list/ { sub(/[-,].*/, "", $2); print $2 }' /proc/self/status)
 check "a rank's binding is kept" matches \
   "$(as_rank 0 2 taskset -c "$allowed" countwise stat --spread -o bound grep Cpus_allowed_list /proc/self/status)" ":.$allowed\$"
-
-# Shared memory and the loopback interface, and nothing else.
-launch() {
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive \
-    mpirun.openmpi --oversubscribe --bind-to none --mca plm isolated --mca pml ob1 --mca btl self,vader \
-    --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 -np "$@"
-}
 
 if command -v mpirun.openmpi >/dev/null; then
   mpicc.openmpi -O2 -fopenmp -Wall -Werror "$TEST_SOURCE/../examples/mpi/heat.c" -o heat

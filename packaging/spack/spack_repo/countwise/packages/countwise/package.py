@@ -9,6 +9,7 @@ class Countwise(AutotoolsPackage):
     """PAPI with CPU counters that give the status of every value, and the countwise command."""
 
     # Spack looks in the current folder for the tarball that "make dist" writes.
+    # This file is in that tarball, so it cannot hold its checksum: install with --no-checksum.
     manual_download = True
     url = "file://{0}/countwise-0.2.0.tar.gz".format(os.getcwd())
 
@@ -23,9 +24,10 @@ class Countwise(AutotoolsPackage):
     depends_on("fortran", type="build")
     depends_on("perl", type="build")
     depends_on("pkgconfig", type="build")
-    depends_on("cli11", type="build")
-    depends_on("fmt", type="build")
-    depends_on("nlohmann-json", type="build")
+    # Only their headers are used, but Spack adds a package's include folder only if it is linked.
+    depends_on("cli11")
+    depends_on("fmt")
+    depends_on("nlohmann-json")
     depends_on("hwloc@2.1:")
     depends_on("elfutils", when="+elfutils")
 
