@@ -1,8 +1,8 @@
 ! Counts a small computation through PAPI. Nothing here is particular to countwise.
-! Build: gfortran count.f90 $(pkg-config --cflags --libs papi)
+! Build: gfortran -cpp -ffree-line-length-none count.f90 $(pkg-config --cflags --libs papi)
 program count
   implicit none
-  include 'f90papi.h'
+#include "f90papi.h"
   integer, parameter :: length = 1000000
   character(len=32) :: events(2) = [character(len=32) :: 'PAPI_TOT_INS', 'PAPI_TOT_CYC']
   integer(kind=8) :: counts(2)

@@ -25,7 +25,7 @@ void show_passes(std::size_t done, std::size_t all) {
 bool may_tell_regions(const StatJob& job) {
   const RunOptions& options = job.options;
   return !options.command.empty() && !options.counts_cpus() && !options.is_attached() && !options.passes &&
-         !options.spread && !options.interval && !options.is_switched() &&
+         !options.spread && !options.interval && !options.kernel && !options.is_switched() &&
          job.session.backend().capabilities().follows_threads && !StatLink::is_overridden();
 }
 
@@ -44,8 +44,9 @@ Forms perf_forms(const Report& report, const RunOptions& options, const std::str
   const Result& result = report.result;
   const Interval whole{
       .values = result.values, .subtotals = result.subtotals, .busy_time = result.work.nanoseconds};
-  return {.text = [text = options.interval ? "" : perf_lines(report, whole, false, separator)](
-                      const Screen&) { return text; },
+  return {.text = [text = options.interval ? ""
+                                           : perf_lines(report, whole, false, separator) +
+                                                 perf_comments(report)](const Screen&) { return text; },
           .json = {},
           .csv = {},
           .notes = {}};
@@ -72,7 +73,7 @@ int run_stat(CommandLine& line) {
       session, options,
       request_options.empty() ? std::nullopt : std::optional(request_options.request(session.library())),
       result);
-  if (!request_options.empty() && may_tell_regions(job)) {
+  if (!request_options.empty() && separator.empty() && may_tell_regions(job)) {
     job.events = request_options.events();
     job.metrics = request_options.metrics();
     definitions.pass_to_commands();

@@ -78,7 +78,8 @@ std::vector<int> processes_in(const std::string& list) {
   }
   std::sort(processes.begin(), processes.end());
   if (!list.empty() && (processes.empty() || processes.front() == 0)) {
-    throw Error(Cause::bad_request, formatted("--pid takes process numbers, not \"{}\".", list),
+    throw Error(Cause::bad_request,
+                formatted("-p and -t take the numbers of processes and threads, not \"{}\".", list),
                 "Write them as in -p 1234,1240.");
   }
   return processes;

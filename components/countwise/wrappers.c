@@ -128,7 +128,10 @@ int PAPI_read(int set, long long* values) {
       set >= 0 && set < sets->totalSlots ? sets->dataSlotArray[set] : NULL;
   if (event_set != NULL && event_set->CmpIdx == 0 && adapter_is_default && values != NULL) {
     const adapter_state* const state = event_set->ctl_state;
-    if (state->is_in_order && countwise_set_read_plainly(state->set, values)) return PAPI_OK;
+    /* PAPI does not tell the component of a second name for an event that the set has. */
+    if (state->is_in_order && event_set->NumberOfEvents == state->positions &&
+        countwise_set_read_plainly(state->set, values))
+      return PAPI_OK;
   }
   return read_through_papi(set, values);
 }

@@ -170,7 +170,9 @@ class LibpfmEvents : public EventProvider {
       const auto paired = std::find(core_names.begin(), core_names.end(), info.name);
       const Pmu* const core =
           paired == core_names.end() ? nullptr : &pmus_.cores()[paired - core_names.begin()];
-      if (pmus_.machine().is_host ? info.is_present != 0 : core != nullptr)
+      const bool is_architectural =
+          std::string_view(info.name) == "ix86arch" && pmus_.machine().cpu_id.starts_with("GenuineIntel");
+      if (pmus_.machine().is_host ? info.is_present != 0 : core != nullptr || is_architectural)
         tables_.push_back({info.name, info.first_event, core, {}});
     }
     // The CPU's own table goes before Intel's architectural one and the deprecated name of Zen 1's.

@@ -18,7 +18,9 @@ class DeferredCancellation {
   ~DeferredCancellation();
 
  private:
-  [[maybe_unused]] int earlier_state_ = 0;
+#ifndef _WIN32
+  int earlier_state_ = 0;
+#endif
 };
 
 // While it lives, the calling thread's writes to a closed pipe, past the file size limit or to a terminal

@@ -173,9 +173,10 @@ void CounterSet::open() {
 bool CounterSet::needs_reopening() noexcept {
   const Target& target = options_.target;
   const bool follows_starter = target.thread == Target::calling_thread && !target.inherit;
-  // Only a new event begins a whole period afresh.
+  // Only a new event begins a whole period afresh, but it would not count the threads that inherited this
+  // one.
   return !is_ours() || (follows_starter && opening_thread_ != backend_.thread_id()) ||
-         (has_run_ && !options_.periods.empty()) ||
+         (has_run_ && !options_.periods.empty() && !target.inherit) ||
          !(counters_->is_known_to_count() || counters_->is_intact());
 }
 

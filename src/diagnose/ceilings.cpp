@@ -82,7 +82,8 @@ class Measurer {
 
   // What one thread is to go over, or 0 if no size will do.
   std::size_t bytes_for(int cpu, const Team& team, std::size_t level) const {
-    constexpr std::size_t least_in_memory = std::size_t{256} << 20;
+    // A Power core spills into other cores' L3.
+    constexpr std::size_t least_in_memory = std::size_t{1} << 30;
     const std::vector<Cache>& caches = caches_.at(cpu);
     const auto share_of = [&](std::size_t index) {
       const auto is_sharing = [&](int other) {

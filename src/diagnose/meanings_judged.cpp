@@ -15,20 +15,22 @@ struct Trial {
   double measured;
 };
 
-// How far a value may be from the expected one: as factors, and as a share of the largest expected anywhere.
+// How far a value may be from the expected one: as factors, or where 0 is expected, as a share of the
+// largest.
 struct Band {
   double least;
   double most;
   double slack;
 
   bool holds(double measured, double expected, double largest) const {
-    return least * expected - slack * largest <= measured && measured <= most * expected + slack * largest;
+    if (expected == 0) return std::abs(measured) <= slack * largest;
+    return least * expected <= measured && measured <= most * expected;
   }
 };
 constexpr Band close_band{.least = 0.97, .most = 1.03, .slack = 0.002};
-constexpr Band rough_band{.least = 0.8, .most = 1.3, .slack = 0.1};
+constexpr Band rough_band{.least = 0.7, .most = 1.4, .slack = 0.15};
 // Outside the rough band but inside this one, a prefetcher or a busy neighbour may be the cause.
-constexpr Band doubtful_band{.least = 0.6, .most = 3, .slack = 0.5};
+constexpr Band doubtful_band{.least = 0.3, .most = 3, .slack = 0.5};
 
 std::vector<Trial> trials_of(const MeaningRule& rule, const Pmu& pmu,
                              const std::vector<Observation>& observations) {

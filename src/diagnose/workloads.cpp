@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::uint64_t usual_iterations = 100'000;
 constexpr std::size_t pages_beyond_any_tlb = 16384;
+// A Power core spills into other cores' L3, and Arm's firmware may not show the system's cache.
+constexpr std::uint64_t beyond_hidden_caches = std::uint64_t{512} << 20;
 
 struct Footprint {
   std::size_t bytes = 0;
@@ -57,8 +59,10 @@ std::vector<std::pair<std::size_t, std::size_t>> footprints_in(const std::vector
   constexpr std::size_t well_outside = 4;
   std::vector<std::pair<std::size_t, std::size_t>> sizes;
   for (std::size_t level = 0; !caches.empty() && level <= caches.size(); ++level) {
-    const std::size_t bytes = level == 0 ? std::bit_floor(caches[0].bytes / 2)
-                                         : std::bit_ceil(well_outside * caches[level - 1].bytes);
+    std::size_t bytes = level == 0 ? std::bit_floor(caches[0].bytes / 2)
+                                   : std::bit_ceil(well_outside * caches[level - 1].bytes);
+    if (level == caches.size())
+      bytes = std::max<std::size_t>(bytes, std::bit_floor(std::min(beyond_hidden_caches, memory_bytes / 4)));
     if (bytes <= (level < caches.size() ? caches[level].bytes / 2 : memory_bytes / 4))
       sizes.emplace_back(bytes, level);
   }

@@ -67,6 +67,7 @@ PresetTable::PresetTable(const Machine& machine, const Catalog& catalog, const s
                                             &Pmu::model) == std::ssize(machine.core_pmus);
   const CpuDescription own = are_alike && csv_file.empty() ? first : CpuDescription("any");
   add(own_presets(own, "presets"));
+  if (csv_file.empty()) add(own_presets(first, "hybrid-presets"));
   const bool has_table = csv_file.empty() ? add_release(catalog, first.setting("papi-presets"))
                                           : add_users_file(catalog, csv_file);
   add(own_presets(own, "gap-presets"));

@@ -121,7 +121,7 @@ std::string gate_text(const Gate& gate) {
   if (!gate.unmeasured.empty())
     return formatted("Undecided: a side lacks {}. Choose other values with --only.",
                      some_changes(gate.unmeasured));
-  if (!gate.is_whole) return "Undecided: a side lacks a rank, or has a run that was cut off.";
+  if (!gate.is_whole) return "Undecided: a side lacks a rank, or has a run that failed or was cut off.";
   return formatted("Passed: no real change for the worse of more than {:g}%.", gate.percent);
 }
 
@@ -260,7 +260,10 @@ Table comparison_table(const Comparison& comparison) {
     for (const Change* const change : group.changes) {
       std::vector<Cell> row{change->scope, change->definition.name, change->definition.unit};
       for (const auto& [name, figure] : figures_of(*change))
-        row.emplace_back(figure ? formatted("{}", *figure) : "");
+        row.emplace_back(figure ? formatted("{}", *figure * (std::string_view(name).starts_with("percent")
+                                                                 ? 1
+                                                                 : change->definition.scale))
+                                : "");
       row.insert(row.end(), {words_for(*change).code, change->reason});
       table.rows.push_back(std::move(row));
     }

@@ -30,7 +30,10 @@ std::optional<std::size_t> position_of(const std::vector<ValueDefinition>& defin
 class Evidence {
  public:
   Evidence(const Report& report, const Values& values)
-      : result_(report.result), values_(values), nodes_(tree_of(result_.definitions, values)) {}
+      : result_(report.result),
+        ranks_(report.is_merged() && !report.is_mean() ? static_cast<double>(report.ranks.size()) : 1),
+        values_(values),
+        nodes_(tree_of(result_.definitions, values)) {}
 
   std::string verdict() const {
     const bool is_overview = has("ipc") && has("gflops") && has("vector_share");
@@ -77,11 +80,11 @@ class Evidence {
   std::string idle_verdict() const {
     if (!result_.user_seconds || !result_.system_seconds || result_.seconds < 0.1) return {};
     const double busy = *result_.user_seconds + *result_.system_seconds;
-    if (busy < result_.seconds / 2)
+    if (busy < ranks_ * result_.seconds / 2)
       return formatted(
           "Waiting limits this program: it used {:.2f} s of CPU time in {:.2f} s. Look at its input, output "
           "and locks with \"strace -c -f\".",
-          busy, result_.seconds);
+          busy / ranks_, result_.seconds);
     if (*result_.system_seconds <= *result_.user_seconds) return {};
     return formatted(
         "The kernel limits this program: it takes {:.0f}% of the CPU time. To see where, run \"countwise "
@@ -120,6 +123,7 @@ class Evidence {
   }
 
   const Result& result_;
+  double ranks_;
   const Values& values_;
   std::vector<Node> nodes_;
 };
@@ -136,13 +140,18 @@ std::string hot_regions_text(const RegionTree& tree) {
   for (const Region& region : tree.regions) ranked.push_back(&region);
   std::ranges::stable_sort(ranked, std::greater(), &Region::own_seconds);
   std::vector<std::string> parts;
+  double together = 0;
   for (const Region* const region : ranked) {
-    if (parts.size() < most && tree.share_of(region->own_seconds) >= 0.01)
-      parts.push_back(formatted("{} ({})", region->name, share_text(tree.share_of(region->own_seconds))));
+    const double share = tree.share_of(region->own_seconds);
+    if (parts.size() == most || share < 0.01) break;
+    parts.push_back(formatted("{} ({})", region->name, share_text(share)));
+    together += share;
   }
-  return parts.empty() ? ""
-                       : formatted("Most of the regions' time goes to {}, not counting the regions inside.",
-                                   listed(parts));
+  if (parts.empty()) return "";
+  return formatted("{} {}, not counting the regions inside.{}",
+                   together > 0.5 ? "Most of the regions' time goes to" : "The hottest regions are",
+                   listed(parts),
+                   together > 1.005 ? " Each share is that of the region's slowest thread." : "");
 }
 
 std::string imbalance_text(const Report& report, const RegionTree& tree) {

@@ -6,11 +6,13 @@
 #include <cstring>
 #ifndef _WIN32
 #include <sys/ioctl.h>
+#include <utility>
 #endif
 
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "core/paths.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 
@@ -47,7 +49,14 @@ void Output::write(const Forms& forms, std::FILE* stream) const {
     std::FILE* const destination = path.empty() ? stream : stdout;
     produce(screen_of(destination), [&](std::string_view piece) { write_stream(destination, piece); });
   } else {
-    (appends ? append_to_file : stream_to_file)(path, [&](const TextSink& sink) { produce(Screen(), sink); });
+    std::error_code absent;
+    bool has_heading =
+        appends && form() == "csv" && std::filesystem::file_size(path_of(path), absent) > 0 && !absent;
+    (appends ? append_to_file : stream_to_file)(path, [&](const TextSink& sink) {
+      produce(Screen(), [&](std::string_view piece) {
+        sink(std::exchange(has_heading, false) ? piece.substr(piece.find('\n') + 1) : piece);
+      });
+    });
   }
   if (form() != "csv") return;
   for (const std::string& note : forms.notes) print_message(note);

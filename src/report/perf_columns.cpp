@@ -74,4 +74,19 @@ std::string perf_lines(const Report& report, const Interval& interval, bool is_t
   return text;
 }
 
+std::string perf_comments(const Report& report) {
+  const Result& result = report.result;
+  std::string text =
+      result.cut_off.empty() ? "" : formatted("# The run was cut off: {}.\n", printable(result.cut_off));
+  for (std::size_t index = 0; index < result.values.size(); ++index) {
+    const Value& value = result.values[index];
+    if (value.status == Status::suspect ||
+        (value.status == Status::estimated &&
+         (value.reason == Reason::incomplete || value.reason == Reason::partial)))
+      text += formatted("# {} is {}: {}\n", printable(result.definitions[index].name), name_of(value.status),
+                        printable(value.explanation()));
+  }
+  return text;
+}
+
 }  // namespace countwise

@@ -9,4 +9,8 @@ namespace countwise {
 std::string perf_lines(const Report& report, const Interval& interval, bool is_timed,
                        const std::string& separator);
 
+// What the columns cannot say, on lines that begin with "#": values that are suspect or partial, and an early
+// end.
+std::string perf_comments(const Report& report);
+
 }  // namespace countwise

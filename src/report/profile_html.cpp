@@ -73,10 +73,15 @@ std::string callers_html(const EventProfile& event) {
 std::string hottest_text(const EventProfile& event) {
   const Ranking ranking(event, 3);
   std::vector<std::string> parts;
-  for (const NamedFunction* const function : ranking.functions())
-    parts.push_back(formatted("{} ({})", frame_name(function->first),
-                              share_text(ranking.share_of(function->second.hits))));
-  std::string text = formatted("Most of {} falls in {}.", event.name, listed(parts));
+  double together = 0;
+  for (const NamedFunction* const function : ranking.functions()) {
+    const double share = ranking.share_of(function->second.hits);
+    parts.push_back(formatted("{} ({})", frame_name(function->first), share_text(share)));
+    together += share;
+  }
+  std::string text = together > 0.5
+                         ? formatted("Most of {} falls in {}.", event.name, listed(parts))
+                         : formatted("{} is spread widely, and led by {}.", event.name, listed(parts));
   const CallTree tree = event.calls.without_recursion(true);
   const std::vector<CallRow> rows = call_rows(tree, 0, 2);
   if (rows.size() < 2 || rows[1].depth != 1) return text;

@@ -24,13 +24,14 @@ void add_rows(Table& table, const Report& report, const Scope& scope, const Valu
     const std::string number = value.status == Status::not_measured ? ""
                                : definition.is_count                ? std::to_string(value.count)
                                                                     : formatted("{}", value.value);
-    table.rows.push_back({definition.name, number, definition.unit, std::string(name_of(value.status)),
-                          formatted("{:.6g}", value.coverage),
+    table.rows.push_back({definition.name, number, definition.scale == 1 ? definition.unit : "",
+                          std::string(name_of(value.status)), formatted("{:.6g}", value.coverage),
                           value.error ? formatted("{:.6g}", *value.error) : "", value.explanation(),
                           scope.part, scope.time, scope.region, scope.thread, scope.calls});
     if (definition.scale != 1) {
       table.rows.back().resize(table.columns.size());
-      table.rows.back().back() = formatted("{}", definition.scale);
+      table.rows.back().end()[-2] = formatted("{}", definition.scale);
+      table.rows.back().back() = definition.unit;
     }
     if (ranges.empty() || ranges[index].measured == 0) continue;
     const Range& range = ranges[index];
@@ -63,7 +64,7 @@ Table empty_table(const Report& report) {
       table.columns.push_back({title, number});
   }
   // Last, so that the other columns stay where they were.
-  table.columns.push_back({"scale", number});
+  table.columns.insert(table.columns.end(), {{"scale", number}, {"scaled_unit"}});
   return table;
 }
 

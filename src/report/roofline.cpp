@@ -20,7 +20,7 @@ std::optional<RooflinePoint> point_of(const Result& result, const Values& values
   const auto value = [&](std::string_view name) { return sound_value(result.definitions, values, name); };
   const Value* const rate = value("gflops");
   const Value* const own = value("thread_memory_bandwidth");
-  const Value* const controllers = is_whole_job || own == nullptr ? value("memory_bandwidth") : nullptr;
+  const Value* const controllers = is_whole_job ? value("memory_bandwidth") : nullptr;
   const Value* const traffic = controllers != nullptr ? controllers : own;
   if (rate == nullptr || traffic == nullptr || rate->value <= 0) return std::nullopt;
   const Value* const single = value("flop_count_sp");

@@ -27,13 +27,7 @@ double variance_of(const Value& value) {
       value.error ? *value.error / 1.96 : assumed_estimate_error * (1 - value.coverage) * value.value, 2);
 }
 
-void add_numbers(Measurement& measurement, const std::vector<double>& numbers) {
-  std::ranges::copy_if(numbers, std::back_inserter(measurement.runs),
-                       [](double number) { return !std::isnan(number); });
-}
-
-void add_values(Side& side, const std::string& scope, const Report& report, const Values& values,
-                const std::vector<Range>& ranges) {
+void add_values(Side& side, const std::string& scope, const Report& report, const Values& values) {
   std::set<std::string> seen;
   for (std::size_t index = 0; index < values.size(); ++index) {
     // An event that was asked for twice is not two runs.
@@ -41,11 +35,9 @@ void add_values(Side& side, const std::string& scope, const Report& report, cons
     Measurement& measurement = side.measurement(scope, report.result.definitions[index]);
     const Value& value = values[index];
     // A sum that lacks some of its parts would pass for an improvement.
-    const bool is_partial = value.reason == Reason::incomplete && !report.is_mean();
+    const bool is_partial = value.reason == Reason::incomplete;
     if (value.status == Status::not_measured || value.status == Status::suspect || is_partial) {
       measurement.reason = value.explanation();
-    } else if (report.is_mean()) {
-      add_numbers(measurement, ranges[index].by_rank);
     } else {
       measurement.runs.push_back(value.value);
       measurement.variance += variance_of(value);
@@ -62,19 +54,22 @@ double error_of(const Measurement& before, const Measurement& after, double chan
   const double of_estimates =
       before.variance / std::pow(sizes.first, 2) + after.variance / std::pow(sizes.second, 2);
   const bool is_count = after.definition.is_count;
-  double variance = 0;
+  const auto limit_for = [&](std::size_t degrees) {
+    const auto [limit, is_new] = limits.try_emplace(degrees);
+    if (is_new) limit->second = t_limit(chance, degrees);
+    return limit->second;
+  };
   if (freedom == 0) {
-    variance = std::pow(assumed_noise * one.mean, 2) + std::pow(assumed_noise * other.mean, 2) +
-               of_estimates + (is_count ? std::abs(one.mean) + std::abs(other.mean) : 0);
-  } else {
-    // A few runs can agree on a small count by chance.
-    const double spread =
-        std::max((one.squares + other.squares) / static_cast<double>(freedom), is_count ? 1.0 : 0.0);
-    variance = std::max(spread * (1 / sizes.first + 1 / sizes.second), of_estimates);
+    const double noise = std::pow(assumed_noise * one.mean, 2) + std::pow(assumed_noise * other.mean, 2) +
+                         (is_count ? std::abs(one.mean) + std::abs(other.mean) : 0);
+    return limit_for(SIZE_MAX) * std::sqrt(noise + of_estimates);
   }
-  const auto [limit, is_new] = limits.try_emplace(freedom);
-  if (is_new) limit->second = t_limit(chance, freedom == 0 ? SIZE_MAX : freedom);
-  return limit->second * std::sqrt(variance);
+  // A few runs can agree on a small count by chance.
+  const double spread =
+      std::max((one.squares + other.squares) / static_cast<double>(freedom), is_count ? 1.0 : 0.0);
+  // The error bars do not come from the few runs, so they need no widening for that.
+  return std::max(limit_for(freedom) * std::sqrt(spread * (1 / sizes.first + 1 / sizes.second)),
+                  limit_for(SIZE_MAX) * std::sqrt(of_estimates));
 }
 
 Judgement judgement_of(const Change& change) {
@@ -142,7 +137,7 @@ std::vector<std::string> warnings_on(const Side& before, const Side& after) {
     if (side->run.platform.version.empty())
       warnings.push_back(formatted("{} does not say what machine it came from.", side->path));
     if (!side->is_whole)
-      warnings.push_back(formatted("{} lacks a rank, or has a run that was cut off.", side->path));
+      warnings.push_back(formatted("{} lacks a rank, or has a run that failed or was cut off.", side->path));
   }
   if (!before.run.platform.version.empty() && !after.run.platform.version.empty())
     if_different("machines", machine_text(before.run), machine_text(after.run));
@@ -180,6 +175,12 @@ Measurement& Side::measurement(const std::string& scope, const ValueDefinition& 
 
 void add_report(Side& side, const Report& report) {
   const Result& result = report.result;
+  for (const Result& run : result.runs) {
+    Report single;
+    single.result = run;
+    add_report(side, single);
+  }
+  if (!result.runs.empty()) return;
   if (side.runs == 0) {
     side.run.subject = result.subject;
     side.run.platform = result.platform;
@@ -189,28 +190,22 @@ void add_report(Side& side, const Report& report) {
     if (report.is_merged() && !report.is_mean()) side.ranks = report.ranks.size() + report.missing.size();
   }
   add_warnings(side, report);
-  side.runs += report.is_mean() ? report.ranks.size() : 1;
+  ++side.runs;
   side.is_whole = side.is_whole && result.cut_off.empty() && report.missing.empty() &&
-                  report.unreadable_files == 0 &&
+                  report.unreadable_files == 0 && !report.has_failures &&
+                  result.exit_status.value_or(0) == 0 &&
                   std::ranges::all_of(report.ranks, &std::string::empty, &RankSummary::cut_off);
   const ValueDefinition time{.name = "time",
                              .unit = "s",
                              .is_count = false,
                              .better = Better::lower,
                              .description = "Wall-clock time."};
-  std::vector<double> seconds{result.seconds};
-  if (report.is_mean()) seconds.clear();
-  for (std::size_t run = 0; report.is_mean() && run < report.ranks.size(); ++run)
-    seconds.push_back(report.ranks[run].seconds);
-  add_numbers(side.measurement("", time), seconds);
-  add_values(side, "", report, result.values, report.ranges);
-  const std::vector<Region> regions = report.is_merged() ? result.regions : regions_over_threads(result);
-  for (std::size_t index = 0; index < regions.size(); ++index) {
-    const std::string scope = std::string(region_scope) + regions[index].name;
-    add_numbers(side.measurement(scope, time),
-                report.is_mean() ? report.region_times[index].by_rank : std::vector{regions[index].seconds});
-    add_values(side, scope, report, regions[index].values,
-               report.is_mean() ? report.region_ranges[index] : std::vector<Range>());
+  side.measurement("", time).runs.push_back(result.seconds);
+  add_values(side, "", report, result.values);
+  for (const Region& region : report.is_merged() ? result.regions : regions_over_threads(result)) {
+    const std::string scope = std::string(region_scope) + region.name;
+    side.measurement(scope, time).runs.push_back(region.seconds);
+    add_values(side, scope, report, region.values);
   }
 }
 
@@ -227,7 +222,18 @@ std::vector<std::string> jobs_in(const std::string& path) {
 Side side_of_results(const std::string& path) {
   Side side;
   side.path = path;
-  for (const std::string& job : jobs_in(path)) add_report(side, report_of_files({job}));
+  for (const std::string& job : jobs_in(path)) {
+    const Report report = report_of_files({job});
+    if (!report.is_mean() || !report.result.runs.empty()) {
+      add_report(side, report);
+      continue;
+    }
+    // Each run has its own statuses and error bars.
+    add_warnings(side, report);
+    for (const std::string& file : files_in({job})) {
+      if (const Report run = report_of_files({file}); !run.result.rank) add_report(side, run);
+    }
+  }
   return side;
 }
 
@@ -259,7 +265,7 @@ Comparison compare(Side before, Side after, const std::vector<std::string>& patt
     });
   });
   const auto mean = [](const Measurement* measurement) {
-    return measurement == nullptr || measurement->runs.empty()
+    return measurement == nullptr || measurement->runs.empty() || !measurement->reason.empty()
                ? std::nullopt
                : std::optional(series_of(measurement->runs).mean);
   };

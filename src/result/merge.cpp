@@ -65,8 +65,8 @@ Range range_of(std::vector<double> by_rank, const std::vector<RankSummary>& all,
 }
 
 // A total of runs becomes their mean, with the interval that their spread gives.
-void take_mean(Value& value, const Range& range) {
-  const Series series = series_of(range.by_rank);
+void take_mean(Value& value, const std::vector<double>& runs) {
+  const Series series = series_of(runs);
   if (value.status == Status::not_measured || series.size == 0) return;
   value.value = series.mean;
   value.count = rounded_count(series.mean);
@@ -83,18 +83,13 @@ void take_means(Report& report) {
     if (*time) **time /= static_cast<double>(runs);
   }
   for (std::size_t index = 0; index < result.values.size(); ++index)
-    take_mean(result.values[index], report.ranges[index]);
+    take_mean(result.values[index], report.ranges[index].by_rank);
   for (std::size_t position = 0; position < result.regions.size(); ++position) {
     Region& region = result.regions[position];
     const Range& times = report.region_times[position];
     const auto present = static_cast<double>(times.measured);
     for (std::size_t index = 0; index < region.values.size(); ++index)
-      take_mean(region.values[index], report.region_ranges[position][index]);
-    for (std::size_t index = 0; index < region.own_values.size(); ++index) {
-      Value& own = region.own_values[index];
-      if (result.definitions[index].is_count && !result.definitions[index].shared.front())
-        own.count = rounded_count(own.value /= present);
-    }
+      take_mean(region.values[index], report.region_ranges[position][index].by_rank);
     if (region.seconds > 0) region.own_seconds *= times.mean / region.seconds;
     region.seconds = times.mean;
     region.all_seconds /= present;
@@ -184,6 +179,12 @@ void Merger::add_region(const Region& region, const std::vector<std::size_t>& co
       scope.own_totals.push_back(scope.columns[scope.own_totals.size()].total);
     add_to(scope.own_totals, columns, region.own_values.empty() ? region.values : region.own_values,
            region.work);
+  }
+  const Values& own = region.own_values.empty() ? region.values : region.own_values;
+  for (std::size_t index = 0; !first_.rank && index < own.size(); ++index) {
+    scope.own_by_run.resize(definitions_.size());
+    if (own[index].status != Status::not_measured)
+      scope.own_by_run[columns[index]].push_back(own[index].value);
   }
   add_to(scope, columns, region.values, region.work);
   if (first_.spread) scope.workers.emplace_back(rank, region.work);
@@ -304,6 +305,9 @@ Report Merger::finish() && {
   for (Scope& scope : regions_) {
     report.region_ranges.push_back(finish_scope(scope, order, report));
     if (!scope.own_totals.empty()) scope.region.own_values = values_of(scope.own_totals);
+    for (std::size_t index = 0; index < std::min(scope.own_by_run.size(), scope.region.own_values.size());
+         ++index)
+      take_mean(scope.region.own_values[index], scope.own_by_run[index]);
     scope.seconds_by_rank.resize(ranks_.size(), NAN);
     std::vector<double> seconds;
     seconds.reserve(order.size());
@@ -311,10 +315,15 @@ Report Merger::finish() && {
     report.region_times.push_back(range_of(std::move(seconds), report.ranks, false));
     result.regions.push_back(std::move(scope.region));
   }
-  for (std::size_t index = 0; index < intervals_.size(); ++index)
+  const std::size_t silent = report.missing.size() + static_cast<std::size_t>(std::ranges::count(
+                                                         ranks_, false, &RankSummary::has_values));
+  for (std::size_t index = 0; index < intervals_.size(); ++index) {
+    for (Total& total : interval_totals_[index]) total.leave_out(silent, "some ranks wrote no result");
     intervals_[index].values = values_of(interval_totals_[index]);
+  }
   result.intervals = std::move(intervals_);
   if (report.is_mean()) take_means(report);
+  report.has_failures = !failed_.empty();
   if (!other_machines_.empty()) notes_.emplace_back("The CPU differs from the one shown.", other_machines_);
   if (!other_subjects_.empty())
     notes_.emplace_back("The command differs from the one shown.", other_subjects_);
@@ -332,7 +341,9 @@ Report mean_of_runs(std::vector<Result> runs) {
   Merger merger;
   for (const Result& run : runs) merger.add(run, {});
   Report report = std::move(merger).finish();
-  report.result.exit_status = runs.back().exit_status;
+  const auto failure =
+      std::ranges::find_if(runs, [](const Result& run) { return run.exit_status.value_or(0) != 0; });
+  report.result.exit_status = (failure == runs.end() ? runs.back() : *failure).exit_status;
   for (const Result& run : runs)
     report.result.work.nanoseconds += run.work.nanoseconds / static_cast<double>(runs.size());
   report.result.runs = std::move(runs);

@@ -50,6 +50,7 @@ struct Report {
   std::string_view noun = "rank";  // or "run", for files that no launcher numbered
   std::vector<int> missing;
   std::size_t unreadable_files = 0;
+  bool has_failures = false;  // some rank's command ended with an error status
   std::vector<Range> ranges;
   std::vector<std::vector<Range>> region_ranges;
   std::vector<Range> region_times;
@@ -77,8 +78,9 @@ class Merger {
   struct Scope {
     Region region;
     std::vector<Column> columns;
-    std::vector<std::pair<int, Work>> workers;  // of a region that the ranks spread
-    std::vector<Total> own_totals;              // empty until a region has been inside it
+    std::vector<std::pair<int, Work>> workers;    // of a region that the ranks spread
+    std::vector<Total> own_totals;                // empty until a region has been inside it
+    std::vector<std::vector<double>> own_by_run;  // for each column
     std::vector<double> seconds_by_rank;
   };
 

@@ -197,6 +197,9 @@ void read_counts(const JsonField& document, JsonParts& parts, Result& result) {
                 [&](const std::string& text) { result.intervals.push_back(interval_in(text, definitions)); });
   for_each_object("runs", [&](const JsonField& object) {
     Result& run = result.runs.emplace_back(without_lists);
+    std::erase_if(run.notes, [](const std::string& note) {
+      return note.starts_with("Run ") || note.starts_with("Runs ");
+    });
     read_times(object, run);
     run.values = values_in(object, definitions);
     for (const JsonField& region : object["regions"].items_if_any())

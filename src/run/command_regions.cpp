@@ -55,7 +55,8 @@ void add_threads_counts(const Machine& machine, const Quantity& quantity, const 
   }
   value = value_of(definition, operands);
   if (value.reason == Reason::incomplete)
-    value.wording = "partial, without any thread that entered no region: the regions had the counters";
+    value.wording =
+        "partial: the regions had the counters, so each thread is counted only from its first region on";
 }
 
 }  // namespace
@@ -95,8 +96,7 @@ void CommandRegions::collect(const Machine& machine, const Request& request, Res
   for (const std::string& path : link_ ? link_->result_files() : std::vector<std::string>()) {
     Result program = load_saved_file(path).result;
     if (!program.cut_off.empty())
-      program.notes.push_back(
-          formatted("The regions of {} are not all here: {}.", program.subject, program.cut_off));
+      result.cut_off = formatted("the regions of {} are not all here: {}", program.subject, program.cut_off);
     for (std::string& note : program.notes) {
       if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(std::move(note));
     }

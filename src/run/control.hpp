@@ -17,8 +17,8 @@ class ControlChannel {
   void obey(const std::function<void(bool counts)>& set_counting);
 
  private:
-  [[maybe_unused]] int control_ = -1;
-  [[maybe_unused]] int ack_ = -1;
+  int control_ = -1;
+  int ack_ = -1;
   std::string pending_;
 };
 

@@ -53,6 +53,12 @@ bool has_operand(const Request& request, const std::function<bool(const Event&)>
   });
 }
 
+nanoseconds polling_period(const Request& request) {
+  const bool has_sensors =
+      has_operand(request, [](const Event& event) { return event.best().type == sensor_type; });
+  return std::chrono::milliseconds(has_sensors ? 50 : 0);
+}
+
 // Counting as -D and --control turn it on and off.
 class CountingSwitch {
  public:
@@ -67,7 +73,7 @@ class CountingSwitch {
 
   // Once the sets have started.
   void begin() {
-    has_counted_ = !delay_;
+    has_counted_ = has_counted_in_lap_ = !delay_;
     began_ = Clock::now();
     if (delay_) set(false);
   }
@@ -77,13 +83,17 @@ class CountingSwitch {
     if (control_) control_->obey([this](bool counts) { set(counts); });
   }
 
-  void mark(Values& values) const {
-    if (!has_counted_)
+  void mark(Values& values, TargetCount::Span span) const {
+    if (!has_counted_ || (span == TargetCount::Span::last_lap && !has_counted_in_lap_))
       values.assign(values.size(), missing_value(Reason::switched_off, "counting had not been switched on"));
   }
 
+  void begin_lap() { has_counted_in_lap_ = is_on_; }
+
  private:
   void set(bool counts) {
+    is_on_ = counts;
+    has_counted_in_lap_ = has_counted_in_lap_ || counts;
     const bool is_first = counts && !std::exchange(has_counted_, true);
     aggregate_.for_each_set([&](CounterSet& set) {
       if (is_first) set.reset();
@@ -96,6 +106,8 @@ class CountingSwitch {
   std::optional<ControlChannel> control_;
   Run::Time began_;
   bool has_counted_ = true;
+  bool has_counted_in_lap_ = true;
+  bool is_on_ = true;
 };
 
 // user_time and system_time, which are known only when the command has ended.
@@ -117,9 +129,10 @@ void add_command_times(const Request& request, const Ending& ending,
     Total total(definitions[index]);
     total.add(values[index]);
     total.add(value_of(definitions[index], times));
-    values[index] = ending.user_seconds
-                        ? total.value()
-                        : missing_value(Reason::unavailable, "only a command on Linux has it");
+    values[index] =
+        ending.user_seconds
+            ? total.value()
+            : missing_value(Reason::unavailable, "only a command that is itself counted, on Linux, has it");
   }
 }
 
@@ -149,11 +162,11 @@ Outcome count_once(const StatJob& job, const Progress& progress, Result& result)
     Interval interval{result.seconds, aggregate.values(span), aggregate.subtotals(span),
                       aggregate.busy_time(span)};
     interval.values.resize(asked);
-    counting.mark(interval.values);
+    counting.mark(interval.values, span);
     add_unavailable(job.request, interval.values);
     for (Subtotal& subtotal : interval.subtotals) {
       subtotal.values.resize(asked);
-      counting.mark(subtotal.values);
+      counting.mark(subtotal.values, span);
       add_unavailable(job.request, subtotal.values);
     }
     return interval;
@@ -183,22 +196,25 @@ Outcome count_once(const StatJob& job, const Progress& progress, Result& result)
     result.seconds = seconds_since(start);
     if (!options.interval) return;
     Interval interval = snapshot(TargetCount::Span::last_lap);
+    counting.begin_lap();
     progress.interval_ended ? progress.interval_ended(interval)
                             : result.intervals.push_back(std::move(interval));
   };
   const bool has_error_bars = job.session.backend().capabilities().quick_reads;
   const nanoseconds period(has_error_bars ? aggregate.lap_nanoseconds() : 0);
   using namespace std::chrono_literals;
-  const bool has_sensors =
-      has_operand(job.request, [](const Event& event) { return event.best().type == sensor_type; });
+
   const auto serve_regions = [&] { regions->serve([&] { aggregate.for_each_set(&CounterSet::hand_over); }); };
-  const Ending ending = wait_for(
+  Ending ending = wait_for(
       *run, options,
       {{.period = options.interval.value_or(period), .action = lap},
        {.period = options.is_switched() ? 1ms : 0ms, .action = [&] { counting.check(); }},
-       {.period = has_sensors ? 50ms : 0ms, .action = [&] { aggregate.for_each_set(&CounterSet::poll); }},
+       {.period = polling_period(job.request), .action = [&] { aggregate.for_each_set(&CounterSet::poll); }},
        {.period = competes ? 20ms : 0ms, .action = serve_regions}});
   lap();
+  // There the command only sets the duration.
+  if (options.is_attached() || options.counts_cpus())
+    ending.user_seconds = ending.system_seconds = std::nullopt;
 
   Interval whole = snapshot(TargetCount::Span::whole_run);
   result.values = std::move(whole.values);
@@ -232,7 +248,10 @@ Outcome count_in_passes(const StatJob& job, const Progress& progress, Result& re
     TargetCount target_count(job.session, passes.next_subrequest(), target);
     target_count.start();
     if (const std::optional<Ending> failure = run->release()) return {*failure, false};
-    const Ending ending = wait_for(*run, options, {});
+    const auto poll = [&] {
+      if (target_count.counter_set() != nullptr) target_count.counter_set()->poll();
+    };
+    const Ending ending = wait_for(*run, options, {{.period = polling_period(job.request), .action = poll}});
     target_count.lap();
     passes.record(std::move(target_count));
     statuses.push_back(ending.status);

@@ -125,7 +125,7 @@ StatJob prepare_stat(const Session& session, const RunOptions& options, std::opt
 Outcome run_stat(const StatJob& job, const Progress& progress, Result& result) {
   Outcome outcome = count_run(job, progress, result);
   if (!job.options.command.empty()) result.exit_status = outcome.ending.status;
-  result.cut_off = outcome.ending.cut_off;
+  if (!outcome.ending.cut_off.empty()) result.cut_off = outcome.ending.cut_off;
   if (!job.options.passes) {
     result.user_seconds = outcome.ending.user_seconds;
     result.system_seconds = outcome.ending.system_seconds;

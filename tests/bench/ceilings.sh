@@ -31,5 +31,5 @@ flops_sp MFlops/s: $l1 peakflops_sp_${width}_fma
 l1 MByte/s: $l1 load_$width
 l2 MByte/s: $l2 load_$width
 l3 MByte/s: $l3 load_$width
-memory MByte/s: 500000 load_$width update_$width
+memory MByte/s: 1000000 load_$width update_$width
 END

@@ -1,6 +1,8 @@
 // record_bench COUNTWISE FOLDER [ROUNDS]
 // Runs a fixed piece of work alone, under `perf record` and under `COUNTWISE record`, both at 4 kHz on the
-// same event, and then ever longer pieces to compare their memory. Writes in FOLDER. See docs/performance.md.
+// same event, and then ever longer pieces to compare their memory. Then the same with unwound call stacks at
+// 1 kHz, and their reports. Writes in FOLDER. See docs/performance.md.
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -52,21 +54,30 @@ struct Cost {
   double sampling_kb = 0;  // the profiler's memory when the program ends
 };
 
-Cost cost_of(Words command, std::uint64_t millions) {
-  command.insert(command.end(),
-                 {std::filesystem::read_symlink("/proc/self/exe"), "--work", std::to_string(millions)});
+// With that of its children.
+double cpu_seconds_of(Words command) {
   std::vector<char*> arguments;
   for (std::string& word : command) arguments.push_back(word.data());
   arguments.push_back(nullptr);
   const pid_t child = fork();
-  if (child == 0) _exit(execvp(arguments[0], arguments.data()));
+  if (child == 0) {
+    dup2(creat("output.txt", 0600), STDOUT_FILENO);
+    _exit(execvp(arguments[0], arguments.data()));
+  }
   int status = 0;
   rusage usage{};
   if (wait4(child, &status, 0, &usage) != child || status != 0)
     throw std::runtime_error(command[0] + " failed");
-  Cost cost;
+  double seconds = 0;
   for (const timeval& time : {usage.ru_utime, usage.ru_stime})
-    cost.all_seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+    seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  return seconds;
+}
+
+Cost cost_of(Words command, std::uint64_t millions) {
+  command.insert(command.end(),
+                 {std::filesystem::read_symlink("/proc/self/exe"), "--work", std::to_string(millions)});
+  Cost cost{.all_seconds = cpu_seconds_of(command)};
   std::istringstream(read_file("work.txt")) >> cost.program_seconds >> cost.sampling_kb;
   return cost;
 }
@@ -114,6 +125,16 @@ void compare_memory(const Words& perf, const Words& countwise) {
   }
 }
 
+void compare_with_reports(const Words& perf, const Words& countwise) {
+  const auto tools_seconds = [](const Words& record, const Words& report) {
+    const Cost cost = cost_of(record, 4000);
+    return cost.all_seconds - cost.program_seconds + cpu_seconds_of(report);
+  };
+  std::printf("\nRecording and reporting, CPU seconds beyond the program's: countwise %.3f, perf %.3f\n",
+              tools_seconds(countwise, {countwise[0], "report", "profile.json"}),
+              tools_seconds(perf, {"perf", "report", "--stdio", "--no-inline"}));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -123,14 +144,18 @@ int main(int argc, char** argv) try {
   if (words.size() < 2 || rounds == 0)
     throw std::runtime_error("Usage: record_bench COUNTWISE FOLDER [ROUNDS]");
   const std::string event = host_machine().core_pmus.empty() ? "cpu-clock:u" : "cycles:u";
-  const Words countwise{
-      std::filesystem::absolute(words[0]), "record", "-F", "4000", "-e", event, "-o", "profile.json"};
-  const Words perf{"perf", "record", "--quiet", "--no-buildid-cache", "-F", "4000",
-                   "-e",   event,    "-o",      "perf.data"};
+  const std::string program = std::filesystem::absolute(words[0]);
   std::filesystem::create_directories(words[1]);
   std::filesystem::current_path(words[1]);
-  compare_slowdown({Words(), perf, countwise}, rounds);
-  compare_memory(perf, countwise);
+  for (const Words& options : {Words{"-F", "4000"}, Words{"-F", "1000", "--call-graph", "dwarf"}}) {
+    Words countwise{program, "record", "-e", event, "-o", "profile.json"};
+    Words perf{"perf", "record", "--quiet", "--no-buildid-cache", "-e", event, "-o", "perf.data"};
+    for (Words* const tool : {&countwise, &perf}) tool->insert(tool->end(), options.begin(), options.end());
+    std::printf("\n== %s\n", joined(options, " ").c_str());
+    compare_slowdown({Words(), perf, countwise}, rounds);
+    compare_memory(perf, countwise);
+    compare_with_reports(perf, countwise);
+  }
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -7,17 +7,11 @@ set -eu
 
 # trap_cpuid LIBRARY
 trap_cpuid() {
-  read -r size address offset <<END
-$(objdump -h "$1" | awk '$2 == ".text" { print "0x" $3, "0x" $4, "0x" $6 }')
+  read -r address offset <<END
+$(objdump -h "$1" | awk '$2 == ".text" { print "0x" $4, "0x" $6 }')
 END
-  # The two bytes also occur inside other instructions, so the disassembler decides.
-  LC_ALL=C grep -obUaP '\x0f\xa2' "$1" | cut -d : -f 1 | while read -r at; do
-    [ $((at >= offset && at < offset + size)) = 1 ] || continue
-    found=$((at - offset + address))
-    if objdump -d -j .text --start-address=$((found - 256)) --stop-address=$((found + 2)) "$1" |
-      grep -qE "^ *$(printf %x $found):.*cpuid"; then
-      printf '\013' | dd of="$1" bs=1 seek=$((at + 1)) conv=notrunc status=none
-    fi
+  objdump -d -j .text --no-show-raw-insn "$1" | awk '$2 == "cpuid" { print "0x" $1 }' | tr -d : | while read -r at; do
+    printf '\013' | dd of="$1" bs=1 seek=$((at - address + offset + 1)) conv=notrunc status=none
   done
 }
 
@@ -68,6 +62,8 @@ describe_pmus() {
     ;;
   *) intel_pmu cpu 4 ;;
   esac
+  # libpfm4 knows a PMU's folder by this file.
+  for pmu in *; do write_files "$pmu" perf_event_mux_interval_ms=1; done
 }
 
 if [ "$1" = prepare ]; then

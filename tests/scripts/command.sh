@@ -53,6 +53,9 @@ check "the cgroup leaves two CPUs" matches "$(topology arm-cgroup)" 'Allowed CPU
 
 check "a plan goes on without what the machine lacks" plan --machine power10 -e instructions,stalled-cycles-frontend,mem-loads
 check "--require-all makes that status 3" exits_with 3 plan --machine power10 --require-all -e instructions,stalled-cycles-frontend
+for machine in skylake sapphirerapids alderlake; do
+  check "$machine has FLOPs and last-level misses on any x86 host" plan --machine $machine --require-all -e PAPI_FP_OPS,PAPI_L3_TCM
+done
 check "only equal events are alternatives" exits_with 2 plan --machine power9 --exact -e PM_L2_LD_HIT,PM_L1_ICACHE_MISS
 check "a group of six on a PMU with four counters is a conflict" exits_with 2 plan --machine icelakex \
   -e "{$(for event in 1 2 3 4 5 6; do printf 'uncore_imc/event=%s/,' $event; done)}"

@@ -6,8 +6,8 @@
 
 # samples_are_right OUTPUT LINE THRESHOLD PERCENT [COUNT]: one overflow a threshold, three quarters in one function.
 samples_are_right() {
-  total=$(value_of "$1" "$2" 1)
-  within_percent "$total" "$((${5:-$(value_of "$1" "$2" 3)} / $3))" "$4" &&
+  total=$(value_of "$1" "$2" 1) count=$(value_of "$1" "$2" 3)
+  between "$total" "$((${5:-$count} * (100 - $4) / $3 / 100))" "$((count * (100 + $4) / $3 / 100))" &&
     between "$((100 * $(value_of "$1" "$2" 2) / total))" $((75 - $4)) $((75 + $4))
 }
 
@@ -31,7 +31,7 @@ check "PAPI_sprofil fills its buckets" samples_are_right "$out" thread0.0 100000
 out=$(papi_overflow hardware 3 1000003 PAPI_TOT_CYC,perf::TASK-CLOCK)
 for thread in thread0 thread1 thread2; do
   check "two events in three threads: $thread's cycles" samples_are_right "$out" $thread.0 1000003 3
-  # The clock also counts time in the kernel, where Arm does not sample it. So the loop is the measure there.
+  # The clock also counts time in the kernel, where Arm samples only some of it. So the loop is the least there.
   check "and its clock" samples_are_right "$out" $thread.1 1000003 3 "$([ "$TEST_TARGET" = power10 ] || echo 200000000)"
 done
 out=$(papi_overflow software 1 1000000 PAPI_TOT_INS)

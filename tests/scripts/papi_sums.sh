@@ -26,10 +26,10 @@ three='assign multiplex add=r100fe add=r10002 add=r100f0'
 
 out=$(papi_steps flops loop=100000 flops 2>errors)
 check "a rate with no count is an error" equals "$(echo "$out" | tail -n 2 | xargs)" "flops -1 -1 flops failed -5"
-PAPI_MULTIPLEX=1 PAPI_EVENTS=r100fe,r10002,r100f0,r1001e,r10004,r10006,r10008 papi_high_level 2>errors
+PAPI_MULTIPLEX=1 PAPI_EVENTS=r1001e,r100f0,r1e050,r1e054,r1e058,r1e05a,r1e05c,r1e05e,r10002,r100fe papi_high_level 2>errors
 value_in_file() { sed -n "s/.*\"$1\":\"\(.*\)\".*/\1/p" papi_hl_output/*.json; }
-check "the high-level API estimates what had a turn" within_percent "$(value_in_file r10002)" 20000000 5
-check "and gives -1, not 0, for what had none" contains " $(value_in_file 'r100[0-9a-f]*' | xargs) " " -1 "
+check "the high-level API estimates what had a turn" within_percent "$(value_in_file r1001e)" 20000000 5
+check "and gives -1, not 0, for what had none" contains " $(value_in_file 'r1[0-9a-f]*' | xargs) " " -1 "
 check "PAPI's cycle timer runs at the clock rate" between "$(value_of "$(papi_steps real-cycles=10000000)" real-cycles)" 95 105
 
 for armed in 0 1; do

@@ -38,7 +38,8 @@ OMP_WAIT_POLICY=passive take -g two_callers $((steps / 2)) threads
 check "OpenMP's outlined function is there in both threads" has_callers 'main._omp_fn.0;descend;take_turns'
 check "each of which has half" equals "$(countwise report --threads p.json | grep -cE '^ *[45][0-9]\.[0-9]% +[0-9,]+ +two_callers [01]$')" 2
 take --call-graph dwarf two_callers $((steps / 4)) deep
-check "a stack too deep for its copy is marked" between "$(share '^.stack cut.;large_frame;take_turns')" 95 100
+# Arm saves the return address below a frame's variables, so the copy reaches one caller more.
+check "a stack too deep for its copy is marked" between "$(share '^.stack cut.;(main;)?large_frame;take_turns')" 95 100
 check "and counted" matches "$(countwise report p.json)" 'could not be followed to their root'
 countwise record -o p.json -e cpu-clock:400000 --call-graph dwarf,61440 two_callers $((steps / 4)) deep
 countwise report --folded p.json >folded

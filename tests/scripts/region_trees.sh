@@ -29,6 +29,8 @@ unset COUNTWISE_OUTPUT COUNTWISE_EVENTS
 countwise stat --json -o s.json -e "$(watch 0),$(watch 1),$(watch 2),$(watch 3)" region_work write 5 1
 check "stat passes its request to the regions, though it needs every counter" equals \
   "$(countwise report --csv s.json 2>errors | awk -F, '$10 == "write" { print $2, $4 }' | xargs)" "5 exact 10 exact 15 exact 20 exact"
+countwise stat -e task-clock --json -o s.json region_work crash 1 0 2>errors
+check "regions that were lost make the result incomplete" exits_with 3 countwise report s.json
 check "and the program writes no file of its own" test ! -e countwise-results
 
 check "writing 4,096 regions in 64 threads adds under 50 MB" between "$(COUNTWISE_OUTPUT=many.json region_work many 4096 64)" 0 50000

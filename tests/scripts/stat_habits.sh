@@ -24,8 +24,14 @@ mkfifo control ack
 faults=$(columns -D -1 --control fifo:control,ack -e "$first" sh -c \
   'stat_work write 100; echo enable >control; read -r _ <ack; stat_work write 20; echo disable >control; read -r _ <ack; stat_work write 3')
 check "--control counts only while enabled" matches "$faults" '^20,'
+text=$(columns -I 50 --control fifo:control,ack -e page-faults sh -c 'echo disable >control; read -r _ <ack; sleep 0.3')
+check "an interval in which it was off is not counted" contains "$text" '<not counted>'
+for _ in 1 2; do countwise stat --append -o rows.csv -e task-clock true 2>errors; done
+check "appended CSV has one heading, and no unit for a raw count" matches "$(cut -d, -f1,3,14 rows.csv | xargs)" \
+  '^name,unit,scaled_unit( task-clock,,ms){2}$'
 
 sleep 5 &
+check "a command that only sets the duration gives no CPU time" lacks "$(countwise stat -p $! -e page-faults sleep 0.05 2>&1)" " user"
 check "-t counts a running thread" matches "$(columns -t $! --timeout 0.05 -e page-faults)" '^[0-9]+,,page-faults'
 kill $!
 if [ "$(id -u)" = 0 ]; then
@@ -46,5 +52,7 @@ check "but not under the limit" gate 25 before.json after.json
 check "nor one for the better" gate 10 after.json before.json
 countwise stat -o other.json -e page-faults true
 check "a value that a side lacks is status 3" exits_with 3 gate 10 before.json other.json
+countwise stat -r 2 -o failed.json -e "$first" false
+check "so is a program that failed, however little it counted" exits_with 3 gate 10 before.json failed.json
 check "a result of 0.1.0 can be compared" countwise compare "$TEST_SOURCE/unit/result/samples/counts-1.json" before.json
 finish

@@ -39,7 +39,10 @@ void SensorReader::take_sample(bool adds) noexcept {
   has_failed_ =
       has_failed_ || (sensor_.range == 0 ? *value < earlier
                                          : seconds * most_watts * 1e6 > static_cast<double>(sensor_.range));
-  microjoules_ += *value >= earlier ? *value - earlier : *value + sensor_.range - earlier;
+  const std::uint64_t used = *value >= earlier ? *value - earlier : *value + sensor_.range - earlier;
+  // A step back that no wrap explains. The sensor itself may be a second behind.
+  has_failed_ = has_failed_ || (*value<earlier&& static_cast<double>(used)>(seconds + 1) * most_watts * 1e6);
+  microjoules_ += used;
 }
 
 void SensorReader::read(Tally& tally) noexcept {

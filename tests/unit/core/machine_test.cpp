@@ -59,6 +59,7 @@ TEST(every_word_in_a_cpu_file_is_known) {
       {"presets", {2, "witness"}},
       {"gap-presets", {2, "witness"}},
       {"last-presets", {2}},
+      {"hybrid-presets", {2}},
       {"sysfs-presets", {3}},
       {"preset-notes", {2, "warns means"}},
       {"loop-counts", {3}},

@@ -41,6 +41,32 @@ Error failure_with(int number, const Machine& machine) {
 
 }  // namespace
 
+TEST(a_register_that_the_hypervisor_hides_makes_its_event_unsupported) {
+  ck_assert(failure_with(ENXIO, builtin_machine("icelakex")).cause() == Cause::unsupported);
+}
+
+TEST(a_nohz_full_cpu_gives_the_counter_that_the_watchdog_has_elsewhere) {
+  Machine machine = builtin_machine("zen4");
+  machine.watchdog = true;
+  Rig rig(machine);
+  rig.kernel.set_watchdog(false);
+  const auto six = rig.measure(
+      {"instructions", "cycles", "branches", "branch-misses", "cache-misses", "cache-references"}, false);
+  for (const Reading& reading : rig.count_for(*six, millisecond)) ck_assert(reading.status == Status::exact);
+}
+
+TEST(a_thread_bound_to_a_p_core_has_all_of_its_counters) {
+  Rig rig(builtin_machine("alderlake"));
+  const int cpu = rig.machine.core_pmus[0].cpus[0];
+  rig.kernel.move_to_cpu(cpu);
+  CountOptions options;
+  options.binding = [cpu] { return std::vector{cpu}; };
+  const auto seven =
+      rig.measure({"r1c4", "r2c4", "r8c4", "r10c4", "r20c4", "r40c4", "r80c4"}, false, options);
+  for (const Reading& reading : rig.count_for(*seven, millisecond))
+    ck_assert(reading.status == Status::exact);
+}
+
 TEST(front_end_events_rotate_alike_in_every_order) {
   std::vector<std::string> names{"cpu/event=0xc6,umask=1,frontend=0x12/",
                                  "cpu/event=0xc6,umask=1,frontend=0x13/",
@@ -195,8 +221,8 @@ TEST(an_armed_set_counts_only_its_regions_and_gives_way) {
   rig.kernel.run(5000);
   const std::uint64_t calls = rig.kernel.system_calls();
   ck_assert_int_eq(rig.count_for(*first, 1000)[0].count, 2000);
-  // Two reads, an enable in case prctl has switched it off, and a check of the descriptor.
-  ck_assert_uint_eq(rig.kernel.system_calls() - calls, 4);
+  // Two reads, and an enable in case prctl has switched it off.
+  ck_assert_uint_eq(rig.kernel.system_calls() - calls, 3);
   for (int round = 0; round < 2; ++round) {
     ck_assert_int_eq(rig.count_for(*second, 300)[0].count, 600);
     ck_assert_int_eq(rig.count_for(*first, 400)[0].count, 800);
@@ -311,4 +337,22 @@ TEST(run_cycles_borrow_the_plain_code_only_for_a_thread) {
   };
   ck_assert_uint_eq(code_for({}), 0x600f4);
   ck_assert_uint_eq(code_for({.thread = Target::every_thread, .cpu = 0}), 0x200f4);
+}
+
+TEST(a_burst_in_a_short_first_turn_is_not_multiplied_for_good) {
+  Rig rig(builtin_machine("power10"));
+  const char* const events = "PM_1FLOP_CMPL,PM_2FLOP_CMPL,PM_4FLOP_CMPL,PM_8FLOP_CMPL";
+  const Request request = rig.library.parse_request({events}, {});
+  const auto counter_set = rig.measure({events}, true);
+  counter_set->plan();
+  rig.kernel.run(7 * millisecond / 2);
+  for (const Quantity& quantity : request.quantities) rig.kernel.set_rate(quantity.operands[0], 0.002);
+  counter_set->start();
+  rig.kernel.run(millisecond / 4);
+  for (const Quantity& quantity : request.quantities) rig.kernel.set_rate(quantity.operands[0], 0);
+  for (int read = 0; read < 20; ++read) {
+    rig.kernel.run(10 * millisecond);
+    // 500 events, of which scaling by time would make 10,000.
+    for (const Reading& reading : counter_set->read(true)) ck_assert_double_le(reading.value, 5 * 500);
+  }
 }

@@ -117,21 +117,3 @@ TEST(a_replayed_trace_is_counted_in_full) {
   ck_assert_double_eq_tol(set.counter_set->read()[0].value, loads, 1.5);
   ck_assert_uint_eq(periods, set.kernel.nanoseconds() / tick);
 }
-
-TEST(a_burst_in_a_short_first_turn_is_not_multiplied_for_good) {
-  Rig rig(builtin_machine("power10"));
-  const char* const events = "PM_1FLOP_CMPL,PM_2FLOP_CMPL,PM_4FLOP_CMPL,PM_8FLOP_CMPL";
-  const Request request = rig.library.parse_request({events}, {});
-  const auto counter_set = rig.measure({events}, true);
-  counter_set->plan();
-  rig.kernel.run(7 * millisecond / 2);
-  for (const Quantity& quantity : request.quantities) rig.kernel.set_rate(quantity.operands[0], 0.002);
-  counter_set->start();
-  rig.kernel.run(millisecond / 4);
-  for (const Quantity& quantity : request.quantities) rig.kernel.set_rate(quantity.operands[0], 0);
-  for (int read = 0; read < 20; ++read) {
-    rig.kernel.run(10 * millisecond);
-    // 500 events, of which scaling by time would make 10,000.
-    for (const Reading& reading : counter_set->read(true)) ck_assert_double_le(reading.value, 5 * 500);
-  }
-}

@@ -97,15 +97,15 @@ TEST(a_50_microsecond_kernel_gets_its_whole_cpi_stack) {
   ASSERT_CONTAINS(report_text(report, {}), "<- bottleneck");
 }
 
-TEST(events_that_fit_are_exact_and_cost_six_system_calls_a_call) {
+TEST(events_that_fit_are_exact_and_cost_five_system_calls_a_call) {
   Program program("neoverse-n1", "r1,r2,r3,r4,r5,r6");
   program.set_rates(0.5);
   program.call("kernel");
   const std::uint64_t before = program.kernel.system_calls();
   program.kernel.run(12'345);
   program.call("kernel");
-  // Enable, read, read and disable, and a check of the descriptor at each end.
-  ck_assert_uint_eq(program.kernel.system_calls() - before, 6);
+  // Enable, read, read and disable, and one check of the descriptor, which a short region trusts.
+  ck_assert_uint_eq(program.kernel.system_calls() - before, 5);
   expect_all(program.thread().region("kernel").values, Status::exact, kernel_time);
 }
 

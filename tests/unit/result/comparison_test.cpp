@@ -99,6 +99,33 @@ TEST(several_runs_lead_with_their_mean_and_its_interval) {
   ck_assert_double_eq_tol(report.result.values[0].error.value_or(0), 4.303 * 2 / std::sqrt(3), 1e-2);
 }
 
+TEST(repeats_keep_their_error_bars_and_their_flaws) {
+  const auto side_of = [](double number, Reason reason) {
+    Result run = result_with({{"a", "", number}});
+    run.definitions[0].better = Better::lower;
+    static_cast<Reading&>(run.values[0]) = estimated(number, 0.25, reason);
+    run.values[0].error = 50;
+    Side side;
+    add_report(side, mean_of_runs({run, run, run}));
+    return side;
+  };
+  ck_assert(
+      compare(side_of(100, Reason::rotated), side_of(110, Reason::rotated), {"a"}).changes.at(0).judgement ==
+      Judgement::noise);
+  ck_assert(
+      compare(side_of(100, Reason::rotated), side_of(155, Reason::rotated), {"a"}).changes.at(0).judgement ==
+      Judgement::worse);
+  const Comparison partial = compare(side_of(100, Reason::rotated), side_of(1, Reason::incomplete), {"a"});
+  ck_assert(gate_of(partial, 5).is_undecided());
+}
+
+TEST(an_exclusive_value_of_several_runs_is_their_mean) {
+  Result run = result_with({{"work", "", 0}});
+  run.values.clear();
+  run.regions = {region_of("step", "", 0, 9, 2), region_of("solve", "step", 0, 7, 7)};
+  ck_assert_double_eq(mean_of_runs({run, run, run}).result.regions.at(0).own_values.at(0).value, 2);
+}
+
 TEST(regions_form_a_ranked_tree_that_explains_a_wider_child) {
   Result result = result_with({{"work", "", 0}});
   result.values.clear();

@@ -66,8 +66,14 @@ void try_error_bars(const Trace& trace, const Machine& machine, std::size_t shif
   Aggregate aggregate(definitions);
   aggregate.add({session, all_of(request), {}});
   aggregate.target_counts()[0].start();
-  replay(kernel, trace, events, aggregate.lap_nanoseconds(), [&] { aggregate.lap(); });
+  int laps = 1;
+  replay(kernel, trace, events, aggregate.lap_nanoseconds(), [&] {
+    aggregate.lap();
+    ++laps;
+  });
   aggregate.lap();
+  // So short a run has no error bars.
+  if (laps < 3) return;
   const Values values = aggregate.values(whole_run);
   for (std::size_t event = 0; event < events.size(); ++event) {
     if (values[event].status != Status::estimated) continue;
@@ -273,7 +279,7 @@ TEST(error_bars_hold_the_truth_nine_times_in_ten) {
     std::cout << formatted("# {}: the interval held the truth for {} of {} estimates\n", set, tries.held,
                            tries.all)
               << std::flush;
-    ck_assert_int_gt(tries.all, 100);
+    ck_assert_int_gt(tries.all, 200);
     ck_assert_int_ge(tries.held * 10, tries.all * 9);
   }
 }
