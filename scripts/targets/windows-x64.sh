@@ -3,13 +3,15 @@
 triplet=x86_64-w64-mingw32
 # shellcheck source=scripts/windows.sh
 source "$top/scripts/windows.sh"
-packages=("${windows_packages[@]}" g++-mingw-w64-x86-64-posix)
+packages=("${windows_packages[@]}" g++-mingw-w64-x86-64-posix llvm)
 wine=/usr/lib/wine/wine64
 wineserver=/usr/lib/wine/wineserver64
 wine_name=wine-prefix-$host_suite-x64
 
 prepare_compiler() {
-  toolchain=(CC="ccache $triplet-gcc-posix" CXX="ccache $triplet-g++-posix" WINDRES="$triplet-windres")
+  # MinGW's own ar and ranlib each take half a minute over one of these libraries.
+  toolchain=(CC="ccache $triplet-gcc-posix" CXX="ccache $triplet-g++-posix" WINDRES="$triplet-windres"
+    AR=llvm-ar RANLIB=llvm-ranlib)
 }
 
 # Debian's Wine has no preloader, so about one start in 10,000 fails: a randomly placed heap lies where Wine
