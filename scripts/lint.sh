@@ -16,7 +16,7 @@ tidy_file() {
   case $1 in
   examples/mpi/*) flags+=(-isystem "$(mpicc.openmpi --showme:incdirs | cut -d ' ' -f 1)") ;;
   tests/windows/driver_double.c) ;;
-  *_windows.cpp | components/countwise/windows/* | tests/windows/*)
+  *_windows.c | *_windows.cpp | components/countwise/windows/* | tests/windows/*)
     # This system's folders come last, for fmt and hwloc.
     flags+=(--target=x86_64-w64-mingw32 -idirafter /usr/include -idirafter "/usr/include/$(gcc -dumpmachine)")
     [[ $1 == *.c ]] || flags+=(-nostdinc++ -isystem "$mingw_cxx" -isystem "$mingw_cxx/x86_64-w64-mingw32")
@@ -25,7 +25,8 @@ tidy_file() {
   case $1 in
   components/countwise/windows/*) flags+=("-I${1%/*}" -include posix.h '-DOSLOCK="windows-lock.h"'
     '-DOSCONTEXT="windows-context.h"' -DPAPI_NUM_COMP=1 -DPAPI_NO_MEMORY_MANAGEMENT) ;;
-  components/*) flags+=('-DOSLOCK="linux-lock.h"' '-DOSCONTEXT="linux-context.h"' -D_GNU_SOURCE -DPAPI_NUM_COMP=4) ;;
+  components/*) flags+=('-DOSLOCK="linux-lock.h"' '-DOSCONTEXT="linux-context.h"' -D_GNU_SOURCE -DPAPI_NUM_COMP=4
+    '-DPEINCLUDE="perfmon/perf_event.h"') ;;
   *.cpp) flags+=(-std=c++20 -I. -Isrc -Itests -Iutils '-DSOURCE_DIR="."' '-DCOUNTWISE_DATA_DIR="."'
     '-DPACKAGE_VERSION="0"') ;;
   esac

@@ -62,6 +62,7 @@ struct Encoding {
   bool is_shared() const { return scope != Scope::thread; }
 
   bool operator==(const Encoding&) const = default;
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is the compiler's own
   std::strong_ordering operator<=>(const Encoding&) const = default;
 };
 
@@ -80,6 +81,7 @@ struct EventPart {
   const std::string& pmu() const { return alternatives.front().pmu; }
 
   bool operator==(const EventPart&) const = default;
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is the compiler's own
   std::strong_ordering operator<=>(const EventPart&) const = default;
 };
 

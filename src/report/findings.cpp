@@ -39,7 +39,7 @@ class Evidence {
     const bool is_overview = has("ipc") && has("gflops") && has("vector_share");
     const auto bottleneck = std::ranges::find_if(nodes_, &Node::is_bottleneck);
     if (!is_overview && bottleneck == nodes_.end()) return {};
-    if (const std::string idle = idle_verdict(); is_overview && !idle.empty()) return idle;
+    if (std::string idle = idle_verdict(); is_overview && !idle.empty()) return idle;
     if (const std::string lacking = lacking_values(is_overview); !lacking.empty())
       return is_overview
                  ? formatted("No verdict: {} not measured, or suspect. \"countwise doctor\" may tell why.",

@@ -17,9 +17,11 @@ class ControlChannel {
   void obey(const std::function<void(bool counts)>& set_counting);
 
  private:
+#ifndef _WIN32
   int control_ = -1;
   int ack_ = -1;
   std::string pending_;
+#endif
 };
 
 }  // namespace countwise

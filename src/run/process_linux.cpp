@@ -322,8 +322,9 @@ void set_environment(const char* name, const std::string& value) {
 }
 
 int open_cgroup(const std::string& name) {
-  const std::string root = "/sys/fs/cgroup/";
-  for (const std::string& path : {root + "perf_event/" + name, root + "unified/" + name, root + name, name}) {
+  for (const char* const root :
+       {"/sys/fs/cgroup/perf_event/", "/sys/fs/cgroup/unified/", "/sys/fs/cgroup/", ""}) {
+    const std::string path = root + name;
     const int descriptor =
         file_exists(path + "/cgroup.procs") ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1;
     if (descriptor >= 0) return descriptor;

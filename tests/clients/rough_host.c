@@ -53,6 +53,7 @@ static void read_in_handler(int signal) {
   (void)signal;
   long long seen[4] = {0};
   /* No interval here lasts a minute. */
+  /* NOLINTNEXTLINE(bugprone-signal-handler): profilers do this, so it is what is tested. */
   const int result = handler_resets ? PAPI_accum(set, seen) : PAPI_read(set, seen);
   handler_faults += result != PAPI_OK || seen[0] < 0 || seen[0] > 60000000000;
   ++handler_reads;
@@ -106,8 +107,8 @@ static void descriptors(void) {
   REQUIRE(begin() == 0);
   if (!is_running) REQUIRE(end() == 0);
   const int bytes = take_every_descriptor();
-  if (is_running)
-    REQUIRE(uses_regions ? end() == 0 : end() == PAPI_ECLOST && end() == PAPI_OK && values[0] == -1);
+  if (is_running && !uses_regions) REQUIRE(end() == PAPI_ECLOST);
+  if (is_running) REQUIRE(end() == 0 && (uses_regions || values[0] == -1));
   REQUIRE(begin() == 0);
   known_loop(100000);
   REQUIRE(end() == 0 && (uses_regions || values[0] > 0));

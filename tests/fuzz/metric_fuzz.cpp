@@ -2,7 +2,7 @@
 // presets.
 #include <cstdlib>
 
-#include "metric/binder.hpp"
+#include "metric/formula_binder.hpp"
 #include "metric/papi_csv.hpp"
 #include "metric/request_builder.hpp"
 
@@ -34,16 +34,16 @@ void evaluate(const Request& request) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const Machine machine = builtin_machine("neoverse-n1");
-  static Sources lasting(machine, {});
+  static Dictionary lasting(machine, {});
   const std::string text(data, data + size);
   allowing_refusal([&] { evaluate(build_request(lasting, {text}, {})); });
   allowing_refusal([&] { evaluate(build_request(lasting, {}, {text})); });
   allowing_refusal([&] { read_papi_csv("CPU,a\nPRESET,PAPI_A," + text, {"a"}); });
   allowing_refusal([&] {
-    // Sources remembers a definition by its address, so it must not outlive this one.
+    // Dictionary remembers a definition by its address, so it must not outlive this one.
     const Definition definition{.name = "fuzzed", .formula = text, .origin = Origin::user};
-    Sources sources(machine, {});
-    evaluate(bind_definition(sources, definition, 0));
+    Dictionary dictionary(machine, {});
+    evaluate(bind_definition(dictionary, definition, 0));
   });
   return 0;
 }

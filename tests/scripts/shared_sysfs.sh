@@ -7,7 +7,7 @@
 devices=/sys/bus/event_source/devices
 for pmu in uncore_imc_0 uncore_imc_1; do
   mkdir -p "sysfs/$pmu/format" "sysfs/$pmu/events"
-  (cd "sysfs/$pmu" && cat "$devices/software/type" >type && echo 0 >cpumask && echo config:0-7 >format/event &&
+  (cd "sysfs/$pmu" && cat "$devices/software/type" >./type && echo 0 >cpumask && echo config:0-7 >format/event &&
     echo event=0 >events/cas_count_read && echo 6.103515625e-5 >events/cas_count_read.scale && echo MiB >events/cas_count_read.unit)
 done
 in_made_up_sysfs() { unshare -m sh -c "mount --bind sysfs $devices && $1" 2>&1; }

@@ -30,7 +30,7 @@ struct Program {
     setenv("COUNTWISE_EVENTS", events, 1);
     setenv("COUNTWISE_METRICS", metrics, 1);
     setenv("COUNTWISE_OUTPUT", file.c_str(), 1);
-    regions = std::make_unique<Regions>(session, [](Result, const std::string&) {});
+    regions = std::make_unique<Regions>(session, [](const Result&, const std::string&) {});
     request = session->library().parse_request(
         *events != 0 ? std::vector<std::string>{events} : std::vector<std::string>(),
         *metrics != 0 ? std::vector<std::string>{metrics} : std::vector<std::string>());
@@ -296,7 +296,7 @@ TEST(a_run_that_never_wrote_is_cut_off_and_the_earlier_result_is_kept) {
   Program first("zen4", "instructions");
   first.call("kernel");
   first.regions->write(true);
-  const Regions second(first.session, [](Result, const std::string&) {});
+  const Regions second(first.session, [](const Result&, const std::string&) {});
   ASSERT_CONTAINS(report_of_files({first.file}).result.cut_off, "wrote no result");
   ck_assert_uint_eq(load_saved_file(first.file).result.regions.size(), 1);
 }

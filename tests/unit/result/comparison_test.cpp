@@ -26,6 +26,7 @@ Side noisy_side(std::mt19937_64& random, std::size_t runs, double factor = 1) {
   Side side;
   for (std::size_t run = 0; run < runs; ++run) {
     std::vector<std::tuple<std::string, std::string, double>> rows;
+    rows.reserve(20);
     for (int value = 0; value < 20; ++value)
       rows.emplace_back(formatted("value{}", value), "",
                         (value == 0 ? factor : 1) * 1e9 * (1 + 0.01 * (1 + value % 3) * gaussian(random)));
