@@ -79,7 +79,8 @@ cached() {
 # Paths are hashed relative to the checkout, so that another checkout finds the same objects.
 use_ccache() {
   PATH=/usr/lib/ccache:$PATH # on a bare machine the folder appears later
-  export CCACHE_BASEDIR=$top CCACHE_NOHASHDIR=1
+  # rpmbuild sets a locale of its own.
+  export CCACHE_BASEDIR=$top CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=locale
 }
 
 # Before builds run side by side, since each would otherwise renew these files for itself.
