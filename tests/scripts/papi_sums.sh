@@ -11,8 +11,8 @@ three='assign multiplex add=r100fe add=r10002 add=r100f0'
 {
   for way in reset accum; do
     # PMC5 and PMC6 count instructions and cycles all the time.
-    out=$(papi_steps $three add=r500fa add=r600f4 start sum-by-$way=200 2>errors)
-    check "by $way, what never rotates adds up to the loop and the calls" between "$(value_of "$out" sums 4)" 40e6 45e6
+    out=$(papi_steps $three add=r500fa add=r600f4 start sum-by-$way=600 2>errors)
+    check "by $way, what never rotates adds up to the loop and the calls" between "$(value_of "$out" sums 4)" 120e6 135e6
     for pair in '1 4' '2 4' '3 5'; do
       check "and so does value ${pair% *}" \
         within_percent "$(value_of "$out" sums "${pair% *}")" "$(value_of "$out" sums "${pair#* }")" 3
