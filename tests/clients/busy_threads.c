@@ -60,7 +60,8 @@ static long turn;
 /* The threads take turns, so nothing breaks, but a relaxed atomic does not order their writes. */
 static void* race(void* number) {
   while (__atomic_load_n(&turn, __ATOMIC_RELAXED) != (long)number) sched_yield();
-  countwise_set_stop(shared_set);
+  const int events[2] = {COUNTWISE_NO_EVENT, COUNTWISE_NO_EVENT};
+  MUST(countwise_set_update(shared_set, events, 1 + (int)((long)number % 2)));
   __atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED);
   return NULL;
 }

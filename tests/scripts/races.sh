@@ -19,5 +19,6 @@ for armed in 0 1; do
   check "threads that look names up and count have no race, with COUNTWISE_KEEP_ARMED=$armed" run papi
   check "threads in regions have no race with a writer, with COUNTWISE_KEEP_ARMED=$armed" run regions
 done
-check "a planted race is caught inside the library" matches "$(run race 2>&1)" 'data race .*countwise::'
+check "a planted race is caught inside the library" matches "$(run race 2>&1 | sed -n '/data race/,$p')" \
+  '^ +#[0-9]+ countwise::EventSet::update'
 finish
