@@ -24,6 +24,9 @@ mkdir -p "$folder"
 if [[ $prefix ]]; then
   prefix=$(realpath -m "$prefix")
   tree+=-elsewhere
+elif [[ ${BUILD_LINKS:-} && -L $folder/prefix-tree && $(readlink "$folder/prefix-tree") != "$tree" ]]; then
+  # The developer has another release of PAPI there.
+  prefix=$folder/prefix-for-tests
 else
   prefix=$folder/prefix
   # It holds one release of PAPI at a time.
@@ -35,6 +38,6 @@ fi
 need_packages "${packages[@]}"
 use_ccache
 build_target
-ln -sfn "$tree" "$folder/latest-tree"
-ln -sfn "$prefix" "$folder/latest-prefix"
+ln -sfn "$tree" "$folder/${BUILD_LINKS:-latest}-tree"
+ln -sfn "$prefix" "$folder/${BUILD_LINKS:-latest}-prefix"
 say "countwise and PAPI $papi_version for $target are in $prefix"

@@ -98,6 +98,7 @@ mapfile -t unclaimed < <(grep -L '^# targets: ' "$top"/tests/scripts/*.sh | grep
 ((${#unclaimed[@]} == 0)) || die "No target would run ${unclaimed[*]}: add a '# targets:' line."
 
 [[ -z ${COUNTWISE_TEST_DATA:-} ]] || COUNTWISE_TEST_DATA=$(realpath "$COUNTWISE_TEST_DATA")
+export BUILD_LINKS=tested
 results=$(mktemp)
 trap 'rm -f "$results"' EXIT
 use_ccache

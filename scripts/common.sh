@@ -35,9 +35,10 @@ load_target() {
   source "$top/scripts/targets/$1.sh"
 }
 
-# Sets tree and prefix to those of the target's latest build.
+# Sets tree and prefix to those of the target's latest build. The tests have links of their own.
 load_latest_build() {
-  tree=$(readlink -e "$top/build/$target/latest-tree") && prefix=$(readlink -e "$top/build/$target/latest-prefix")
+  local link=$top/build/$target/${BUILD_LINKS:-latest}
+  tree=$(readlink -e "$link-tree") && prefix=$(readlink -e "$link-prefix")
 }
 
 # need_packages PACKAGE...: installs the missing ones. Without apt, configure reports what is missing.

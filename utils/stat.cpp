@@ -1,16 +1,11 @@
-#include <algorithm>
-
-#include "core/format.hpp"
-#include "core/text.hpp"
+#include "run/stat.hpp"
 #include "options.hpp"
 #include "output_options.hpp"
-#include "region/stat_link.hpp"
 #include "report/destination.hpp"
 #include "report/forms.hpp"
 #include "report/perf_columns.hpp"
 #include "report/result_report.hpp"
 #include "result/interval_log.hpp"
-#include "run/stat.hpp"
 #include "stat_options.hpp"
 #include "subcommand.hpp"
 
@@ -19,37 +14,6 @@ namespace {
 
 void show_passes(std::size_t done, std::size_t all) {
   show_progress("pass", done, all, screen_of(stdout).is_terminal);
-}
-
-// Regions are told only of a plain run of a command, in which stat can leave the counters to them.
-bool may_tell_regions(const StatJob& job) {
-  const RunOptions& options = job.options;
-  return !options.command.empty() && !options.counts_cpus() && !options.is_attached() && !options.passes &&
-         !options.spread && !options.interval && !options.kernel && !options.is_switched() &&
-         job.session.backend().capabilities().follows_threads && !StatLink::is_overridden();
-}
-
-// These groups have the same traffic from two sources, so a machine or a user usually lacks one. A launcher
-// would end the whole job for that status, and "report" gives it in any case.
-bool may_lack_values(const Result& result, const std::vector<std::string>& metrics) {
-  return result.rank && std::ranges::any_of(metrics, [](const std::string& list) {
-           return std::ranges::any_of(split(list, ','), [](std::string_view name) {
-             return has_word("overview roofline", lower_case(trimmed(name)));
-           });
-         });
-}
-
-// The lines of a timeline have gone out already, and as in perf no totals follow them.
-Forms perf_forms(const Report& report, const RunOptions& options, const std::string& separator) {
-  const Result& result = report.result;
-  const Interval whole{
-      .values = result.values, .subtotals = result.subtotals, .busy_time = result.work.nanoseconds};
-  return {.text = [text = options.interval ? ""
-                                           : perf_lines(report, whole, false, separator) +
-                                                 perf_comments(report)](const Screen&) { return text; },
-          .json = {},
-          .csv = {},
-          .notes = {}};
 }
 
 int run_stat(CommandLine& line) {
@@ -109,8 +73,8 @@ int run_stat(CommandLine& line) {
   const auto [ending, has_started] = repeat_stat(job, progress, report);
   if (!has_started) return explain_failed_start(options.command, ending);
   if (log && !log->failure().empty()) result.notes.push_back(log->failure());
-  const bool is_written =
-      destination.write(separator.empty() ? forms_of(report) : perf_forms(report, options, separator));
+  const bool is_written = destination.write(
+      separator.empty() ? forms_of(report) : perf_forms(report, options.interval.has_value(), separator));
   if (ending.status != 0) return ending.status;
   if (!is_written) return exit_bad_request;
   if (request_options.empty() || may_lack_values(result, request_options.metrics())) return exit_success;

@@ -4,7 +4,7 @@
 #include "machine/saved.hpp"
 #include "options.hpp"
 #include "output_options.hpp"
-#include "report/machine_report.hpp"
+#include "report/forms.hpp"
 #include "subcommand.hpp"
 
 namespace countwise {
@@ -25,9 +25,7 @@ int run_topology(CommandLine& line) {
   }
   const Machine machine = machine_options.adjusted(snapshot_of(found));
   if (!save_path.empty()) write_file(save_path, saved_machine_text(machine));
-  output.write({[&](const Screen& screen) { return topology_text(machine, notes, screen); },
-                [&] { return topology_json(machine, notes); }, [&] { return topology_table(machine); },
-                notes});
+  output.write(forms_of(machine, notes));
   return exit_success;
 }
 

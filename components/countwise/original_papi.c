@@ -12,10 +12,12 @@
 #define PAPI_get_event_info original_get_event_info
 #define PAPI_get_opt original_get_opt
 #define PAPI_ipc original_ipc
+#define PAPI_profil original_profil
 #define PAPI_query_named_event original_query_named_event
 #define PAPI_read original_read
 #define PAPI_remove_event original_remove_event
 #define PAPI_remove_named_event original_remove_named_event
 #define PAPI_set_opt original_set_opt
+#define PAPI_sprofil original_sprofil
 
 #include "papi.c" /* NOLINT(bugprone-suspicious-include) */

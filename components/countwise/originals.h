@@ -22,11 +22,13 @@ SAME_AS(PAPI_get_event_info) original_get_event_info;
 SAME_AS(PAPI_get_opt) original_get_opt;
 SAME_AS(PAPI_hl_region_begin) original_hl_region_begin;
 SAME_AS(PAPI_ipc) original_ipc;
+SAME_AS(PAPI_profil) original_profil;
 SAME_AS(PAPI_query_named_event) original_query_named_event;
 SAME_AS(PAPI_read) original_read;
 SAME_AS(PAPI_remove_event) original_remove_event;
 SAME_AS(PAPI_remove_named_event) original_remove_named_event;
 SAME_AS(PAPI_set_opt) original_set_opt;
+SAME_AS(PAPI_sprofil) original_sprofil;
 
 SAME_AS(PAPI_add_event) adapter_hl_add_event;
 SAME_AS(PAPI_event_name_to_code) adapter_hl_event_name_to_code;

@@ -78,10 +78,6 @@ int adapter_set_overflow(EventSetInfo_t* event_set, int event_index, int thresho
                       : state->overflow_handler != NULL ? state->overflow_handler
                                                         : _papi_hwi_dummy_handler;
   overflow->flags = had_others ? overflow->flags | PAPI_OVERFLOW_HARDWARE : 0;
-  EventSetProfileInfo_t* const profile = &event_set->profile;
-  if (profile->event_counter > 0 && profile->EventIndex[profile->event_counter - 1] == event_index) {
-    --profile->event_counter;
-  }
   return result;
 }
 

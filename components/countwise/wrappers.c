@@ -103,6 +103,30 @@ int PAPI_get_opt(int option, PAPI_option_t* value) {
   return event_set != NULL && event_set->CpuInfo == NULL ? 0 : original_get_opt(option, value);
 }
 
+/* PAPI records a profile before it asks for the overflow. If that is refused, it keeps the freed record. */
+
+static int profiles_of(int set) {
+  return our_state(set) == NULL ? 0 : _papi_hwi_lookup_EventSet(set)->profile.event_counter;
+}
+
+static int undone_if_refused(int result, int set, int profiles_before) {
+  if (result != PAPI_OK && profiles_of(set) > profiles_before)
+    _papi_hwi_lookup_EventSet(set)->profile.event_counter = profiles_before;
+  return result;
+}
+
+int PAPI_profil(void* buckets, unsigned size, vptr_t start, unsigned scale, int set, int code, int threshold,
+                int flags) {
+  const int before = profiles_of(set);
+  return undone_if_refused(original_profil(buckets, size, start, scale, set, code, threshold, flags), set,
+                           before);
+}
+
+int PAPI_sprofil(PAPI_sprofil_t* ranges, int count, int set, int code, int threshold, int flags) {
+  const int before = profiles_of(set);
+  return undone_if_refused(original_sprofil(ranges, count, set, code, threshold, flags), set, before);
+}
+
 /* Out of line, so that the usual read saves no registers for it. */
 __attribute__((noinline)) static int read_through_papi(int set, long long* values) {
   adapter_state* const state = our_state(set);

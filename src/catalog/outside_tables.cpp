@@ -72,7 +72,7 @@ std::string description_in(const PmuEventsEntry& entry) {
 std::vector<Pmu> pmus_of(const PmuEventsEntry& entry, const Pmus& pmus) {
   const std::string unit = lower_case(entry.field("Unit"));
   if (unit.empty()) return pmus.named("cpu");
-  for (const TableRow& row : table_rows(table_section(builtin_table("other-pmus.tsv"), "units"))) {
+  for (const TableRow& row : other_pmu_rows("units")) {
     if (row.fields[0] == unit) return pmus.named(row.fields[1]);
   }
   return pmus.named(entry.field("Unit"));

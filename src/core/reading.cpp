@@ -1,6 +1,64 @@
 #include "core/reading.hpp"
 
+#include <algorithm>
+#include <array>
+
 namespace countwise {
+namespace {
+
+struct ReasonText {
+  Reason reason;
+  std::string_view name;  // in saved results, so it never changes
+  std::string_view words;
+};
+
+constexpr auto reason_texts = std::to_array<ReasonText>({
+    {Reason::none, "", ""},
+    {Reason::rotated, "rotated", "it took turns on the counters with other events"},
+    {Reason::counters_taken, "counters-taken",
+     "the counters were taken by someone else for part of the time"},
+    {Reason::never_scheduled, "never-scheduled", "the interval ended before its turn on the counters"},
+    {Reason::counters_lost, "counters-lost", "the counters were taken by someone else"},
+    {Reason::never_ran, "never-ran", "the thread never ran on a core that counts it"},
+    {Reason::operand_missing, "operand-missing", "one of its operands was not measured"},
+    {Reason::division_by_zero, "division-by-zero", "its formula divides by zero"},
+    {Reason::negative, "negative", "a count cannot be negative"},
+    {Reason::partial, "partial", "partial: only one kind of core has this event"},
+    {Reason::whole_core, "whole-core", "it covers the whole core, with whatever else ran there"},
+    {Reason::shorter_than_tick, "shorter-than-tick",
+     "the interval was shorter than a tick of the driver's timer"},
+    {Reason::overrun, "overrun", "the cycle counter ran on until the next tick of the driver's timer"},
+    {Reason::paused, "paused", "counting paused for a tick of the driver's timer at each read"},
+    {Reason::read_failed, "read-failed", "the system refused to read its counter"},
+    {Reason::unavailable, "unavailable", "this machine cannot count it"},
+    {Reason::elsewhere, "elsewhere", "other ranks, threads or CPUs count it"},
+    {Reason::too_large, "too-large", "it is too large for an integer in millionths"},
+    {Reason::incomplete, "incomplete", "partial, without"},
+    {Reason::spread, "spread", "scaled up from the ranks or threads that counted it"},
+    {Reason::passes_differ, "passes-differ", "its operands come from passes that may differ in work"},
+    {Reason::not_implemented, "not-implemented", "the PMU says that it does not implement this event"},
+    {Reason::earlier_turns, "earlier-turns",
+     "the interval was too short for a whole turn on the counters, so others stood in for it"},
+    {Reason::switched_off, "switched-off", "partial: its counter was switched off, or its CPU went offline"},
+    {Reason::rough_edges, "rough-edges",
+     "wperf.exe starts and stops up to 0.2 s away from the interval's ends"},
+    {Reason::shorter_than_second, "shorter-than-second",
+     "wperf.exe cannot measure an interval of under a second"},
+    {Reason::failed_self_test, "failed-self-test", "it failed the doctor's test on this CPU model"},
+    {Reason::unseen_work, "unseen-work",
+     "the matrix unit was used, and its operations are not in this count"},
+    {Reason::other_jobs, "other-jobs", "it covers the whole package or node, with any other jobs there"},
+    {Reason::shorter_than_update, "shorter-than-update",
+     "the interval was shorter than the time between the counter's updates"},
+    {Reason::coarse_updates, "coarse-updates",
+     "its counter is updated only now and then, which blurs the ends of so short an interval"},
+    {Reason::polled, "polled", "it is added up from readings of the power"},
+    {Reason::unknown, "", ""},
+});
+static_assert(reason_texts.size() == static_cast<std::size_t>(Reason::unknown) + 1 &&
+              std::ranges::is_sorted(reason_texts, {}, &ReasonText::reason));
+
+}  // namespace
 
 std::string_view name_of(Status status) {
   switch (status) {
@@ -16,75 +74,17 @@ std::string_view name_of(Status status) {
   return "not-measured";
 }
 
+std::string_view name_of(Reason reason) {
+  return reason_texts.at(static_cast<std::size_t>(reason)).name;
+}
+
 std::string_view describe(Reason reason) {
-  switch (reason) {
-    case Reason::none:
-    case Reason::unknown:
-      break;
-    case Reason::rotated:
-      return "it took turns on the counters with other events";
-    case Reason::counters_taken:
-      return "the counters were taken by someone else for part of the time";
-    case Reason::never_scheduled:
-      return "the interval ended before its turn on the counters";
-    case Reason::counters_lost:
-      return "the counters were taken by someone else";
-    case Reason::never_ran:
-      return "the thread never ran on a core that counts it";
-    case Reason::operand_missing:
-      return "one of its operands was not measured";
-    case Reason::division_by_zero:
-      return "its formula divides by zero";
-    case Reason::negative:
-      return "a count cannot be negative";
-    case Reason::partial:
-      return "partial: only one kind of core has this event";
-    case Reason::whole_core:
-      return "it covers the whole core, with whatever else ran there";
-    case Reason::shorter_than_tick:
-      return "the interval was shorter than a tick of the driver's timer";
-    case Reason::overrun:
-      return "the cycle counter ran on until the next tick of the driver's timer";
-    case Reason::paused:
-      return "counting paused for a tick of the driver's timer at each read";
-    case Reason::too_large:
-      return "it is too large for an integer in millionths";
-    case Reason::read_failed:
-      return "the system refused to read its counter";
-    case Reason::unavailable:
-      return "this machine cannot count it";
-    case Reason::elsewhere:
-      return "other ranks, threads or CPUs count it";
-    case Reason::incomplete:
-      return "partial, without";
-    case Reason::spread:
-      return "scaled up from the ranks or threads that counted it";
-    case Reason::passes_differ:
-      return "its operands come from passes that may differ in work";
-    case Reason::not_implemented:
-      return "the PMU says that it does not implement this event";
-    case Reason::earlier_turns:
-      return "the interval was too short for a whole turn on the counters, so others stood in for it";
-    case Reason::switched_off:
-      return "partial: its counter was switched off, or its CPU went offline";
-    case Reason::rough_edges:
-      return "wperf.exe starts and stops up to 0.2 s away from the interval's ends";
-    case Reason::shorter_than_second:
-      return "wperf.exe cannot measure an interval of under a second";
-    case Reason::failed_self_test:
-      return "it failed the doctor's test on this CPU model";
-    case Reason::unseen_work:
-      return "the matrix unit was used, and its operations are not in this count";
-    case Reason::other_jobs:
-      return "it covers the whole package or node, with any other jobs there";
-    case Reason::shorter_than_update:
-      return "the interval was shorter than the time between the counter's updates";
-    case Reason::coarse_updates:
-      return "its counter is updated only now and then, which blurs the ends of so short an interval";
-    case Reason::polled:
-      return "it is added up from readings of the power";
-  }
-  return {};
+  return reason_texts.at(static_cast<std::size_t>(reason)).words;
+}
+
+Reason reason_named(std::string_view name) {
+  const auto found = std::ranges::find(reason_texts, name, &ReasonText::name);
+  return found == reason_texts.end() ? Reason::unknown : found->reason;
 }
 
 Reason reason_described_as(std::string_view words) {

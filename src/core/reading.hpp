@@ -79,9 +79,12 @@ inline Reading not_measured(Reason reason) noexcept {
 
 // As written in reports: "exact", "estimated", "suspect", "not-measured".
 std::string_view name_of(Status status);
+// As saved, such as "counters-lost", and the reverse.
+std::string_view name_of(Reason reason);
+Reason reason_named(std::string_view name);
 // A clause in lower case, such as "it shared its counter with other events".
 std::string_view describe(Reason reason);
-// The reverse, for saved results, which hold the words. They may go on after those of a code.
+// The reverse, for results of format 1, which hold only words. They may go on after those of a code.
 Reason reason_described_as(std::string_view words);
 
 }  // namespace countwise

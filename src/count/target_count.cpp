@@ -58,16 +58,17 @@ std::vector<std::string> plan_what_counts(const Session& session, const Request&
 
 Plan plan_countable(const Session& session, const Request& request, const Target& target) {
   Plan plan;
-  plan_what_counts(session, request, target, [&](const Subrequest& part) {
+  plan_what_counts(session, request, target, [&](const Subrequest& subrequest) {
     PlanOptions options;
     options.anchors = session.anchors();
-    const Plan found = part.request.quantities.empty() ? Plan()
-                                                       : confirmed_plan(session.backend(), session.machine(),
-                                                                        part.request, options, target);
+    const Plan found =
+        subrequest.request.quantities.empty()
+            ? Plan()
+            : confirmed_plan(session.backend(), session.machine(), subrequest.request, options, target);
     plan = found;
     plan.operands.clear();
     for (const Quantity& quantity : request.quantities) {
-      const auto& sources = part.positions[plan.operands.size()];
+      const auto& sources = subrequest.positions[plan.operands.size()];
       std::vector<std::size_t>& events = plan.operands.emplace_back();
       for (const std::optional<Subrequest::Position>& source : sources) {
         events.push_back(source ? found.operands[source->quantity][source->operand] : plan.events.size());
@@ -78,11 +79,11 @@ Plan plan_countable(const Session& session, const Request& request, const Target
   return plan;
 }
 
-TargetCount::TargetCount(CountOptions options, const Session& session, Subrequest part)
-    : sources_(std::move(part.positions)) {
+TargetCount::TargetCount(CountOptions options, const Session& session, Subrequest subrequest)
+    : sources_(std::move(subrequest.positions)) {
   options.may_rotate = true;
   options.anchors = session.anchors();
-  refusals_ = plan_what_counts(session, part.request, options.target, [&](const Subrequest& countable) {
+  refusals_ = plan_what_counts(session, subrequest.request, options.target, [&](const Subrequest& countable) {
     positions_.clear();
     for (const auto& sources : countable.positions) {
       positions_.push_back(sources.front().value_or(Subrequest::Position{}).quantity);

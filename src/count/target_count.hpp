@@ -12,17 +12,17 @@ namespace countwise {
 // A confirmed plan for as much of a request as can be counted. The other quantities' events are in no group.
 Plan plan_countable(const Session& session, const Request& request, const Target& target);
 
-// Part of a request, counted on one target. What cannot be counted there is not measured, and the rest goes
+// A subrequest, counted on one target. What cannot be counted there is not measured, and the rest goes
 // on.
 class TargetCount {
  public:
   enum class Span { whole_run, last_lap };
 
   // Plans, but opens nothing. Throws if a group cannot be met.
-  TargetCount(const Session& session, Subrequest part, const Target& target)
-      : TargetCount({.target = target, .anchors = {}, .laps = true}, session, std::move(part)) {}
+  TargetCount(const Session& session, Subrequest subrequest, const Target& target)
+      : TargetCount({.target = target, .anchors = {}, .laps = true}, session, std::move(subrequest)) {}
   // Whatever the options say, it may rotate, and takes its anchors from the session.
-  TargetCount(CountOptions options, const Session& session, Subrequest part);
+  TargetCount(CountOptions options, const Session& session, Subrequest subrequest);
 
   // The time in which every group gets a turn; 0 if nothing rotates.
   std::uint64_t round_nanoseconds() const { return round_nanoseconds_; }
@@ -51,7 +51,7 @@ class TargetCount {
 
  private:
   std::vector<std::vector<std::optional<Subrequest::Position>>> sources_;
-  std::vector<std::string> refusals_;   // for each quantity of the part
+  std::vector<std::string> refusals_;   // for each quantity of the subrequest
   std::vector<std::size_t> positions_;  // likewise: where it is in the set's request
   std::unique_ptr<CounterSet> counter_set_;
   std::uint64_t round_nanoseconds_ = 0;

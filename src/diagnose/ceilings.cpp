@@ -18,9 +18,9 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// The best of the trials is taken, since other work only slows one.
-constexpr std::size_t trials = 8;
-constexpr std::chrono::milliseconds trial_time{30};
+// The best of the rounds is taken, since other work only slows one.
+constexpr std::size_t rounds = 8;
+constexpr std::chrono::milliseconds round_time{30};
 constexpr std::uint64_t iterations_between_clock_reads = 4096;
 
 // The CPUs that run a kernel together, one thread on each.
@@ -111,10 +111,10 @@ class Measurer {
     std::atomic<std::size_t> ready = 0;
     std::promise<Clock::time_point> signal;
     const std::shared_future<Clock::time_point> start = signal.get_future();
-    std::vector<std::future<std::array<double, trials>>> threads;
+    std::vector<std::future<std::array<double, rounds>>> threads;
     try {
       for (std::size_t index = 0; index < team.size(); ++index) {
-        threads.push_back(std::async(std::launch::async, run_trials, contender.loop, team[index],
+        threads.push_back(std::async(std::launch::async, run_rounds, contender.loop, team[index],
                                      sizes[index], std::ref(ready), start));
       }
     } catch (...) {
@@ -123,13 +123,13 @@ class Measurer {
     }
     while (ready < team.size()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     signal.set_value(Clock::now());
-    std::array<double, trials> sums{};
+    std::array<double, rounds> sums{};
     for (auto& thread : threads) std::ranges::transform(thread.get(), sums, sums.begin(), std::plus());
     return std::ranges::max(sums) * contender.work / 1e9;
   }
 
-  // Iterations a second in each trial. All threads' trials end together.
-  static std::array<double, trials> run_trials(Loop loop, int cpu, std::size_t bytes,
+  // Iterations a second in each round. All threads' rounds end together.
+  static std::array<double, rounds> run_rounds(Loop loop, int cpu, std::size_t bytes,
                                                std::atomic<std::size_t>& ready,
                                                const std::shared_future<Clock::time_point>& start) {
     std::optional<Arena> arena;
@@ -144,9 +144,9 @@ class Measurer {
     }
     ++ready;
     Clock::time_point end = start.get();
-    std::array<double, trials> rates{};
+    std::array<double, rounds> rates{};
     for (double& rate : rates) {
-      end += trial_time;
+      end += round_time;
       const Clock::time_point began = Clock::now();
       Clock::time_point now = began;
       double iterations = 0;
@@ -154,10 +154,10 @@ class Measurer {
         loop(iterations_between_clock_reads, arena->cursor);
         iterations += iterations_between_clock_reads;
       }
-      // A thread that joined late counts for only its part of the trial.
+      // A thread that joined late counts for only its part of the round.
       if (iterations > 0)
         rate = iterations /
-               std::chrono::duration<double>(std::max<Clock::duration>(now - began, trial_time)).count();
+               std::chrono::duration<double>(std::max<Clock::duration>(now - began, round_time)).count();
     }
     return rates;
   }

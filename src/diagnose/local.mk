@@ -2,6 +2,7 @@ libcommand_la_SOURCES += \
   src/diagnose/arena.cpp src/diagnose/arena.hpp \
   src/diagnose/ceilings.cpp src/diagnose/ceilings.hpp \
   src/diagnose/ceilings_file.cpp src/diagnose/ceilings_file.hpp \
+  src/diagnose/checkup.cpp src/diagnose/checkup.hpp \
   src/diagnose/doctor.cpp src/diagnose/doctor.hpp \
   src/diagnose/doctor_counts.cpp \
   src/diagnose/doctor_file.cpp src/diagnose/doctor_file.hpp \

@@ -9,7 +9,7 @@
 namespace countwise {
 namespace {
 
-struct Trial {
+struct WorkloadOutcome {
   const Observation* observation;
   double expected;
   double measured;
@@ -32,9 +32,9 @@ constexpr Band rough_band{.least = 0.7, .most = 1.4, .slack = 0.15};
 // Outside the rough band but inside this one, a prefetcher or a busy neighbour may be the cause.
 constexpr Band doubtful_band{.least = 0.3, .most = 3, .slack = 0.5};
 
-std::vector<Trial> trials_of(const MeaningRule& rule, const Pmu& pmu,
-                             const std::vector<Observation>& observations) {
-  std::vector<Trial> trials;
+std::vector<WorkloadOutcome> outcomes_of(const MeaningRule& rule, const Pmu& pmu,
+                                         const std::vector<Observation>& observations) {
+  std::vector<WorkloadOutcome> outcomes;
   for (const Observation& observation : observations) {
     const double expected = rule.expected(observation.kind, observation.traits);
     if (observation.pmu != pmu.name || std::isnan(expected)) continue;
@@ -47,56 +47,56 @@ std::vector<Trial> trials_of(const MeaningRule& rule, const Pmu& pmu,
     // A ratio of dead events has no value, and a difference may hide one.
     const bool hides_one = rule.needs_every_operand && std::ranges::count(operands, 0) > 0;
     const double measured = hides_one ? 0 : rule.quantity.formula.evaluate(operands);
-    trials.push_back({.observation = &observation,
-                      .expected = expected,
-                      .measured = std::isfinite(measured) ? measured : 0});
+    outcomes.push_back({.observation = &observation,
+                        .expected = expected,
+                        .measured = std::isfinite(measured) ? measured : 0});
   }
-  return trials;
+  return outcomes;
 }
 
-double largest_expected(const std::vector<Trial>& trials) {
-  return trials.empty() ? 0 : std::ranges::max(trials, {}, &Trial::expected).expected;
+double largest_expected(const std::vector<WorkloadOutcome>& outcomes) {
+  return outcomes.empty() ? 0 : std::ranges::max(outcomes, {}, &WorkloadOutcome::expected).expected;
 }
 
-bool all_hold(const std::vector<Trial>& trials, const Band& band, double factor = 1) {
-  const double largest = factor * largest_expected(trials);
-  return std::ranges::all_of(trials, [&](const Trial& trial) {
-    return band.holds(trial.measured, factor * trial.expected, largest);
+bool all_hold(const std::vector<WorkloadOutcome>& outcomes, const Band& band, double factor = 1) {
+  const double largest = factor * largest_expected(outcomes);
+  return std::ranges::all_of(outcomes, [&](const WorkloadOutcome& outcome) {
+    return band.holds(outcome.measured, factor * outcome.expected, largest);
   });
 }
 
-bool is_dead(const std::vector<Trial>& trials) {
-  return std::ranges::all_of(trials, [](const Trial& trial) { return trial.measured == 0; });
+bool is_dead(const std::vector<WorkloadOutcome>& outcomes) {
+  return std::ranges::all_of(outcomes, [](const WorkloadOutcome& outcome) { return outcome.measured == 0; });
 }
 
-Verdict verdict_on(const MeaningRule& rule, const std::vector<Trial>& trials) {
-  if (is_dead(trials)) return Verdict::failed;
+Verdict verdict_on(const MeaningRule& rule, const std::vector<WorkloadOutcome>& outcomes) {
+  if (is_dead(outcomes)) return Verdict::failed;
   if (rule.match == MeaningRule::Match::some) return Verdict::ok;
   if (rule.match == MeaningRule::Match::close)
-    return all_hold(trials, close_band) ? Verdict::ok : Verdict::failed;
-  return all_hold(trials, rough_band)      ? Verdict::ok
-         : all_hold(trials, doubtful_band) ? Verdict::warning
-                                           : Verdict::failed;
+    return all_hold(outcomes, close_band) ? Verdict::ok : Verdict::failed;
+  return all_hold(outcomes, rough_band)      ? Verdict::ok
+         : all_hold(outcomes, doubtful_band) ? Verdict::warning
+                                             : Verdict::failed;
 }
 
 // What the wrong counts have in common, as a sentence.
-std::string fault_in(const MeaningRule& rule, const std::vector<Trial>& trials,
+std::string fault_in(const MeaningRule& rule, const std::vector<WorkloadOutcome>& outcomes,
                      const std::vector<MeaningRule>& rules) {
-  if (is_dead(trials)) return "It opens and runs, but does not count.";
+  if (is_dead(outcomes)) return "It opens and runs, but does not count.";
   for (const MeaningRule& other : rules) {
     if (other.match != MeaningRule::Match::close || &other == &rule) continue;
-    std::vector<Trial> as_other = trials;
-    for (Trial& trial : as_other)
-      trial.expected = other.expected(trial.observation->kind, trial.observation->traits);
+    std::vector<WorkloadOutcome> as_other = outcomes;
+    for (WorkloadOutcome& outcome : as_other)
+      outcome.expected = other.expected(outcome.observation->kind, outcome.observation->traits);
     if (all_hold(as_other, close_band)) return formatted("It counts what {} should.", other.name);
   }
-  const Trial clearest = std::ranges::max(trials, {}, &Trial::expected);
+  const WorkloadOutcome clearest = std::ranges::max(outcomes, {}, &WorkloadOutcome::expected);
   const double factor = clearest.measured / clearest.expected;
-  return all_hold(trials, close_band, factor) ? formatted("It counts {:.2f} times what it should.", factor)
-                                              : "It counts something else.";
+  return all_hold(outcomes, close_band, factor) ? formatted("It counts {:.2f} times what it should.", factor)
+                                                : "It counts something else.";
 }
 
-Finding finding_on(const MeaningRule& rule, const std::vector<Trial>& trials,
+Finding finding_on(const MeaningRule& rule, const std::vector<WorkloadOutcome>& outcomes,
                    const std::vector<MeaningRule>& rules) {
   Finding finding{.check = "meaning",
                   .subject = rule.name,
@@ -104,22 +104,22 @@ Finding finding_on(const MeaningRule& rule, const std::vector<Trial>& trials,
                   .seen = "No workload has a known value of it.",
                   .expected = {},
                   .remedy = {}};
-  if (!rule.expression.empty() && trials.empty())
+  if (!rule.expression.empty() && outcomes.empty())
     finding.seen = "Its events, or the workloads that would test it, could not be counted here.";
-  if (largest_expected(trials) <= 0) return finding;
-  finding.verdict = verdict_on(rule, trials);
+  if (largest_expected(outcomes) <= 0) return finding;
+  finding.verdict = verdict_on(rule, outcomes);
   const bool is_right = finding.verdict == Verdict::ok;
-  const Trial shown = std::ranges::max(trials, {}, [&](const Trial& trial) {
-    return is_right ? trial.expected : std::abs(trial.measured - trial.expected);
+  const WorkloadOutcome shown = std::ranges::max(outcomes, {}, [&](const WorkloadOutcome& outcome) {
+    return is_right ? outcome.expected : std::abs(outcome.measured - outcome.expected);
   });
   const std::string expected =
       rule.match == MeaningRule::Match::some ? "more than 0" : formatted("{:.4g}", shown.expected);
   finding.expected = formatted("{} in an iteration of {}.", expected, shown.observation->workload);
   finding.seen = formatted("Measured {:.4g} for {} in an iteration of {}, {} of {}.", shown.measured,
                            expected, shown.observation->workload, is_right ? "one" : "the worst",
-                           counted(trials.size(), "workload"));
+                           counted(outcomes.size(), "workload"));
   if (is_right) return finding;
-  finding.seen = fault_in(rule, trials, rules) + ' ' + finding.seen;
+  finding.seen = fault_in(rule, outcomes, rules) + ' ' + finding.seen;
   finding.remedy =
       finding.verdict == Verdict::failed
           ? "Do not trust it. \"countwise doctor --install\" marks it as suspect for every user."
@@ -137,7 +137,7 @@ Meanings judge_meanings(const Library& library, const Machine& machine,
     const std::vector<MeaningRule> rules = meaning_rules(library, machine, pmu);
     for (const MeaningRule& rule : rules) {
       Finding& finding =
-          meanings.findings.emplace_back(finding_on(rule, trials_of(rule, pmu, observations), rules));
+          meanings.findings.emplace_back(finding_on(rule, outcomes_of(rule, pmu, observations), rules));
       if (finding.verdict == Verdict::failed)
         meanings.failures.push_back({.model = model_key_of(pmu), .name = rule.name, .reason = finding.seen});
       if (machine.core_pmus.size() > 1) finding.subject.insert(0, pmu.name + ": ");

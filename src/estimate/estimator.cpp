@@ -248,7 +248,7 @@ double Estimator::scaled(const Addend& addend, double count, const Work& work) c
   if (!has_committed_) return std::max(count, whole);
   // A first turn can be very short, and later ones will bring the factor down to the planned one.
   const double as_planned =
-      count * static_cast<double>(pool.groups.size()) / static_cast<double>(addend.slots.size());
+      scale_up(count, static_cast<double>(addend.slots.size()), static_cast<double>(pool.groups.size()));
   const bool is_early = is_provisional_ && work.nanoseconds < turn_ns && count < rare_rate * work.nanoseconds;
   return count +
          std::max(0.0, (is_early ? std::min(whole, as_planned) : whole) - count) * addend.trend.credence();

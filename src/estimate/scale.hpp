@@ -10,13 +10,12 @@ inline double share_of(const Work& seen, const Work& all, WorkUnit unit) noexcep
 }
 
 // From a count during the work that was `seen` to one for `all` of it, at the same rate.
-inline double scale_up(double count, const Work& seen, const Work& all, WorkUnit unit) noexcept {
-  return count * all.*unit / seen.*unit;
+inline double scale_up(double count, double seen, double all) noexcept {
+  return count * all / seen;
 }
 
-inline double scale_up(double count, double seen_nanoseconds, double all_nanoseconds) noexcept {
-  return scale_up(count, {.nanoseconds = seen_nanoseconds}, {.nanoseconds = all_nanoseconds},
-                  &Work::nanoseconds);
+inline double scale_up(double count, const Work& seen, const Work& all, WorkUnit unit) noexcept {
+  return scale_up(count, seen.*unit, all.*unit);
 }
 
 // `work`, in which the time that lacks anchors is taken to have run at the mean speed of `whole`.

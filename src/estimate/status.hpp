@@ -32,6 +32,13 @@ inline bool is_worse(const Reading& one, const Reading& other) noexcept {
   return one.coverage < other.coverage || other.reason == Reason::none;
 }
 
+// For what the counts alone do not show. A value that is not exact keeps its own reason.
+inline void demote(Reading& reading, Status status, Reason reason) noexcept {
+  if (reading.status != Status::exact) return;
+  reading.status = status;
+  reading.reason = reason;
+}
+
 // A formula has the status, reason and coverage of its `worst` operand, unless its value is impossible.
 inline Reading reading_of(const Formula& formula, bool is_count, std::span<const double> operands,
                           Reading worst) noexcept {

@@ -132,4 +132,19 @@ Values Totals::values() const {
   return values;
 }
 
+Reading partial_operand(double before, const std::vector<const Value*>& threads, std::size_t index) {
+  Reading sum =
+      threads.empty() ? not_measured(Reason::counters_lost) : estimated(before, 1, Reason::incomplete);
+  for (const Value* const thread : threads) {
+    if (index >= thread->operands.size() || !thread->operands[index])
+      return not_measured(Reason::counters_lost);
+    sum.value += thread->operands[index].value_or(0);
+    sum.coverage = std::min(sum.coverage, thread->operand_coverage);
+    if (thread->status != Status::suspect) continue;
+    sum.status = Status::suspect;
+    sum.reason = thread->reason;
+  }
+  return sum;
+}
+
 }  // namespace countwise

@@ -48,4 +48,7 @@ class Totals {
   std::vector<Total> totals_;
 };
 
+// What was counted `before` the threads took over the counters, and their operand `index` after that.
+Reading partial_operand(double before, const std::vector<const Value*>& threads, std::size_t index);
+
 }  // namespace countwise

@@ -49,7 +49,7 @@ void add_kind_of_core(Machine& machine, const TableRow& row) {
 // The nearest file's sets come first, and replace those that it inherits for the same PMU.
 void add_other_pmus(Machine& machine, std::string_view set) {
   std::map<std::string, PmuFiles> added;
-  for (const TableRow& row : table_rows(table_section(builtin_table("other-pmus.tsv"), "examples"))) {
+  for (const TableRow& row : other_pmu_rows("examples")) {
     if (!has_word(row.fields[0], set)) continue;
     const std::vector<std::string_view> path = split(row.fields[2], '/');
     for (const std::string_view pmu : split(row.fields[1], ' ')) {

@@ -1,5 +1,6 @@
 #include "machine/machine.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "core/files.hpp"
@@ -30,11 +31,10 @@ std::optional<Pmu> read_host_pmu(const Machine& machine, const std::string& name
 }  // namespace
 
 Scope scope_of(const Machine& machine, const Pmu& pmu) {
-  // Arm's sampling unit has a cpumask only to say which cores have one.
-  if (pmu.cpus.empty() || pmu.name.starts_with("arm_spe")) return Scope::thread;
-  // These say the same on a machine of any size, even where one core is a whole package.
-  if (pmu.name.starts_with("hv_")) return Scope::node;
-  if (pmu.name == "core_imc" || pmu.name.ends_with("_core")) return Scope::core;
+  if (pmu.cpus.empty()) return Scope::thread;
+  static const auto* const declared = new std::vector(other_pmu_rows("scopes"));
+  if (const TableRow* const row = row_for_pmu(*declared, pmu.name))
+    return scope_named(row->fields[1]).value_or(Scope::node);
   const MachineSize size = size_of(machine);
   if (std::ssize(pmu.cpus) < size.packages) return Scope::node;
   return std::ssize(pmu.cpus) >= size.cores && size.cores > size.packages ? Scope::core : Scope::package;
@@ -43,6 +43,25 @@ Scope scope_of(const Machine& machine, const Pmu& pmu) {
 std::string_view name_of(Scope scope) {
   constexpr std::array names{"thread", "core", "package", "node"};
   return names.at(static_cast<std::size_t>(scope));
+}
+
+std::optional<Scope> scope_named(std::string_view name) {
+  for (const Scope scope : {Scope::thread, Scope::core, Scope::package, Scope::node}) {
+    if (name == name_of(scope)) return scope;
+  }
+  return std::nullopt;
+}
+
+std::vector<TableRow> other_pmu_rows(std::string_view section) {
+  return table_rows(table_section(builtin_table("other-pmus.tsv"), section));
+}
+
+const TableRow* row_for_pmu(const std::vector<TableRow>& rows, std::string_view pmu) {
+  const auto row = std::ranges::find_if(rows, [&](const TableRow& each) {
+    return std::ranges::any_of(split(each.fields[0], ' '),
+                               [&](std::string_view glob) { return matches_glob(pmu, glob); });
+  });
+  return row == rows.end() ? nullptr : &*row;
 }
 
 const Pmu* find_core_pmu(const Machine& machine, std::string_view name) {

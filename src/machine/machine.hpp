@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/event.hpp"
+#include "core/tables.hpp"
 
 namespace countwise {
 
@@ -93,11 +94,16 @@ MachineSize size_of(const Machine& machine);
 // The length of the calling thread's SVE vectors, or on another machine of its threads'. 0 if it has none.
 int sve_bits_of(const Machine& machine);
 
-// For a PMU other than the cores', whose Pmu::cpus are set. Linux gives the CPUs, but not what each one
-// serves.
+// For a PMU other than the cores', whose Pmu::cpus are set: as data/other-pmus.tsv declares, or else as its
+// cpumask does.
 Scope scope_of(const Machine& machine, const Pmu& pmu);
 // "thread", "core", "package" or "node".
 std::string_view name_of(Scope scope);
+std::optional<Scope> scope_named(std::string_view name);
+
+// A section of data/other-pmus.tsv, and the first of its rows that begins with a glob for the PMU, or null.
+std::vector<TableRow> other_pmu_rows(std::string_view section);
+const TableRow* row_for_pmu(const std::vector<TableRow>& rows, std::string_view pmu);
 
 // What limits any result from this machine, in whole sentences: it has no counters, or an unknown CPU.
 std::vector<std::string> machine_notes(const Machine& machine);

@@ -119,11 +119,10 @@ Pmu read_other_pmu(const JsonField& field, Machine& machine) {
   Pmu pmu = read_saved_pmu(field, machine);
   pmu.scope = scope_of(machine, pmu);
   if (!field["scope"].is_present()) return pmu;
-  for (const Scope scope : {Scope::thread, Scope::core, Scope::package, Scope::node}) {
-    pmu.scope = scope;
-    if (field["scope"].get<std::string>() == name_of(scope)) return pmu;
-  }
-  throw field["scope"].wrong("must be thread, core, package or node");
+  const std::optional<Scope> saved = scope_named(field["scope"].get<std::string>());
+  if (!saved) throw field["scope"].wrong("must be thread, core, package or node");
+  pmu.scope = *saved;
+  return pmu;
 }
 
 void read_cpus(const JsonField& root, Machine& machine) {

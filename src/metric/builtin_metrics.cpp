@@ -48,7 +48,7 @@ std::vector<InheritedMetric> metrics_of(const CpuDescription& description) {
       refine(metrics[position->second], row, file->name);
     }
   }
-  for (const TableRow& row : table_rows(table_section(builtin_table("other-pmus.tsv"), "metrics"))) {
+  for (const TableRow& row : other_pmu_rows("metrics")) {
     if (!description.is_a(attribute_of(row, "model").value_or("any"))) continue;
     Definition& definition = metrics[positions.at(row.fields[0])].definition;
     definition.alternatives.push_back(

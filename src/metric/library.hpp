@@ -57,7 +57,7 @@ class Library {
   // hybrid machine is named "cpu_atom/NAME/".
   Quantity resolve(std::string_view name) const;
 
-  // From the arguments of -e (lists with {groups}) and -M (lists of metrics and metric groups).
+  // From the arguments of -e (lists with {bonds}) and -M (lists of metrics and metric groups).
   // In -M, "tma_*" is a pattern, and "user::", "builtin::" or "linux::" in front picks one source.
   Request parse_request(const std::vector<std::string>& event_lists,
                         const std::vector<std::string>& metric_lists) const;

@@ -11,7 +11,7 @@ namespace {
 
 // Enough to try every subset of 14 events, or every pair of 200. Past it, a clash from which no event can be
 // dropped has to do.
-constexpr std::size_t max_trials = 20000;
+constexpr std::size_t max_attempts = 20000;
 
 EventIndices irreducible_clash(const GroupFitter& fitter, const EventIndices& events) {
   EventIndices clash;
@@ -29,11 +29,11 @@ EventIndices irreducible_clash(const GroupFitter& fitter, const EventIndices& ev
 
 // Extends `clash` by `missing` of the events from `first` on, so that it does not fit.
 bool complete_clash(const GroupFitter& fitter, const EventIndices& events, std::size_t first,
-                    std::size_t missing, std::size_t last_trial, EventIndices& clash) {
+                    std::size_t missing, std::size_t last_attempt, EventIndices& clash) {
   if (missing == 0) return !fitter.fits(clash);
-  for (std::size_t i = first; i + missing <= events.size() && fitter.trials() < last_trial; ++i) {
+  for (std::size_t i = first; i + missing <= events.size() && fitter.attempts() < last_attempt; ++i) {
     clash.push_back(events[i]);
-    if (complete_clash(fitter, events, i + 1, missing - 1, last_trial, clash)) return true;
+    if (complete_clash(fitter, events, i + 1, missing - 1, last_attempt, clash)) return true;
     clash.pop_back();
   }
   return false;
@@ -41,12 +41,12 @@ bool complete_clash(const GroupFitter& fitter, const EventIndices& events, std::
 
 EventIndices smallest_clash(const GroupFitter& fitter, const EventIndices& events) {
   EventIndices clash = irreducible_clash(fitter, events);
-  const std::size_t last_trial = fitter.trials() + max_trials;
+  const std::size_t last_attempt = fitter.attempts() + max_attempts;
   // Pairs first, since they are the likeliest. After that, if no set of one size clashes, no smaller one
   // does.
   for (EventIndices smaller; clash.size() > 2; smaller.clear()) {
-    if (complete_clash(fitter, events, 0, 2, last_trial, smaller)) return smaller;
-    if (!complete_clash(fitter, events, 0, clash.size() - 1, last_trial, smaller)) break;
+    if (complete_clash(fitter, events, 0, 2, last_attempt, smaller)) return smaller;
+    if (!complete_clash(fitter, events, 0, clash.size() - 1, last_attempt, smaller)) break;
     clash = irreducible_clash(fitter, smaller);
   }
   return clash;

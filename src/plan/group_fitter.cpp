@@ -153,7 +153,7 @@ bool GroupFitter::chosen_fit() const {
 
 // Takes the options of the events that have only one, and leaves the other events undecided.
 bool GroupFitter::start(const EventIndices& events, Waiver waiver) const {
-  ++trials_;
+  ++attempts_;
   if (std::ssize(events) > std::popcount(reached_ & free_)) return false;
   waiver_ = waiver;
   chosen_.clear();

@@ -62,7 +62,7 @@ class GroupFitter {
   const Register* overfull_register(const std::vector<Seat>& seats) const;
 
   // The number of sets tried so far: a measure of work that is the same on every machine.
-  std::size_t trials() const { return trials_; }
+  std::size_t attempts() const { return attempts_; }
 
  private:
   Option option_of(std::size_t event, const Encoding& encoding, Demand demand) const;
@@ -89,7 +89,7 @@ class GroupFitter {
   mutable std::vector<std::size_t> undecided_;
   mutable std::vector<Seat> seats_;
   mutable std::vector<RegisterValue> values_;
-  mutable std::size_t trials_ = 0;
+  mutable std::size_t attempts_ = 0;
 };
 
 }  // namespace countwise

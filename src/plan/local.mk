@@ -8,3 +8,5 @@ libinternal_la_SOURCES += \
   src/plan/problem.cpp src/plan/problem.hpp \
   src/plan/rotation.cpp src/plan/rotation.hpp \
   src/plan/spread.cpp src/plan/spread.hpp
+
+libcommand_la_SOURCES += src/plan/preview.cpp src/plan/preview.hpp

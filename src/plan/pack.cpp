@@ -12,7 +12,7 @@ namespace countwise {
 namespace {
 
 // The search gives up after trying this many sets for each bundle.
-constexpr std::size_t trials_per_bundle = 4000;
+constexpr std::size_t attempts_per_bundle = 4000;
 // A bundle looks at about this many groups, so that a step costs the same in a plan of any size.
 constexpr std::size_t window = 40;
 constexpr std::size_t nowhere = std::numeric_limits<std::size_t>::max();
@@ -48,10 +48,10 @@ class Packer {
   std::vector<EventIndices> pack(std::size_t enough) {
     pack_greedily();
     std::vector<EventIndices> best = groups();
-    const std::size_t last_trial = fitter_.trials() + trials_per_bundle * bundles_.size();
-    while (bins_.size() > std::max<std::size_t>(enough, 1) && fitter_.trials() < last_trial) {
+    const std::size_t last_attempt = fitter_.attempts() + attempts_per_bundle * bundles_.size();
+    while (bins_.size() > std::max<std::size_t>(enough, 1) && fitter_.attempts() < last_attempt) {
       dissolve_smallest();
-      while (!homeless_.empty() && fitter_.trials() < last_trial) house_next();
+      while (!homeless_.empty() && fitter_.attempts() < last_attempt) house_next();
       if (homeless_.empty()) best = groups();
     }
     return best;

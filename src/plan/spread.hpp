@@ -21,10 +21,10 @@ struct Worker {
 // has a worker, and as far as numbers allow one in each place, whether workers fill places or alternate.
 std::vector<std::size_t> turns_of(const Worker& worker, std::size_t turns);
 
-// Part of a request, as a request of its own.
+// Some of a request, as a request of its own.
 struct Subrequest {
   struct Position {
-    std::size_t quantity;  // in the part's request
+    std::size_t quantity;  // in `request`
     std::size_t operand;
   };
 
@@ -45,7 +45,7 @@ Subrequest subrequest_in_turns(const Request& whole, const Plan& plan, const std
 // The request with `anchors`, such as instructions and cycles, as further quantities at its end.
 Request with_anchors(Request request, const std::vector<Event>& anchors);
 
-// A request and its anchors, in turns. The anchors are in no group of the plan, and so in every turn's part.
+// A request and its anchors, in turns. The anchors are in no group of the plan, and so in every subrequest.
 struct Division {
   Request whole;  // with_anchors(request, anchors)
   Plan plan;
@@ -59,8 +59,8 @@ Subrequest spread_subrequest(const Request& request, const std::vector<Event>& a
 // Whether any operand is counted by a shared PMU.
 bool has_shared_operands(const Request& request);
 
-// Of `part`, the operands' parts whose best encodings `keeps` accepts. The rest is left to others.
-Subrequest narrowed(Subrequest part, const std::function<bool(const Encoding&)>& keeps);
+// Only the operands' parts whose best encodings `keeps` accepts. The rest is left to others.
+Subrequest narrowed(Subrequest subrequest, const std::function<bool(const Encoding&)>& keeps);
 
 // All of a request.
 Subrequest whole_of(const Request& request);

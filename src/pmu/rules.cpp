@@ -93,14 +93,11 @@ class CoreRules : public Rules {
   CounterMask held_ = 0;
 };
 
-// The debug registers. They have no probes, since a breakpoint that does not fit fails to open.
-class BreakpointRules : public Rules {
+class UniformRules : public Rules {
  public:
-  explicit BreakpointRules(const Machine& machine) {
-    const CpuDescription description(machine, machine.core_pmus.empty() ? Pmu() : machine.core_pmus.front());
-    for (std::uint64_t i = 0; i < table_number(description.setting("breakpoints")); ++i) {
-      counters_.push_back({"breakpoint" + std::to_string(i), true, {}});
-    }
+  UniformRules(const std::string& stem, std::size_t counters) {
+    while (counters_.size() < counters)
+      counters_.push_back({stem + std::to_string(counters_.size()), true, {}});
   }
 
   const std::vector<Counter>& counters() const override { return counters_; }
@@ -111,7 +108,17 @@ class BreakpointRules : public Rules {
   std::vector<Counter> counters_;
 };
 
+// The debug registers. They have no probes, since a breakpoint that does not fit fails to open.
+std::unique_ptr<Rules> breakpoint_rules(const Machine& machine) {
+  const CpuDescription description(machine, machine.core_pmus.empty() ? Pmu() : machine.core_pmus.front());
+  return uniform_rules("breakpoint", table_number(description.setting("breakpoints")));
+}
+
 }  // namespace
+
+std::unique_ptr<Rules> uniform_rules(const std::string& stem, std::size_t counters) {
+  return std::make_unique<UniformRules>(stem, counters);
+}
 
 CounterMask Rules::usable_by(const Encoding& encoding) const {
   CounterMask usable = 0;
@@ -141,7 +148,7 @@ std::unique_ptr<Rules> rules_for(const Machine& machine, const Pmu& pmu) {
 }
 
 std::unique_ptr<Rules> rules_named(const Machine& machine, const std::string& pmu) {
-  if (pmu == "breakpoint") return std::make_unique<BreakpointRules>(machine);
+  if (pmu == "breakpoint") return breakpoint_rules(machine);
   const Pmu* const core = find_core_pmu(machine, pmu);
   return core == nullptr ? nullptr : rules_for(machine, *core);
 }

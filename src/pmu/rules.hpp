@@ -79,4 +79,7 @@ void narrow_for_whole_cpu(const Machine& machine, Event& event);
 // The counters that any of the event's encodings can use, as in "PMC1, PMC2, PMC6". "" if it needs none.
 std::string usable_counters(const Machine& machine, const Event& event);
 
+// Any event can use any of the counters, which are called `stem` and a number.
+std::unique_ptr<Rules> uniform_rules(const std::string& stem, std::size_t counters);
+
 }  // namespace countwise

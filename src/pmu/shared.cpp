@@ -1,9 +1,5 @@
 #include "pmu/shared.hpp"
 
-#include <algorithm>
-
-#include "core/tables.hpp"
-#include "core/text.hpp"
 #include "pmu/model.hpp"
 
 namespace countwise {
@@ -15,30 +11,11 @@ struct SharedFamily {
 };
 
 SharedFamily shared_family(std::string_view pmu) {
-  static const auto* const rows =
-      new std::vector(table_rows(table_section(builtin_table("other-pmus.tsv"), "families")));
-  for (const TableRow& row : *rows) {
-    if (std::ranges::any_of(split(row.fields[0], ' '),
-                            [&](std::string_view glob) { return matches_glob(pmu, glob); }))
-      return {.counters = table_number(row.fields[1]), .update_ms = table_number(row.fields[2])};
-  }
-  return {};
+  static const auto* const rows = new std::vector(other_pmu_rows("families"));
+  const TableRow* const row = row_for_pmu(*rows, pmu);
+  if (row == nullptr) return {};
+  return {.counters = table_number(row->fields[1]), .update_ms = table_number(row->fields[2])};
 }
-
-class SharedRules : public Rules {
- public:
-  explicit SharedRules(std::size_t counters) {
-    while (counters_.size() < counters)
-      counters_.push_back({"counter" + std::to_string(counters_.size()), true, {}});
-  }
-
-  const std::vector<Counter>& counters() const override { return counters_; }
-  CounterMask held() const override { return 0; }
-  std::vector<Demand> demands(const Encoding& /*encoding*/) const override { return {demand_for(general())}; }
-
- private:
-  std::vector<Counter> counters_;
-};
 
 }  // namespace
 
@@ -57,7 +34,7 @@ std::uint64_t update_nanoseconds(std::string_view pmu) {
 }
 
 std::unique_ptr<Rules> shared_rules(std::string_view pmu, std::size_t counters) {
-  return std::make_unique<SharedRules>(counters > 0 ? counters : shared_family(pmu).counters);
+  return uniform_rules("counter", counters > 0 ? counters : shared_family(pmu).counters);
 }
 
 }  // namespace countwise

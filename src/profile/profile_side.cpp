@@ -6,6 +6,7 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "estimate/scale.hpp"
 
 namespace countwise {
 namespace {
@@ -39,7 +40,7 @@ double sampling_variance(const SampledRun& run, const Hits& hits) {
   const auto taken = static_cast<double>(run.total.samples),
              lost = static_cast<double>(run.event->losses.lost);
   const double seen = run.event->losses.coverage * (lost > 0 ? taken / (taken + lost) : 1);
-  const double unseen = seen > 0 ? hits.weight * (1 / seen - 1) : 0;
+  const double unseen = seen > 0 ? scale_up(hits.weight, seen, 1) - hits.weight : 0;
   return period * period * static_cast<double>(hits.samples + 1) + unseen * unseen;
 }
 

@@ -152,9 +152,7 @@ Value RegionThread::value_in(const RegionSums& sums, std::uint64_t calls, std::s
     const Reason flaw =
         value.operands[index] ? flaw_of_length(call_ns, operands[index].update_ns) : Reason::none;
     if (flaw == Reason::shorter_than_update) return missing_value(flaw, {});
-    if (flaw == Reason::none || value.status != Status::exact) continue;
-    value.status = Status::estimated;
-    value.reason = flaw;
+    if (flaw != Reason::none) demote(value, Status::estimated, flaw);
   }
   return value;
 }

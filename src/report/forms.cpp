@@ -1,5 +1,8 @@
 #include "report/forms.hpp"
 
+#include "report/machine_report.hpp"
+#include "report/perf_columns.hpp"
+#include "report/plan_report.hpp"
 #include "report/result_report.hpp"
 #include "report/section.hpp"
 #include "result/result_file.hpp"
@@ -41,6 +44,29 @@ Forms forms_of(const ProfileReport& report, const ProfileView& view) {
           .csv = [&report, view] { return profile_table(report, view); },
           .notes = notes_of(report),
           .html = [&report, view] { return profile_html(report, view); }};
+}
+
+Forms forms_of(const Plan& plan, const Request& request, const Machine& machine) {
+  return {.text = [&](const Screen& screen) { return plan_text(machine, request, plan, screen); },
+          .json = [&] { return plan_json(machine, request, plan); },
+          .csv = [&] { return plan_table(request, plan); },
+          .notes = machine_notes(machine)};
+}
+
+Forms forms_of(const Machine& machine, const std::vector<std::string>& notes) {
+  return {.text = [&](const Screen& screen) { return topology_text(machine, notes, screen); },
+          .json = [&] { return topology_json(machine, notes); },
+          .csv = [&] { return topology_table(machine); },
+          .notes = notes};
+}
+
+Forms perf_forms(const Report& report, bool is_timeline, const std::string& separator) {
+  const Result& result = report.result;
+  const Interval whole{
+      .values = result.values, .subtotals = result.subtotals, .busy_time = result.work.nanoseconds};
+  const std::string text =
+      is_timeline ? "" : perf_lines(report, whole, false, separator) + perf_comments(report);
+  return {.text = [text](const Screen&) { return std::string(text); }, .json = {}, .csv = {}, .notes = {}};
 }
 
 }  // namespace countwise

@@ -17,7 +17,9 @@ libcommand_la_SOURCES += \
   src/report/call_report.cpp src/report/call_report.hpp \
   src/report/comparison_report.cpp src/report/comparison_report.hpp \
   src/report/destination.cpp src/report/destination.hpp \
+  src/report/doctor_report.cpp \
   src/report/forms.cpp src/report/forms.hpp \
+  src/report/inventory_report.cpp \
   src/report/machine_report.cpp src/report/machine_report.hpp \
   src/report/output.cpp src/report/output.hpp \
   src/report/perf_columns.cpp src/report/perf_columns.hpp \

@@ -104,14 +104,11 @@ bool is_chosen_by(const Measurement& measurement, const std::string& pattern) {
          matches_glob(lower_case(measurement.scope.substr(region_scope.size())) + '/' + name, glob);
 }
 
-// Of a merge's notes, those that say that its runs may not be what the user takes them for.
 void add_warnings(Side& side, const Report& report) {
-  std::vector<std::string> notes = report.result.notes;
-  std::erase_if(notes, [](const std::string& note) {
-    return !note.starts_with("Left out") && note.find("differs from the one shown") == std::string::npos &&
-           note.find("error status") == std::string::npos;
-  });
-  if (!report.is_merged() && report.result.exit_status.value_or(0) != 0)
+  std::vector<std::string> notes = report.warnings;
+  const auto has_failed = [](const Result& run) { return run.exit_status.value_or(0) != 0; };
+  if (!report.is_merged() &&
+      (has_failed(report.result) || std::ranges::any_of(report.result.runs, has_failed)))
     notes.emplace_back("The command ended with an error status.");
   for (const std::string& note : notes) {
     std::string warning = formatted("{}: {}", side.path, note);

@@ -324,11 +324,11 @@ Report Merger::finish() && {
   result.intervals = std::move(intervals_);
   if (report.is_mean()) take_means(report);
   report.has_failures = !failed_.empty();
-  if (!other_machines_.empty()) notes_.emplace_back("The CPU differs from the one shown.", other_machines_);
-  if (!other_subjects_.empty())
-    notes_.emplace_back("The command differs from the one shown.", other_subjects_);
-  if (!failed_.empty()) notes_.emplace_back("The command ended with an error status.", failed_);
+  report.warnings = notes_of_ranks(report, {{"The CPU differs from the one shown.", other_machines_},
+                                            {"The command differs from the one shown.", other_subjects_},
+                                            {"The command ended with an error status.", failed_}});
   result.notes = notes_on_merge(report, notes_);
+  result.notes.insert(result.notes.end(), report.warnings.begin(), report.warnings.end());
   for (std::size_t index = 0; index < regions_.size(); ++index) {
     const std::string note = imbalance_note(report.noun, regions_[index].workers);
     if (!note.empty()) result.notes.push_back(formatted("Region {}: {}", result.regions[index].name, note));

@@ -50,7 +50,8 @@ struct Report {
   std::string_view noun = "rank";  // or "run", for files that no launcher numbered
   std::vector<int> missing;
   std::size_t unreadable_files = 0;
-  bool has_failures = false;  // some rank's command ended with an error status
+  bool has_failures = false;          // some rank's command ended with an error status
+  std::vector<std::string> warnings;  // the notes that say that it may not be what the user takes it for
   std::vector<Range> ranges;
   std::vector<std::vector<Range>> region_ranges;
   std::vector<Range> region_times;

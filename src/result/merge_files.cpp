@@ -110,15 +110,17 @@ Report report_of_files(const std::vector<std::string>& paths,
   std::vector<std::string> stale;
   for (const auto& [key, job] : jobs) stale.insert(stale.end(), job.files.begin(), job.files.end());
   std::vector<std::string>& notes = report.result.notes;
-  if (!stale.empty()) {
-    notes.insert(notes.begin(), formatted("Left out {} of an earlier job: {}", counted(stale.size(), "file"),
-                                          some_of(stale, ", ")));
-  }
+  const auto warn = [&](const std::string& warning) {
+    notes.insert(notes.begin(), warning);
+    report.warnings.insert(report.warnings.begin(), warning);
+  };
+  if (!stale.empty())
+    warn(formatted("Left out {} of an earlier job: {}", counted(stale.size(), "file"), some_of(stale, ", ")));
   if (report.is_mean() && paths.size() == 2)
     notes.push_back(formatted("To see what changed between the two, run \"countwise compare {} {}\".",
                               paths[0], paths[1]));
   report.unreadable_files = unreadable.size();
-  if (!unreadable.empty()) notes.insert(notes.begin(), "Left out: " + some_of(unreadable, " "));
+  if (!unreadable.empty()) warn("Left out: " + some_of(unreadable, " "));
   return report;
 }
 

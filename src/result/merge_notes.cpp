@@ -59,8 +59,18 @@ std::string imbalance_note(std::string_view noun, const std::vector<std::pair<in
   return note.empty() ? imbalance_in(noun, workers, &Work::cycles, "cycles") : note;
 }
 
-std::vector<std::string> notes_on_merge(const Report& report,
-                                        const std::vector<std::pair<std::string, std::vector<int>>>& own) {
+std::vector<std::string> notes_of_ranks(const Report& report, const RankNotes& own) {
+  std::vector<std::string> notes;
+  for (const auto& [note, ranks] : own) {
+    if (ranks.empty()) continue;
+    const bool is_of_all =
+        std::ssize(ranks) == std::ranges::count(report.ranks, true, &RankSummary::has_values);
+    notes.push_back(is_of_all ? note : formatted("{}: {}", named(report.noun, ranks), note));
+  }
+  return notes;
+}
+
+std::vector<std::string> notes_on_merge(const Report& report, const RankNotes& own) {
   std::vector<std::string> notes;
   const auto add = [&](const std::vector<int>& ranks, const std::string& text) {
     if (!ranks.empty()) notes.push_back(formatted("{}: {}", named(report.noun, ranks), text));
@@ -79,13 +89,7 @@ std::vector<std::string> notes_on_merge(const Report& report,
   }
   if (report.result.spread && !report.result.values.empty())
     notes.push_back(imbalance_note(report.noun, workers));
-  for (const auto& [note, ranks] : own) {
-    if (ranks.size() == workers.size()) {
-      notes.push_back(note);
-    } else {
-      add(ranks, note);
-    }
-  }
+  std::ranges::move(notes_of_ranks(report, own), std::back_inserter(notes));
   std::erase(notes, "");
   return notes;
 }

@@ -4,10 +4,15 @@
 
 namespace countwise {
 
+// Each with the ranks that make it.
+using RankNotes = std::vector<std::pair<std::string, std::vector<int>>>;
+
+// As sentences, which name the ranks unless all make the note.
+std::vector<std::string> notes_of_ranks(const Report& report, const RankNotes& own);
+
 // What the reader of a merged report must know: missing and cut-off ranks, signs of another job's files,
-// imbalance under spreading, and `own`, the ranks' notes, each with the ranks that make it.
-std::vector<std::string> notes_on_merge(const Report& report,
-                                        const std::vector<std::pair<std::string, std::vector<int>>>& own);
+// imbalance under spreading, and `own`, the ranks' notes.
+std::vector<std::string> notes_on_merge(const Report& report, const RankNotes& own);
 
 // A warning if workers that each counted their own groups differ in work, or if that is unknown; or else "".
 // `noun` is "rank" or "thread".

@@ -57,33 +57,33 @@ std::vector<Region> regions_over_threads(const Result& result) {
     (is_new ? threads.emplace_back() : threads[entry->second]).push_back(&region);
   }
   std::vector<Region> regions;
-  for (const std::vector<const Region*>& parts : threads) {
-    Region& sum = regions.emplace_back(Region{.name = parts.front()->name, .work = {}, .values = {}});
+  for (const std::vector<const Region*>& copies : threads) {
+    Region& sum = regions.emplace_back(Region{.name = copies.front()->name, .work = {}, .values = {}});
     const bool has_children =
-        std::ranges::any_of(parts, [](const Region* part) { return !part->own_values.empty(); });
+        std::ranges::any_of(copies, [](const Region* copy) { return !copy->own_values.empty(); });
     Totals totals(result.definitions, result.spread);
     Totals own_totals(result.definitions, result.spread);
-    for (const Region* const part : parts) {
+    for (const Region* const copy : copies) {
       add_times(sum, {.name = {},
                       .thread = 1,
-                      .calls = part->calls,
-                      .seconds = part->seconds,
+                      .calls = copy->calls,
+                      .seconds = copy->seconds,
                       .work = {},
                       .values = {},
-                      .parent = part->parent,
-                      .has_other_parents = part->has_other_parents,
-                      .own_seconds = part->own_values.empty() ? part->seconds : part->own_seconds,
-                      .least_seconds = part->seconds,
-                      .all_seconds = part->seconds});
-      sum.work.add(part->work);
-      totals.add(part->values, part->work);
+                      .parent = copy->parent,
+                      .has_other_parents = copy->has_other_parents,
+                      .own_seconds = copy->own_values.empty() ? copy->seconds : copy->own_seconds,
+                      .least_seconds = copy->seconds,
+                      .all_seconds = copy->seconds});
+      sum.work.add(copy->work);
+      totals.add(copy->values, copy->work);
       if (has_children)
-        own_totals.add(part->own_values.empty() ? part->values : part->own_values, part->work);
+        own_totals.add(copy->own_values.empty() ? copy->values : copy->own_values, copy->work);
     }
-    if (std::ranges::any_of(parts, [](const Region* part) { return part->work.instructions <= 0; }))
+    if (std::ranges::any_of(copies, [](const Region* copy) { return copy->work.instructions <= 0; }))
       sum.work = {};
-    sum.values = parts.size() > 1 ? totals.values() : parts.front()->values;
-    if (has_children) sum.own_values = parts.size() > 1 ? own_totals.values() : parts.front()->own_values;
+    sum.values = copies.size() > 1 ? totals.values() : copies.front()->values;
+    if (has_children) sum.own_values = copies.size() > 1 ? own_totals.values() : copies.front()->own_values;
     for (Value& value : sum.values) {
       if (value.is_elsewhere() && !result.rank)
         value = missing_value(Reason::never_scheduled, "no thread counted it");

@@ -58,11 +58,13 @@ Value value_in(const JsonField& reading, const ValueDefinition& definition) {
   Value value;
   value.status = status_in(reading["status"]);
   value.wording = reading["reason"].get_or<std::string>();
-  value.reason = reading["elsewhere"].get_or(false) ? Reason::elsewhere : reason_described_as(value.wording);
+  value.reason = reading["reason_code"].is_present() ? reason_named(reading["reason_code"].get<std::string>())
+                 : reading["elsewhere"].get_or(false) ? Reason::elsewhere
+                                                      : reason_described_as(value.wording);
   if (value.wording == describe(value.reason)) value.wording = std::string();
   value.coverage = share_in(reading["coverage"], value.status == Status::exact ? 1 : 0);
   value.operand_coverage = share_in(reading["operand_coverage"], value.coverage);
-  value.operand_reason = reason_described_as(reading["operand_reason"].get_or<std::string>());
+  value.operand_reason = reason_named(reading["operand_reason"].get_or<std::string>());
   value.error = reading["error"].get_if_any<double>();
   for (const JsonField& operand : reading["operands"].items_if_any())
     value.operands.push_back(operand.get_if_any<double>());
@@ -197,9 +199,7 @@ void read_counts(const JsonField& document, JsonParts& parts, Result& result) {
                 [&](const std::string& text) { result.intervals.push_back(interval_in(text, definitions)); });
   for_each_object("runs", [&](const JsonField& object) {
     Result& run = result.runs.emplace_back(without_lists);
-    std::erase_if(run.notes, [](const std::string& note) {
-      return note.starts_with("Run ") || note.starts_with("Runs ");
-    });
+    run.notes = object["notes"].get_or<std::vector<std::string>>();
     read_times(object, run);
     run.values = values_in(object, definitions);
     for (const JsonField& region : object["regions"].items_if_any())

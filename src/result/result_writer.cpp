@@ -37,7 +37,7 @@ void put_operands(Json& object, const ValueDefinition& definition, const Value& 
     operands.push_back(operand ? Json(*operand) : Json());
   if (value.status != Status::not_measured) return;
   object["operand_coverage"] = value.operand_coverage;
-  put_text(object, "operand_reason", std::string(describe(value.operand_reason)));
+  put_text(object, "operand_reason", std::string(name_of(value.operand_reason)));
 }
 
 void put_definition(Json& object, const ValueDefinition& definition) {
@@ -98,6 +98,7 @@ void put_times(Json& object, const Result& result) {
 Json repeat_json(const Result& run) {
   Json object;
   put_times(object, run);
+  if (!run.notes.empty()) object["notes"] = run.notes;
   object["readings"] = readings_json(run, run.values, Detail::operands);
   for (const Region& region : run.regions)
     object["regions"].push_back(region_json(run, region, Detail::operands));
@@ -144,6 +145,7 @@ Json value_json(const ValueDefinition& definition, const Value& value) {
               {"status", name_of(value.status)},
               {"coverage", value.coverage}};
   put_text(object, "reason", value.explanation());
+  put_text(object, "reason_code", std::string(name_of(value.reason)));
   if (value.error) object["error"] = *value.error;
   if (value.is_elsewhere()) object["elsewhere"] = true;
   return object;

@@ -6,6 +6,7 @@
 
 #include "core/format.hpp"
 #include "core/paths.hpp"
+#include "estimate/total.hpp"
 #include "plan/rotation.hpp"
 #include "region/region_thread.hpp"
 #include "result/result_file.hpp"
@@ -38,20 +39,11 @@ void add_threads_counts(const Machine& machine, const Quantity& quantity, const 
   std::vector<Reading> operands;
   for (const Event& event : quantity.operands) {
     const std::size_t index = operands.size();
-    const std::optional<double> own = index < value.operands.size() ? value.operands[index] : std::nullopt;
-    Reading& sum = operands.emplace_back(estimated(own.value_or(0), 1, Reason::incomplete));
-    if (was_handed_over(event) ? threads.empty() : !own) sum = not_measured(Reason::counters_lost);
-    for (const Value* const thread : threads) {
-      if (!was_handed_over(event) || sum.status == Status::not_measured) break;
-      if (index < thread->operands.size() && thread->operands[index]) {
-        sum.value += thread->operands[index].value_or(0);
-        sum.coverage = std::min(sum.coverage, thread->operand_coverage);
-        if (thread->status == Status::suspect)
-          sum = {Status::suspect, thread->reason, sum.coverage, sum.value, 0};
-      } else {
-        sum = not_measured(Reason::counters_lost);
-      }
-    }
+    const bool has_own = index < value.operands.size() && value.operands[index];
+    const double own = has_own ? value.operands[index].value_or(0) : 0;
+    operands.push_back(was_handed_over(event) ? partial_operand(own, threads, index)
+                       : has_own              ? estimated(own, 1, Reason::incomplete)
+                                              : not_measured(Reason::counters_lost));
   }
   value = value_of(definition, operands);
   if (value.reason == Reason::incomplete)

@@ -151,7 +151,7 @@ Outcome count_once(const StatJob& job, const Progress& progress, Result& result)
   const RunOptions& options = job.options;
   const std::size_t asked = job.request.quantities.size();
   const Request counted = job.worker ? with_anchors(job.request, job.session.anchors()) : job.request;
-  const Subrequest part =
+  const Subrequest subrequest =
       job.worker ? spread_subrequest(job.request, job.session.anchors(), job.session.machine(), *job.worker)
                  : whole_of(counted);
   std::vector<ValueDefinition> definitions = definitions_of(counted);
@@ -177,7 +177,7 @@ Outcome count_once(const StatJob& job, const Progress& progress, Result& result)
   if (!job.events.empty() || !job.metrics.empty()) {
     const Target caller{.modes = options.modes()};
     const Request own =
-        narrowed(part, [](const Encoding& encoding) { return !encoding.is_shared(); }).request;
+        narrowed(subrequest, [](const Encoding& encoding) { return !encoding.is_shared(); }).request;
     competes = competes_with_itself(job.session.backend(), plan_countable(job.session, own, caller), caller);
     regions.emplace(job.events, job.metrics, competes);
   }
@@ -186,7 +186,7 @@ Outcome count_once(const StatJob& job, const Progress& progress, Result& result)
                                : run_beside(options.threads.empty() ? options.processes : options.threads);
   run->keep_on(options.cpus);
   // One reader is enough for a node.
-  start_targets(aggregate, job.session, counted, part, options, run->thread(),
+  start_targets(aggregate, job.session, counted, subrequest, options, run->thread(),
                 !result.rank || result.rank->local_number == 0);
   counting.begin();
   const Run::Time start = Clock::now();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/format.hpp"
+#include "estimate/status.hpp"
 
 namespace countwise {
 namespace {
@@ -95,10 +96,7 @@ Value Passes::value_at(std::size_t quantity, bool work_differs) const {
   Value value = value_of(definition, operands);
   if (value.is_elsewhere())
     return missing_value(Reason::never_scheduled, "the passes were interrupted before its turn");
-  if (work_differs && value.status == Status::exact) {
-    value.status = Status::suspect;
-    value.reason = Reason::passes_differ;
-  }
+  if (work_differs) demote(value, Status::suspect, Reason::passes_differ);
   return value;
 }
 

@@ -1,8 +1,12 @@
 #include "run/stat.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "core/format.hpp"
+#include "core/text.hpp"
 #include "count/trial.hpp"
+#include "region/stat_link.hpp"
 #include "run/targets.hpp"
 
 namespace countwise {
@@ -120,6 +124,24 @@ StatJob prepare_stat(const Session& session, const RunOptions& options, std::opt
   if (options.place) result.notes.push_back(place(job).note());
   if (result.rank) locate_rank(*result.rank, machine);
   return job;
+}
+
+// Regions are told only of a plain run of a command, in which stat can leave the counters to them.
+bool may_tell_regions(const StatJob& job) {
+  const RunOptions& options = job.options;
+  return !options.command.empty() && !options.counts_cpus() && !options.is_attached() && !options.passes &&
+         !options.spread && !options.interval && !options.kernel && !options.is_switched() &&
+         job.session.backend().capabilities().follows_threads && !StatLink::is_overridden();
+}
+
+// These groups have the same traffic from two sources, so a machine or a user usually lacks one. A launcher
+// would end the whole job for that status, and "report" gives it in any case.
+bool may_lack_values(const Result& result, const std::vector<std::string>& metrics) {
+  return result.rank && std::ranges::any_of(metrics, [](const std::string& list) {
+           return std::ranges::any_of(split(list, ','), [](std::string_view name) {
+             return has_word("overview roofline", lower_case(trimmed(name)));
+           });
+         });
 }
 
 Outcome run_stat(const StatJob& job, const Progress& progress, Result& result) {

@@ -11,6 +11,11 @@ namespace countwise {
 StatJob prepare_stat(const Session& session, const RunOptions& options, std::optional<Request> request,
                      Result& result);
 
+// Whether the command's regions are to be told the request.
+bool may_tell_regions(const StatJob& job);
+// Whether a value that was not measured leaves the exit status at 0. `metrics` are the arguments of -M.
+bool may_lack_values(const Result& result, const std::vector<std::string>& metrics);
+
 // Completes `result`.
 Outcome run_stat(const StatJob& job, const Progress& progress, Result& result);
 

@@ -111,7 +111,7 @@ std::vector<std::pair<int, TargetCount>> plan_packages(const Session& session, c
 }
 
 // The threads that a thread starts from now on count toward it.
-void add_threads(Aggregate& aggregate, const Session& session, const Subrequest& part,
+void add_threads(Aggregate& aggregate, const Session& session, const Subrequest& subrequest,
                  const RunOptions& options) {
   std::map<int, std::string> threads;
   for (const int wanted : options.threads) {
@@ -130,7 +130,7 @@ void add_threads(Aggregate& aggregate, const Session& session, const Subrequest&
         .thread = thread, .inherit = session.backend().capabilities().inherit, .modes = options.modes()};
   };
   for (const auto& [thread, name] : threads)
-    planned.emplace_back(thread, TargetCount(session, part, target_of(thread)));
+    planned.emplace_back(thread, TargetCount(session, subrequest, target_of(thread)));
   for (auto& [thread, target_count] : planned) {
     try {
       session.backend().check_target(target_of(thread));
@@ -213,12 +213,12 @@ Target command_target(const RunOptions& options, int thread) {
 }
 
 void start_targets(Aggregate& aggregate, const Session& session, const Request& request,
-                   const Subrequest& part, const RunOptions& options, int command_thread,
+                   const Subrequest& subrequest, const RunOptions& options, int command_thread,
                    bool reads_shared_pmus) {
   if (options.counts_cpus()) return add_cpus(aggregate, session, request, options);
   std::vector<std::pair<int, TargetCount>> packages;
   if (reads_shared_pmus) packages = plan_packages(session, request);
-  const Subrequest own = narrowed(part, [](const Encoding& encoding) { return !encoding.is_shared(); });
+  const Subrequest own = narrowed(subrequest, [](const Encoding& encoding) { return !encoding.is_shared(); });
   if (options.is_attached()) {
     add_threads(aggregate, session, own, options);
   } else {

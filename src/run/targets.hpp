@@ -8,9 +8,9 @@
 namespace countwise {
 
 // Adds a count for the command, for each thread or for each CPU, and starts them all.
-// `command_thread` is Run::thread(). `part` is what this rank counts of `request`.
+// `command_thread` is Run::thread(). `subrequest` is what this rank counts of `request`.
 void start_targets(Aggregate& aggregate, const Session& session, const Request& request,
-                   const Subrequest& part, const RunOptions& options, int command_thread,
+                   const Subrequest& subrequest, const RunOptions& options, int command_thread,
                    bool reads_shared_pmus);
 
 // Those of RunOptions::cpus, or all. Throws if one is not online.

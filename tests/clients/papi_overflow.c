@@ -44,6 +44,15 @@ static void check(int result) {
   exit(EXIT_FAILURE);
 }
 
+/* Beside a software overflow it is refused, and there must then be none to end. */
+static void refuse_a_profile(int set, int code) {
+  static unsigned bucket;
+  const int flags = PAPI_PROFIL_BUCKET_32;
+  if (PAPI_profil(&bucket, sizeof bucket, 0, 2, set, code, threshold, flags) != PAPI_ECNFLCT ||
+      PAPI_profil(&bucket, sizeof bucket, 0, 2, set, code, 0, flags) != PAPI_EINVAL)
+    check(PAPI_EBUG);
+}
+
 static void* sample(void* thread) {
   unsigned buckets[MAX_SAMPLED][2] = {{0}};
   PAPI_sprofil_t ranges[MAX_SAMPLED][2];
@@ -66,6 +75,7 @@ static void* sample(void* thread) {
               ? PAPI_sprofil(ranges[index], 2, set, code, threshold, PAPI_PROFIL_BUCKET_32)
               : PAPI_overflow(set, code, threshold,
                               strcmp(method, "software") == 0 ? PAPI_OVERFLOW_FORCE_SW : 0, note_overflow));
+    if (strcmp(method, "software") == 0) refuse_a_profile(set, code);
   }
   check(PAPI_start(set));
   busier();

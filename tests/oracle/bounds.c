@@ -47,18 +47,18 @@ static Range instructions_in(const Machine* machine, const SetState* set, int mo
 static Range exact_range(const Machine* machine, const SetState* set, const Event* event,
                          const Tally* tally) {
   const int modes = modes_of(set, event);
-  const double pace = machine->nanoseconds_per_instruction;
+  const double instruction_ns = machine->nanoseconds_per_instruction;
   const Range instructions = instructions_in(machine, set, modes, tally);
   switch (event->quantity) {
     case INSTRUCTIONS:
       return instructions;
     case CYCLES:
       /* QEMU's CPUs run at 1 GHz. */
-      return (Range){instructions.least * pace, instructions.most * pace};
+      return (Range){instructions.least * instruction_ns, instructions.most * instruction_ns};
     case UNKNOWN:
       return (Range){0, 2 * tally->nanoseconds};
     case NANOSECONDS:
-      return (Range){tally->instructions * pace, tally->nanoseconds};
+      return (Range){tally->instructions * instruction_ns, tally->nanoseconds};
     case PAGE_FAULTS:
       return modes & PAPI_DOM_USER ? (Range){tally->pages, tally->page_faults}
                                    : (Range){0, tally->page_faults - tally->pages};
@@ -82,11 +82,11 @@ static double rotation_nanoseconds(const Ledger* ledger, const SetState* set) {
 /* An estimate is good only if the set has had many turns, and the work was even. */
 static Range estimated_range(Range exact, const Event* event, const Ledger* ledger, const SetState* set,
                              const Tally* tally) {
-  const double pace = ledger->machine->nanoseconds_per_instruction;
+  const double instruction_ns = ledger->machine->nanoseconds_per_instruction;
   const bool is_long = tally->nanoseconds > 2 * rotation_nanoseconds(ledger, set);
-  const bool is_even = set->since_start.instructions * pace > 0.8 * set->since_start.nanoseconds;
+  const bool is_even = set->since_start.instructions * instruction_ns > 0.8 * set->since_start.nanoseconds;
   const double at_full_speed =
-      event->quantity == INSTRUCTIONS ? tally->nanoseconds / pace : tally->nanoseconds;
+      event->quantity == INSTRUCTIONS ? tally->nanoseconds / instruction_ns : tally->nanoseconds;
   return (Range){is_long && is_even ? 0.8 * exact.least : 0, fmax(exact.most, 1.1 * at_full_speed)};
 }
 

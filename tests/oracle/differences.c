@@ -221,6 +221,8 @@ static bool lacks_kernel_domain(const Difference* difference) {
          is_fact(difference, DESCRIBE_SET, "domain") ||
          (operation == DEFAULT_DOMAIN && has_codes(difference, PAPI_OK, PAPI_ENOSUPP)) ||
          (operation == SET_DOMAIN && has_codes(difference, PAPI_EPERM, PAPI_EINVAL_DOM)) ||
+         (is_add(difference) && event_of(difference)->quantity == SILENT &&
+          has_codes(difference, PAPI_EPERM, PAPI_ENOSUPP)) ||
          has_codes(difference, PAPI_EPERM, PAPI_OK);
 }
 
@@ -240,6 +242,21 @@ static bool samples_heirs(const Difference* difference) {
            (difference->kind == CODE && difference->countwise.result->code == PAPI_OK);
   return (operation == OVERFLOW || operation == PROFILE) && set_of(difference)->inherits &&
          difference->kind == CODE && difference->countwise.result->code == PAPI_ENOSUPP;
+}
+
+static bool interrupts_beside_a_timer(const Difference* difference) {
+  const Operation operation = difference->step->operation;
+  return set_of(difference)->overflows_by_timer &&
+         ((operation == PROFILE && has_codes(difference, PAPI_OK, PAPI_ECNFLCT)) ||
+          ((operation == PROFILE || operation == OVERFLOW) &&
+           has_codes(difference, PAPI_EINVAL, PAPI_ECNFLCT)));
+}
+
+static bool samples_a_multiple(const Difference* difference) {
+  const Operation operation = difference->step->operation;
+  return is_on_power() && (operation == OVERFLOW || operation == PROFILE) &&
+         strcmp(event_of(difference)->name, "PAPI_L2_LDM") == 0 &&
+         has_codes(difference, PAPI_EINVAL, PAPI_OK);
 }
 
 static bool is_sampled(const Difference* difference) {
@@ -269,8 +286,11 @@ static bool follows_second_init(const Difference* difference) {
 }
 
 static bool follows_a_rate_call(const Difference* difference) {
-  return only_stock_is_wrong(difference, VALUE) && difference->stock.expectation->had_rate_call &&
-         !is_hardware(counted_event(difference));
+  if (!difference->countwise.expectation->had_rate_call) return false;
+  return only_stock_is_wrong(difference, VALUE) ||
+         (is_crowded(difference) && has_codes(difference, PAPI_OK, PAPI_ECNFLCT)) ||
+         (difference->step->operation == START &&
+          (has_codes(difference, PAPI_EINVAL, PAPI_OK) || has_codes(difference, PAPI_ESYS, PAPI_OK)));
 }
 
 /* On Linux 5.10, a fork also fails while stock has an inherited set that begins with a software event. */
@@ -324,6 +344,8 @@ static const struct {
     {"Options on a machine with no PMU", has_no_pmu},
     {"An inherited set after a child has ended", heir_has_ended},
     {"A set that is sampled", is_sampled},
+    {"Interrupts in a set that has `PAPI_OVERFLOW_FORCE_SW`", interrupts_beside_a_timer},
+    {"Overflow on a preset that is a multiple of one event", samples_a_multiple},
     {"Overflow in an inherited set", samples_heirs},
     {"Attaching a set after `PAPI_profil`", was_attached_after_profil},
     {"`PAPI_GRN_SYS` as the default, or before an attach", is_for_whole_cpu},
@@ -333,7 +355,7 @@ static const struct {
     {"Calls that crash PAPI", stock_crashed},
     {"Cleaning up a set that has a profile", ends_a_profile},
     {"Presets after a second `PAPI_library_init`", follows_second_init},
-    {"A software event after `PAPI_ipc`", follows_a_rate_call},
+    {"An event that is added after `PAPI_ipc`", follows_a_rate_call},
     {"Presets", is_another_preset},
     {"`PAPI_L1_DCW` on Power10", counts_completed_stores},
     {"`PAPI_BR_` and `PAPI_TLB_` presets on Neoverse", counts_retired_branches_or_walks},

@@ -43,11 +43,15 @@ static long long count_loop(struct perf_event_attr attributes) {
   return count;
 }
 
-/* QEMU gives an instruction a power of two of nanoseconds. */
+/* QEMU gives an instruction a power of two of nanoseconds. An interrupt may lengthen any one loop. */
 static double time_an_instruction(void) {
-  const long long began = now_in_nanoseconds();
-  known_loop(PROBE_INSTRUCTIONS / 2);
-  return exp2(round(log2((double)(now_in_nanoseconds() - began) / PROBE_INSTRUCTIONS)));
+  double shortest = INFINITY;
+  for (int loop = 0; loop < 5; ++loop) {
+    const long long began = now_in_nanoseconds();
+    known_loop(PROBE_INSTRUCTIONS / 2);
+    shortest = fmin(shortest, (double)(now_in_nanoseconds() - began));
+  }
+  return exp2(round(log2(shortest / PROBE_INSTRUCTIONS)));
 }
 
 Machine probe_machine(bool emulated) {

@@ -4,6 +4,7 @@
 . "$TEST_SOURCE/scripts/lib.sh"
 . "$TEST_SOURCE/scripts/lib_examples.sh"
 # In a copy, so that the developer's builds stay as they are.
+unset BUILD_LINKS
 top=$PWD/sources
 prefixes=$PWD/prefixes
 mkdir "$top"

@@ -35,7 +35,7 @@ for thread in thread0 thread1 thread2; do
   check "and its clock" samples_are_right "$out" $thread.1 1000003 3 "$([ "$TEST_TARGET" = power10 ] || echo 200000000)"
 done
 out=$(papi_overflow software 1 1000000 PAPI_TOT_INS)
-check "forced software overflow calls the handler" between "$(value_of "$out" thread0.0 2)" 10 200
+check "forced software overflow calls the handler, also after a refused profile" between "$(value_of "$out" thread0.0 2)" 10 200
 
 case $TEST_TARGET in
 power10) others="PM_1FLOP_CMPL PM_2FLOP_CMPL PM_4FLOP_CMPL" several=PAPI_L1_DCM operand=PM_DATA_FROM_L1MISS ;;

@@ -12,7 +12,8 @@ if ! has_hardware_counters; then
 fi
 [ "$TEST_TARGET" = native ] && millions=400 || millions=80
 
-record_lines p.csv hot_spots "$millions"
+# At a frequency the samples are fewer and differ in weight, so it takes more work to know a share as well.
+record_lines p.csv hot_spots $((3 * millions))
 check "by default, cycles give the functions and their lines" has_lines p.csv cycles
 record_lines p.csv -e cycles:200003 hot_spots "$millions"
 check "and so does a period" has_lines p.csv cycles

@@ -37,7 +37,7 @@ class PerfCounters final : public Counters {
   void resume(int source) noexcept override;
 
  private:
-  struct Source {
+  struct SignalSource {
     OpenGroup* group;
     std::size_t event;
   };
@@ -64,7 +64,7 @@ class PerfCounters final : public Counters {
   std::vector<std::uint64_t> zeros_;
   std::vector<Tally> tallies_;
   std::vector<Tally> nested_tallies_;
-  std::map<int, Source> sources_;  // by descriptor
+  std::map<int, SignalSource> sources_;  // by descriptor
 };
 
 }  // namespace countwise::perf

@@ -1,7 +1,5 @@
 import os
 
-from spack_repo.builtin.build_systems.autotools import AutotoolsPackage
-
 from spack.package import *
 
 

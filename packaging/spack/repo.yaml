@@ -1,3 +1,2 @@
 repo:
   namespace: countwise
-  api: v2.0
