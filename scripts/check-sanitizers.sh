@@ -8,6 +8,7 @@ if command -v apt-cache >/dev/null; then
   if apt-cache show g++-11 &>/dev/null; then need_packages g++-11; fi
 fi
 if command -v g++-11 >/dev/null; then gcc_suffix=-11; else say "GCC 11 is not available: using g++."; fi
+[[ ${CI:-} != true ]] || join_libraries
 release=$(papi_tarball "$default_papi")
 
 # configure_sanitized SANITIZERS CC CXX: sets `sanitized` to the tree.

@@ -31,6 +31,8 @@ load_target() {
   [[ $1 != */* && -f $top/scripts/targets/$1.sh ]] ||
     die "There is no target '$1'. Choose one of: $(basename -s .sh "$top"/scripts/targets/* | xargs)."
   target=$1
+  # CI compiles one target by folder, as users do.
+  [[ ${CI:-} != true ]] || if [[ $target == native ]]; then unset UNITY; else join_libraries; fi
   # shellcheck source=scripts/targets/native.sh
   source "$top/scripts/targets/$1.sh"
 }
@@ -83,6 +85,9 @@ use_ccache() {
   # rpmbuild sets a locale of its own.
   export CCACHE_BASEDIR=$top CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=locale
 }
+
+# For a build from nothing, where there are few cores: see unity.mk.
+join_libraries() { ((jobs > 4)) || export UNITY=library; }
 
 # Before builds run side by side, since each would otherwise renew these files for itself.
 make_configure() {

@@ -5,6 +5,7 @@ source "$(dirname "$0")/common.sh"
 
 (($# == 0)) || die "demo takes no arguments."
 load_target native
+join_libraries
 bash "$top/scripts/build.sh" native
 load_latest_build
 use_ccache

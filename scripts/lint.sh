@@ -5,6 +5,7 @@
 source "$(dirname "$0")/common.sh"
 cd "$top"
 named=("${@:2}")
+[[ ${CI:-} != true ]] || join_libraries
 
 files() {
   if ((${#named[@]})); then printf '%s\0' "${named[@]}"; else git ls-files -z -co --exclude-standard "$@"; fi

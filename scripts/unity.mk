@@ -2,12 +2,15 @@
 # time. So within a folder, even the names in unnamed namespaces must differ. A folder is one under src/, or utils/,
 # or tests/, each with all below it.
 #
+# With UNITY=library, all of src/ is one folder. That takes two fifths less again, but keeps only two or three
+# cores busy, and any change recompiles a whole library.
+#
 # Automake cannot compute a list of sources. So this is plain GNU make, which reads it between automake's variables
 # and its rules, and it replaces objects in the lists that automake made.
 .DEFAULT_GOAL := all
 
 canonical = $(subst -,_,$(subst .,_,$(subst /,_,$(patsubst %$(EXEEXT),%,$1))))
-folder_of = $(if $(filter src/%,$1),src/$(word 2,$(subst /, ,$1)),$(firstword $(subst /, ,$1)))
+folder_of = $(if $(filter src/%,$(if $(filter library,$(UNITY)),,$1)),src/$(word 2,$(subst /, ,$1)),$(firstword $(subst /, ,$1)))
 joinable = $(filter-out $(UNITY_APART),$(filter %.cpp,$($1_SOURCES)))
 flags_of = $(if $(filter undefined,$(origin $1_$2)),$(AM_$2),$($1_$2))
 # Automake puts the target's name into an object's if the target has flags of its own.

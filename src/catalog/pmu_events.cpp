@@ -7,13 +7,13 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
+#include "core/json.hpp"
 #include "core/tables.hpp"
 #include "core/text.hpp"
 
 namespace countwise {
 namespace {
 
-using Json = nlohmann::json;
 using Entries = std::vector<PmuEventsEntry>;
 
 // Takes an array of flat objects straight from the parser: no tree is built, so nesting costs nothing.

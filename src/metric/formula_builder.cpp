@@ -15,7 +15,7 @@ Error too_large(const std::string& excess) {
           "Split it into smaller metrics, and request those."};
 }
 
-class Registers {
+class RegisterAllocator {
  public:
   std::uint8_t take() {
     const auto free = std::find(taken_.begin(), taken_.end(), false);
@@ -119,7 +119,7 @@ std::vector<std::size_t> FormulaBuilder::count_uses(Term root) const {
 void FormulaBuilder::finish(Term root, Quantity& quantity) const {
   std::vector<std::size_t> uses = count_uses(root);
   std::vector<std::uint8_t> register_of(root + 1);
-  Registers registers;
+  RegisterAllocator registers;
   std::vector<Formula::Step>& steps = quantity.formula.steps_;
   for (Term term = 0; term <= root; ++term) {
     if (uses[term] == 0) continue;

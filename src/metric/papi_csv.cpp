@@ -16,10 +16,10 @@ using CsvFields = std::vector<std::string>;
 constexpr std::size_t longest_csv_line = 4096;
 
 // In PAPI's formulas "#" is the clock rate in hertz.
-constexpr const char* clock_rate = "#cpu_max_freq";
+constexpr const char* clock_rate_literal = "#cpu_max_freq";
 
 std::optional<std::string> operand_text(std::string_view token, const std::vector<std::string>& events) {
-  if (token == "#") return clock_rate;
+  if (token == "#") return clock_rate_literal;
   if (std::string_view rest = token; take_number(rest) && rest.empty()) return std::string(token);
   if (!token.starts_with('N')) return std::nullopt;
   const std::optional<std::uint64_t> position = parse_unsigned(token.substr(1));
@@ -99,7 +99,7 @@ std::optional<std::string> own_formula(const PapiLine& line, std::string_view wr
   if (events.size() < 2) return std::nullopt;
   const std::string cycles = events.front();
   events.erase(events.begin());
-  return formatted("({}) * {} / {}", joined(events, " + "), clock_rate, cycles);
+  return formatted("({}) * {} / {}", joined(events, " + "), clock_rate_literal, cycles);
 }
 
 bool is_derivation(std::string_view field) {

@@ -11,7 +11,7 @@ namespace {
 
 // Enough to try every subset of 14 events, or every pair of 200. Past it, a clash from which no event can be
 // dropped has to do.
-constexpr std::size_t max_attempts = 20000;
+constexpr std::size_t max_fit_attempts = 20000;
 
 EventIndices irreducible_clash(const GroupFitter& fitter, const EventIndices& events) {
   EventIndices clash;
@@ -41,7 +41,7 @@ bool complete_clash(const GroupFitter& fitter, const EventIndices& events, std::
 
 EventIndices smallest_clash(const GroupFitter& fitter, const EventIndices& events) {
   EventIndices clash = irreducible_clash(fitter, events);
-  const std::size_t last_attempt = fitter.attempts() + max_attempts;
+  const std::size_t last_attempt = fitter.attempts() + max_fit_attempts;
   // Pairs first, since they are the likeliest. After that, if no set of one size clashes, no smaller one
   // does.
   for (EventIndices smaller; clash.size() > 2; smaller.clear()) {

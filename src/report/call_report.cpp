@@ -1,6 +1,7 @@
 #include "report/call_report.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -49,7 +50,7 @@ std::vector<std::size_t> ranked_functions(const std::vector<CallTree::FunctionHi
   std::vector<std::size_t> order(hits.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t function) {
-    return std::pair(hits[function].self.weight, hits[function].inclusive.weight);
+    return std::array{hits[function].self.weight, hits[function].inclusive.weight};
   });
   if (top > 0 && order.size() > top) order.resize(top);
   return order;
