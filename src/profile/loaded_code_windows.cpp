@@ -10,12 +10,13 @@
 namespace countwise {
 namespace {
 
-using Handle = std::shared_ptr<void>;
+using SharedHandle = std::shared_ptr<void>;
 
 constexpr std::size_t longest_path = 4096;
 
-Handle process_of(int thread) {
-  const Handle opened(OpenThread(THREAD_QUERY_INFORMATION, FALSE, static_cast<DWORD>(thread)), CloseHandle);
+SharedHandle process_of(int thread) {
+  const SharedHandle opened(OpenThread(THREAD_QUERY_INFORMATION, FALSE, static_cast<DWORD>(thread)),
+                            CloseHandle);
   return {OpenProcess(PROCESS_QUERY_INFORMATION | PROCESS_VM_READ, FALSE, GetProcessIdOfThread(opened.get())),
           CloseHandle};
 }
