@@ -7,12 +7,13 @@
 namespace countwise {
 namespace {
 
+// No loop crosses a page, where it would need a second translation, and where QEMU loses instructions.
 // clang-format off
 #define LOOP(name, before, body, after, ...)                                                          \
   void name(std::uint64_t iterations, Cursor& cursor) {                                               \
     char* at = cursor.at;                                                                             \
     std::uint64_t word = iterations;                                                                  \
-    asm volatile(".machine push\n.machine power10\n" before "\n.p2align 5\n1:\n" body                 \
+    asm volatile(".machine push\n.machine power10\n" before "\n.p2align 8\n1:\n" body                 \
                  "\naddic. %[n], %[n], -1\nbne 1b\n" after "\n.machine pop"                           \
                  : [n] "+&b"(iterations), [at] "+&b"(at), [word] "+&b"(word)                          \
                  : [begin] "b"(cursor.begin), [end] "b"(cursor.end), [multiplier] "b"(toss_multiplier) \

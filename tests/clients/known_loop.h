@@ -8,7 +8,8 @@ static inline void known_loop(unsigned long long iterations) {
 #elif defined(__aarch64__)
   __asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(iterations) : : "cc");
 #elif defined(__powerpc64__)
-  __asm__ volatile("1: addic. %0, %0, -1; bne 1b" : "+r"(iterations) : : "cr0", "xer");
+  /* Within one page: QEMU loses instructions at a branch to another. */
+  __asm__ volatile(".p2align 3\n1: addic. %0, %0, -1; bne 1b" : "+r"(iterations) : : "cr0", "xer");
 #endif
 }
 
