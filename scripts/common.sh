@@ -31,8 +31,11 @@ load_target() {
   [[ $1 != */* && -f $top/scripts/targets/$1.sh ]] ||
     die "There is no target '$1'. Choose one of: $(basename -s .sh "$top"/scripts/targets/* | xargs)."
   target=$1
-  # CI compiles one target by folder, as users do.
-  [[ ${CI:-} != true ]] || if [[ $target == native ]]; then unset UNITY; else join_libraries; fi
+  # CI compiles native by folder, as users do. MinGW's linker takes minutes over a whole library in one object.
+  [[ ${CI:-} != true ]] || case $target in
+  native | windows-x64) unset UNITY ;;
+  *) join_libraries ;;
+  esac
   # shellcheck source=scripts/targets/native.sh
   source "$top/scripts/targets/$1.sh"
 }

@@ -10,9 +10,8 @@ wine_name=wine-prefix-$host_suite-x64
 
 prepare_compiler() {
   # MinGW's own ar and ranlib each take half a minute over one of these libraries.
-  # A whole library has more sections than a plain object file holds.
-  toolchain=(CC="ccache $triplet-gcc-posix" CXX="ccache $triplet-g++-posix -Wa,-mbig-obj"
-    WINDRES="$triplet-windres" AR=llvm-ar RANLIB=llvm-ranlib)
+  toolchain=(CC="ccache $triplet-gcc-posix" CXX="ccache $triplet-g++-posix" WINDRES="$triplet-windres"
+    AR=llvm-ar RANLIB=llvm-ranlib)
 }
 
 # Debian's Wine has no preloader, so about one start in 10,000 fails: a randomly placed heap lies where Wine
