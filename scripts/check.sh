@@ -86,7 +86,7 @@ check_lane() {
 pattern=${2:-}
 # A guest keeps only one core busy, so two lanes run side by side. The suites of a lane share builds.
 case ${1:-} in
-'') lanes=('native sanitizers install' 'power10 arm64 papi-tests windows-x64 windows-arm64') ;;
+'') lanes=('native sanitizers install windows-x64' 'power10 arm64 papi-tests windows-arm64') ;;
 long)
   export TEST_LONG=1
   lanes=('native sanitizers install power10' 'arm64 papi-tests')

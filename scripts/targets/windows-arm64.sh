@@ -41,8 +41,9 @@ wrap_zig() {
 
 prepare_compiler() {
   cached "${zig_tools##*/}" wrap_zig
-  toolchain=(CC="ccache $zig_tools/clang" CXX="ccache $zig_tools/clang++" AR="$zig_tools/ar"
-    RANLIB="$zig_tools/ranlib" WINDRES="$zig_tools/windres" LD="$zig_tools/ld.lld")
+  # At -O0, Zig turns a sanitizer on unasked.
+  toolchain=(CC="ccache $zig_tools/clang" CXX="ccache $zig_tools/clang++ -fno-sanitize=undefined"
+    AR="$zig_tools/ar" RANLIB="$zig_tools/ranlib" WINDRES="$zig_tools/windres" LD="$zig_tools/ld.lld")
 }
 
 # Wine starts its own programs, so each becomes a script that runs QEMU. That needs no binfmt_misc, and no root.
