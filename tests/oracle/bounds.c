@@ -9,7 +9,7 @@
 static const double tick_nanoseconds = 4e6;
 /* The least that Linux takes to map a page. */
 enum { INSTRUCTIONS_IN_A_PAGE_FAULT = 500 };
-enum { INSTRUCTIONS_IN_A_HANDOVER = 10000 };
+enum { INSTRUCTIONS_IN_A_HANDOVER = 10000, PAGE_FAULTS_IN_A_HANDOVER = 1 };
 
 int hardware_events_in(const SetState* set) {
   int count = 0;
@@ -21,7 +21,7 @@ int hardware_events_in(const SetState* set) {
   return count;
 }
 
-static bool has_threshold(const SetState* set) {
+bool has_threshold(const SetState* set) {
   for (int i = 0; i < set->event_count; ++i) {
     if (set->thresholds[i] > 0) return true;
   }
@@ -102,6 +102,8 @@ static Range range_of(const Ledger* ledger, const SetState* set, const Event* ev
   /* Another thread may still be on its way to sleep, in a step that is not its own. */
   if ((set->attached || set->inherits) && event->quantity != SILENT && event->quantity <= NANOSECONDS)
     range.most += INSTRUCTIONS_IN_A_HANDOVER * ledger->machine->nanoseconds_per_instruction;
+  if ((set->attached || set->inherits) && event->quantity == PAGE_FAULTS)
+    range.most += PAGE_FAULTS_IN_A_HANDOVER;
   /* On a real machine the clocks drift a little. */
   range.most *= 1.01;
   const bool sees_others = counts_whole_cpu(set) && (!ledger->machine->emulated || !is_hardware(event));

@@ -127,7 +127,8 @@ static bool child_stopped_it(const Difference* difference) {
 static bool option_came_late(const Difference* difference) {
   if (sets_option(difference->step->operation) && set_of(difference)->event_count > 0)
     return has_codes(difference, PAPI_OK, PAPI_EPERM);
-  return only_stock_miscounts(difference) && set_of(difference)->had_late_option;
+  return set_of(difference)->had_late_option &&
+         (only_stock_miscounts(difference) || has_codes(difference, PAPI_ESYS, PAPI_OK));
 }
 
 static bool has_no_pmu(const Difference* difference) {
@@ -230,18 +231,22 @@ static bool lacks_kernel_domain(const Difference* difference) {
 static bool is_for_whole_cpu(const Difference* difference) {
   if (difference->countwise.expectation->whole_cpu_by_default && stock_gave(difference, PAPI_EINVAL))
     return true;
-  return set_of(difference)->whole_cpu && difference->step->operation == ATTACH &&
+  const Operation operation = difference->step->operation;
+  return set_of(difference)->whole_cpu &&
+         (operation == ATTACH || (set_of(difference)->attached && sets_option(operation))) &&
          has_codes(difference, PAPI_EPERM, PAPI_OK);
 }
 
 static bool samples_heirs(const Difference* difference) {
   const Operation operation = difference->step->operation;
+  if ((operation == OVERFLOW || operation == PROFILE) && set_of(difference)->inherits &&
+      difference->kind == CODE && difference->countwise.result->code == PAPI_ENOSUPP) {
+    return true;
+  }
   /* When stock refuses one, it leaves the set's events closed. */
-  if (set_of(difference)->had_refused_overflow)
-    return only_stock_miscounts(difference) ||
-           (difference->kind == CODE && difference->countwise.result->code == PAPI_OK);
-  return (operation == OVERFLOW || operation == PROFILE) && set_of(difference)->inherits &&
-         difference->kind == CODE && difference->countwise.result->code == PAPI_ENOSUPP;
+  return set_of(difference)->had_refused_overflow &&
+         (only_stock_miscounts(difference) ||
+          (difference->kind == CODE && difference->countwise.result->code == PAPI_OK));
 }
 
 static bool interrupts_beside_a_timer(const Difference* difference) {
@@ -274,8 +279,9 @@ static bool was_attached_after_profil(const Difference* difference) {
          has_codes(difference, PAPI_OK, PAPI_EINVAL);
 }
 
-static bool ends_a_profile(const Difference* difference) {
-  return difference->step->operation == CLEANUP && set_of(difference)->was_profiled &&
+static bool ends_sampling(const Difference* difference) {
+  return difference->step->operation == CLEANUP &&
+         (set_of(difference)->was_profiled || set_of(difference)->refused_an_add_while_sampled) &&
          has_codes(difference, PAPI_EINVAL, PAPI_OK);
 }
 
@@ -348,12 +354,12 @@ static const struct {
     {"Overflow on a preset that is a multiple of one event", samples_a_multiple},
     {"Overflow in an inherited set", samples_heirs},
     {"Attaching a set after `PAPI_profil`", was_attached_after_profil},
-    {"`PAPI_GRN_SYS` as the default, or before an attach", is_for_whole_cpu},
+    {"`PAPI_GRN_SYS` as the default, or with an attach", is_for_whole_cpu},
     {"The kernel's domain on Power, for a user who may not count it", lacks_kernel_domain},
     {"A name that is wrong, or an event that the CPU lacks", is_unknown_name},
     {"A thread or CPU that does not exist", has_no_target},
     {"Calls that crash PAPI", stock_crashed},
-    {"Cleaning up a set that has a profile", ends_a_profile},
+    {"Cleaning up a set that has a profile, or an overflow and a failed add", ends_sampling},
     {"Presets after a second `PAPI_library_init`", follows_second_init},
     {"An event that is added after `PAPI_ipc`", follows_a_rate_call},
     {"Presets", is_another_preset},

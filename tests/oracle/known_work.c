@@ -263,6 +263,7 @@ void follow(Ledger* ledger, const Step* step, const Result* result, Expectation*
   /* Even an add that fails may bind the set to its component. */
   if (step->operation == ADD && event_at(step->event)->quantity != NOTHING) assign(ledger, subject);
   if (step->operation == ADD) reopen(subject);
+  if (step->operation == ADD && !succeeded) subject->refused_an_add_while_sampled |= has_threshold(subject);
   if (step->operation >= OVERFLOW && step->operation <= PROFILE && !succeeded)
     subject->had_refused_overflow |= subject->inherits;
   if (succeeded && subject != NULL) change_set(ledger, subject, step);

@@ -38,7 +38,7 @@ typedef struct {
   bool stale;
   /* What has happened to it, for the differences that depend on that. */
   bool had_refused_overflow, had_removal, had_late_option, had_heir_end, had_reset, stopped_by_child,
-      shared_the_counters;
+      shared_the_counters, refused_an_add_while_sampled;
 } SetState;
 
 typedef struct {
@@ -75,6 +75,7 @@ void follow(Ledger* ledger, const Step* step, const Result* result, Expectation*
 void expect_values(const Ledger* ledger, const SetState* set, const Tally* tally, Expectation* expectation);
 Range expect_interrupts(const Ledger* ledger, const SetState* set, const Tally* since_start);
 int hardware_events_in(const SetState* set);
+bool has_threshold(const SetState* set);
 
 static inline bool counts_whole_cpu(const SetState* set) {
   return set->whole_cpu && !set->attached;
