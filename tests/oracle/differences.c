@@ -295,6 +295,8 @@ static bool follows_a_rate_call(const Difference* difference) {
   if (!difference->countwise.expectation->had_rate_call) return false;
   return only_stock_is_wrong(difference, VALUE) ||
          (is_crowded(difference) && has_codes(difference, PAPI_OK, PAPI_ECNFLCT)) ||
+         (is_add(difference) && !difference->setting->privileged &&
+          has_codes(difference, PAPI_EINVAL, PAPI_EPERM)) ||
          (difference->step->operation == START &&
           (has_codes(difference, PAPI_EINVAL, PAPI_OK) || has_codes(difference, PAPI_ESYS, PAPI_OK)));
 }

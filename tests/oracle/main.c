@@ -111,9 +111,14 @@ static void try_program(Oracle* oracle, unsigned long seed, int user, bool monit
   oracle->values_checked += run.verdict.values_checked;
   for (int row = 0; row < row_count(); ++row) oracle->runs_by_row[row] += run.verdict.met_row[row];
   oracle->failures += run.verdict.failed;
-  if (run.verdict.failed && oracle->shrink) shrink(&program, &run);
   if (run.verdict.failed || oracle->show) print_run(seed, &program, &run);
+  /* Shrinking is slow for a program that hangs, and loses a failure that does not repeat. */
   fflush(stdout);
+  if (run.verdict.failed && oracle->shrink) {
+    shrink(&program, &run);
+    print_run(seed, &program, &run);
+    fflush(stdout);
+  }
 }
 
 static void try_seed(Oracle* oracle, unsigned long seed) {
