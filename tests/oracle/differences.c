@@ -251,6 +251,8 @@ static bool samples_heirs(const Difference* difference) {
 
 static bool interrupts_beside_a_timer(const Difference* difference) {
   const Operation operation = difference->step->operation;
+  if (operation == TIMER_OVERFLOW && set_of(difference)->was_profiled)
+    return has_codes(difference, PAPI_OK, PAPI_ECNFLCT);
   return set_of(difference)->overflows_by_timer &&
          ((operation == PROFILE && has_codes(difference, PAPI_OK, PAPI_ECNFLCT)) ||
           ((operation == PROFILE || operation == OVERFLOW) &&
@@ -293,6 +295,9 @@ static bool follows_second_init(const Difference* difference) {
 
 static bool follows_a_rate_call(const Difference* difference) {
   if (!difference->countwise.expectation->had_rate_call) return false;
+  /* Stock's failed add has not bound the set to a component, so each refuses to start it in its own way. */
+  if (difference->step->operation == START && set_of(difference)->event_count == 0)
+    return has_codes(difference, PAPI_ENOCMP, PAPI_EINVAL);
   return only_stock_is_wrong(difference, VALUE) ||
          (is_crowded(difference) && has_codes(difference, PAPI_OK, PAPI_ECNFLCT)) ||
          (is_add(difference) && !difference->setting->privileged &&
@@ -352,7 +357,7 @@ static const struct {
     {"Options on a machine with no PMU", has_no_pmu},
     {"An inherited set after a child has ended", heir_has_ended},
     {"A set that is sampled", is_sampled},
-    {"Interrupts in a set that has `PAPI_OVERFLOW_FORCE_SW`", interrupts_beside_a_timer},
+    {"`PAPI_OVERFLOW_FORCE_SW` and other interrupts in one set", interrupts_beside_a_timer},
     {"Overflow on a preset that is a multiple of one event", samples_a_multiple},
     {"Overflow in an inherited set", samples_heirs},
     {"Attaching a set after `PAPI_profil`", was_attached_after_profil},
