@@ -149,7 +149,8 @@ Range expect_interrupts(const Ledger* ledger, const SetState* set, const Tally* 
     const bool is_reliable = (event->quantity == CYCLES && cycles_interrupt(ledger, set)) ||
                              event->quantity == PAGE_FAULTS ||
                              (event->quantity == NANOSECONDS && (modes_of(set, event) & PAPI_DOM_USER));
-    if (is_reliable && !set->overflows_by_timer && rotation_nanoseconds(ledger, set) == 0) {
+    /* PAPI itself dispatches no overflow for a set that has since been attached. */
+    if (is_reliable && !set->attached && !set->overflows_by_timer && rotation_nanoseconds(ledger, set) == 0) {
       total.least += fmax(0, floor(0.8 * count.least / set->thresholds[i]) - 1);
     }
   }

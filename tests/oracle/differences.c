@@ -295,9 +295,9 @@ static bool follows_second_init(const Difference* difference) {
 
 static bool follows_a_rate_call(const Difference* difference) {
   if (!difference->countwise.expectation->had_rate_call) return false;
-  /* Stock's failed add has not bound the set to a component, so each refuses to start it in its own way. */
-  if (difference->step->operation == START && set_of(difference)->event_count == 0)
-    return has_codes(difference, PAPI_ENOCMP, PAPI_EINVAL);
+  /* Stock's failed add has not bound the set to a component, so each refuses to use it in its own way. */
+  if (set_of(difference)->event_count == 0 && stock_gave(difference, PAPI_ENOCMP))
+    return difference->countwise.result->code != PAPI_OK;
   return only_stock_is_wrong(difference, VALUE) ||
          (is_crowded(difference) && has_codes(difference, PAPI_OK, PAPI_ECNFLCT)) ||
          (is_add(difference) && !difference->setting->privileged &&
