@@ -18,8 +18,10 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// The best of the rounds is taken, since other work only slows one.
-constexpr std::size_t rounds = 8;
+// The best round is taken, since other work only slows one. The passes are seconds apart, so that a busy
+// moment cannot spoil all of a ceiling's rounds.
+constexpr std::size_t passes = 3;
+constexpr std::size_t rounds = 3;
 constexpr std::chrono::milliseconds round_time{30};
 constexpr std::uint64_t iterations_between_clock_reads = 4096;
 
@@ -52,9 +54,8 @@ class Measurer {
   int cores() const { return static_cast<int>(cores_.size()); }
   std::size_t cache_levels() const { return caches_.at(cores_.begin()->second.front()).size(); }
 
-  // Nothing if no size reaches that level alone.
-  std::optional<Ceiling> measure(const Contest& contest) const {
-    Ceiling ceiling{.name = contest.name, .unit = contest.unit, .kernel = {}};
+  // A rate stays 0 if no size reaches that level alone.
+  void raise_ceiling(const Contest& contest, Ceiling& ceiling) const {
     for (const bool on_all : {false, true}) {
       double& best = on_all ? ceiling.all_cores : ceiling.one_core;
       for (const Team& team : teams(on_all ? cores_.size() : 1)) {
@@ -62,11 +63,10 @@ class Measurer {
           const double rate = rate_of(contender, team, contest.level);
           if (rate <= best) continue;
           best = rate;
-          ceiling.kernel = contender.name;
+          if (on_all) ceiling.kernel = contender.name;
         }
       }
     }
-    return ceiling.one_core > 0 && ceiling.all_cores > 0 ? std::optional(ceiling) : std::nullopt;
   }
 
  private:
@@ -208,12 +208,16 @@ Ceilings measure_ceilings(const Machine& machine,
   if (contests.empty())
     throw Error(Cause::unsupported, "countwise has kernels only for x86-64, Arm64 and Power.");
   Ceilings ceilings{.cpu_id = machine.cpu_id, .cores = measurer.cores(), .ceilings = {}};
-  for (std::size_t index = 0; index < contests.size(); ++index) {
-    progress(index, contests.size());
-    if (std::optional<Ceiling> ceiling = measurer.measure(contests[index]))
-      ceilings.ceilings.push_back(std::move(*ceiling));
+  for (const Contest& contest : contests)
+    ceilings.ceilings.push_back({.name = contest.name, .unit = contest.unit, .kernel = {}});
+  const std::size_t steps = passes * contests.size();
+  for (std::size_t step = 0; step < steps; ++step) {
+    progress(step, steps);
+    measurer.raise_ceiling(contests[step % contests.size()], ceilings.ceilings[step % contests.size()]);
   }
-  progress(contests.size(), contests.size());
+  progress(steps, steps);
+  std::erase_if(ceilings.ceilings,
+                [](const Ceiling& ceiling) { return ceiling.one_core == 0 || ceiling.all_cores == 0; });
   return ceilings;
 }
 
