@@ -19,6 +19,9 @@ check "C: a leaf's callers are nine to one, in whole stacks" has_callers 'main;t
 check "the text gives inclusive shares" matches "$(countwise report p.json)" '^ *0\.[0-9]% +(8[7-9]|9[0-3])\.[0-9]% .* often$'
 check "and the hot function's callers" matches "$(countwise report p.json)" '^ *(8[7-9]|9[0-3])\.[0-9]% +(8[7-9]|9[0-3])\.[0-9]% {4}often$'
 check "--callees goes down from the root" matches "$(countwise report --callees p.json)" '% +main$'
+as_ordinary_user countwise record -g -o user.json -e cpu-clock -c $period two_callers $steps 2>errors
+countwise report --folded user.json >folded
+check_unprivileged "an ordinary user gets them too" has_callers 'main;take_turns'
 take -g two_callers_cxx $steps
 check "C++" has_callers 'main;grid::Solver::'
 take -g two_callers_fortran $steps
@@ -55,8 +58,10 @@ sleep 0.1
 take -g -p $running --timeout "$([ "$TEST_TARGET" = native ] && echo 0.5 || echo 0.2)"
 check "-p samples a running process" has_callers 'main;take_turns'
 if [ "$(id -u)" = 0 ]; then
-  take -g -a --timeout 0.1
-  check "-a finds it too" between "$(share 'main;take_turns;often;leaf')" 20 93
+  take -g -a --timeout "$([ "$TEST_TARGET" = native ] && echo 0.5 || echo 0.1)"
+  # Its share of the whole machine depends on what else runs.
+  grep 'main;take_turns' folded >own && mv own folded
+  check "-a finds it too" between "$(share 'main;take_turns;often;leaf')" 80 97
 fi
 kill $running
 check "-k takes no clock" contains "$(countwise record -k 1 true 2>&1)" "takes no clock"

@@ -120,6 +120,8 @@ class PerfSampler final : public Sampler {
     if (job_.call_graph == CallGraph::none) return;
     attributes.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.exclude_callchain_user = job_.call_graph == CallGraph::dwarf;
+    // Newer kernels refuse an ordinary user the kernel's frames, even where the kernel is not sampled.
+    attributes.exclude_callchain_kernel = attributes.exclude_kernel;
     attributes.sample_regs_user = register_mask();
     attributes.sample_stack_user = static_cast<std::uint32_t>(job_.stack_bytes);
   }
