@@ -82,9 +82,9 @@ class Evidence {
     const double busy = *result_.user_seconds + *result_.system_seconds;
     if (busy < ranks_ * result_.seconds / 2)
       return formatted(
-          "Waiting limits this program: it used {:.2f} s of CPU time in {:.2f} s. Look at its input, output "
-          "and locks with \"strace -c -f\".",
-          busy / ranks_, result_.seconds);
+          "Waiting limits this program: {} used {:.2f} s of CPU time in {:.2f} s. Check that nothing else "
+          "uses its CPUs, then look at its input, output and locks with \"strace -c -f\".",
+          ranks_ > 1 ? "the mean rank" : "it", busy / ranks_, result_.seconds);
     if (*result_.system_seconds <= *result_.user_seconds) return {};
     return formatted(
         "The kernel limits this program: it takes {:.0f}% of the CPU time. To see where, run \"countwise "
