@@ -25,6 +25,10 @@ enum class Role : std::uint8_t {
   value,      // an event or a metric
   samples,    // of the event that the measure names
   weight,     // the events that those samples stand for
+  accesses,   // samples of data addresses, by the event that the measure names
+  latency,    // the cycles that those accesses took
+  subset,     // those of a row's accesses that have what the measure names, such as a level of cache
+  footprint,  // of an object: its bytes or its blocks, as the measure names
 };
 
 struct Measure {
@@ -63,10 +67,14 @@ struct Frame {
   enum class Kind : std::uint8_t {
     root,
     region,
-    exclusive,  // below a region: its values without the regions inside
-    call,       // a frame of a call stack
-    function,   // where samples fell, whoever called it
-    line,       // below a function
+    exclusive,    // below a region: its values without the regions inside
+    call,         // a frame of a call stack
+    function,     // where samples fell, whoever called it
+    line,         // below a function
+    storage,      // a kind of data, such as the heap
+    object,       // below that: an allocating line or a variable. The functions that access it are below it
+    first_touch,  // below an object, and above the functions that first touched its pages
+    cache_line,   // below an object: one that threads contend for
   };
 
   Kind kind = Kind::root;

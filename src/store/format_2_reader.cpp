@@ -34,6 +34,29 @@ CellShape cell_shape_in(const JsonField& record) {
   return shape;
 }
 
+bool may_hold(Frame::Kind outer, Frame::Kind inner) {
+  using enum Frame::Kind;
+  switch (outer) {
+    case root:
+      return inner == region || inner == call || inner == function || inner == storage;
+    case region:
+      return inner == region || inner == exclusive;
+    case call:
+      return inner == call;
+    case function:
+      return inner == line;
+    case storage:
+      return inner == object;
+    case object:
+      return inner == function || inner == first_touch || inner == cache_line;
+    case first_touch:
+    case cache_line:
+      return inner == function;
+    default:
+      return false;
+  }
+}
+
 }  // namespace
 
 void RecordReader::read(const JsonField& record) {
@@ -78,20 +101,15 @@ void RecordReader::read(const JsonField& record) {
 }
 
 void RecordReader::read_contexts(const JsonField& record) {
-  using Kind = Frame::Kind;
   const std::vector<JsonField> parents = record["parents"].items(), frames = record["frames"].items();
   if (parents.size() != frames.size()) throw record["frames"].wrong("must be as many as the parents");
   for (std::size_t index = 0; index < parents.size(); ++index) {
     const Context context{item_at(contexts_, parents[index]), item_at(frames_, frames[index])};
     const Frame::Kind outer = dataset_.frame_of(context.parent).kind,
                       inner = dataset_.frames[context.frame].kind;
-    const bool fits = outer == Kind::root
-                          ? inner == Kind::region || inner == Kind::call || inner == Kind::function
-                      : outer == Kind::region   ? inner == Kind::region || inner == Kind::exclusive
-                      : outer == Kind::function ? inner == Kind::line
-                                                : outer == Kind::call && inner == Kind::call;
     depths_.push_back(item_at(depths_, parents[index]) + 1);
-    if (!fits || depths_.back() > max_context_depth) throw frames[index].wrong("cannot be inside its parent");
+    if (!may_hold(outer, inner) || depths_.back() > max_context_depth)
+      throw frames[index].wrong("cannot be inside its parent");
     contexts_.push_back(dataset_.contexts.id_of(context));
   }
 }

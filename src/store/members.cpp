@@ -214,9 +214,9 @@ double share_in(const JsonField& field, double fallback) {
 }
 
 double amount_in(const JsonField& field, Role role) {
-  const double most = role == Role::samples || role == Role::calls ? 0x1p52
-                      : role <= Role::own_seconds                  ? 1e12
-                                                                   : 1e40;
+  const double most = role == Role::samples || role == Role::calls || role == Role::accesses ? 0x1p52
+                      : role <= Role::own_seconds                                            ? 1e12
+                                                                                             : 1e40;
   const double amount = field.get_or(0.0);
   if (amount < 0 || amount > most) throw field.wrong("is out of range");
   return amount;

@@ -13,10 +13,12 @@ namespace countwise {
 
 // As saved, in the order of their enumerations.
 inline constexpr std::array kind_names{"counts", "regions", "profile"};
-inline constexpr std::array role_names{"seconds",   "own_seconds", "calls",   "instructions", "cycles",
-                                       "busy_time", "value",       "samples", "weight"};
+inline constexpr std::array role_names{"seconds",   "own_seconds", "calls",    "instructions", "cycles",
+                                       "busy_time", "value",       "samples",  "weight",       "accesses",
+                                       "latency",   "subset",      "footprint"};
 inline constexpr std::array location_names{"process", "thread", "cpu", "core", "package", "node", "kind"};
-inline constexpr std::array frame_names{"root", "region", "exclusive", "call", "function", "line"};
+inline constexpr std::array frame_names{"root", "region",  "exclusive", "call",        "function",
+                                        "line", "storage", "object",    "first_touch", "cache_line"};
 inline constexpr std::array status_names{"exact", "estimated", "suspect", "not-measured"};
 
 template <typename Enumeration>
