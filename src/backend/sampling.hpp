@@ -31,6 +31,7 @@ struct SampleLosses {
 struct SampledEvent {
   std::size_t event;  // position in Plan::events
   SampleRate rate;
+  bool is_most_precise = false;  // perf's ":P": with as little skid as the system allows
 };
 
 // What each sample brings of the call stack.
@@ -50,7 +51,10 @@ struct SamplingJob {
   Modes modes = user_mode;
   std::size_t buffer_bytes = 0;  // for each event on each CPU, where the system offers a choice
   CallGraph call_graph = CallGraph::none;
-  std::size_t stack_bytes = 0;  // of the user's stack, to copy with the registers
+  std::size_t stack_bytes = 0;    // of the user's stack, to copy with the registers
+  bool starts_paused = false;     // until Sampler::set_sampling
+  std::vector<int> bound_cpus{};  // where the threads may run, if that is known
+  std::size_t sharers = 1;        // the processes on this node that sample at once, such as a job's ranks
 };
 
 // A thread's user-mode registers, by their DWARF numbers. Power's link register is the last.
@@ -87,6 +91,9 @@ struct CodeMapping {
   std::uint64_t offset = 0;  // in the file on Linux, and in the image on Windows
   std::string path{};
   std::uint64_t age = 0;  // nanoseconds since it was loaded, if that is known
+  // What tells its file from another of that path, where the system says: its bytes, or else a number.
+  std::string build_id{};
+  std::uint64_t inode = 0;
 };
 
 // Told what happened, in order of time.
@@ -104,8 +111,9 @@ class SampleSink {
 };
 
 struct SamplingSummary {
-  std::vector<SampleLosses> losses;  // for each event
-  std::vector<std::string> notes;    // whole sentences
+  std::vector<SampleLosses> losses;     // for each event
+  std::vector<std::string> notes;       // whole sentences
+  std::vector<std::uint64_t> counts{};  // of each event while it was sampled, where the system says
 };
 
 class Sampler {
@@ -114,6 +122,8 @@ class Sampler {
 
   // Just before a command is released.
   virtual void start() = 0;
+  // Pauses or resumes it. Only where counters follow threads.
+  virtual void set_sampling(bool /*is_on*/) {}
   // Hands samples over for about that long at most. False if no more can come.
   virtual bool collect(std::chrono::milliseconds longest) = 0;
   virtual SamplingSummary finish() = 0;
