@@ -77,6 +77,7 @@ std::vector<Chore> RegionCollector::start() {
 void RegionCollector::add_program(Dataset program) {
   Process& process = dataset_.processes.back();
   const Process& child = program.processes.front();
+  process.last_threads = std::max(process.last_threads, child.last_threads);
   if (!child.cut_off.empty())
     process.cut_off = formatted("the regions of {} are not all here: {}", child.subject, child.cut_off);
   for (const std::string& note : child.notes) {

@@ -33,6 +33,7 @@ struct Platform {
   int packages = 0;
   int cores = 0;
   int cpus = 0;
+  int allowed_cpus = 0;  // those that the process might run on. 0 before version 0.3
 };
 
 // How one event was sampled.
@@ -83,17 +84,20 @@ struct Process {
   std::string modes{};  // of the events that name none: "u" or "uk"
   double started = 0;   // seconds since 1970
   double seconds = 0;
+  int omp_threads = 0;               // what OMP_NUM_THREADS asked for; 0 if it was not set
+  int last_threads = 0;              // of a program with regions: those that it had at its end
   double interval = 0;               // the seconds of -I
   std::optional<int> exit_status{};  // the command's
   std::optional<double> user_seconds{};
   std::optional<double> system_seconds{};
-  std::string cut_off{};             // why it ended early, as a clause: "it was killed by signal 11"
-  bool spread = false;               // ranks, or a region's threads, each counted their own groups
-  bool is_from_merge = false;        // so the other ranks of its job are expected beside it
-  bool is_repeat = false;            // one of the runs of -r
-  bool has_default_events = false;   // the user named none, so none can be missing
-  bool has_thread_seconds = true;    // some older files lack what it takes to add up the regions' times
-  std::vector<std::string> notes{};  // whole sentences
+  std::optional<double> preemptions{};  // how often it lost its CPU while it had work
+  std::string cut_off{};                // why it ended early, as a clause: "it was killed by signal 11"
+  bool spread = false;                  // ranks, or a region's threads, each counted their own groups
+  bool is_from_merge = false;           // so the other ranks of its job are expected beside it
+  bool is_repeat = false;               // one of the runs of -r
+  bool has_default_events = false;      // the user named none, so none can be missing
+  bool has_thread_seconds = true;       // some older files lack what it takes to add up the regions' times
+  std::vector<std::string> notes{};     // whole sentences
   std::vector<Sampling> sampled{};
   std::vector<Selection> cuts{};  // those with which it was saved
 

@@ -246,6 +246,7 @@ Dataset Regions::head() {
   Process& process = dataset.processes.emplace_back(process_);
   process.platform = platform_of(session_->machine());
   process.seconds = static_cast<double>(session_->backend().nanoseconds() - began_) / 1e9;
+  process.last_threads = static_cast<int>(list_folder("/proc/self/task").size());
   for (std::string& note : session_->backend().notes()) process.notes.push_back(std::move(note));
   int number = 0;
   for (Thread& thread : threads_) {

@@ -16,6 +16,7 @@ struct Ending {
   // Of the command and the children that it waited for.
   std::optional<double> user_seconds{};
   std::optional<double> system_seconds{};
+  std::optional<double> preemptions{};
 };
 
 // What a set lasts for. From its making on, Ctrl-C and its like do not end stat: they go to the

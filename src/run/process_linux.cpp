@@ -188,6 +188,7 @@ class CommandRun final : public Run {
         Ending ending = ending_of(status);
         ending.user_seconds = seconds(usage.ru_utime);
         ending.system_seconds = seconds(usage.ru_stime);
+        ending.preemptions = static_cast<double>(usage.ru_nivcsw);
         return ending;
       }
       pass_on(received);

@@ -53,6 +53,7 @@ Outcome run_once(const RunOptions& options, const std::vector<Collector*>& colle
   if (!options.is_attached() && !options.counts_cpus()) {
     process.user_seconds = ending.user_seconds;
     process.system_seconds = ending.system_seconds;
+    process.preemptions = ending.preemptions;
   }
   for (Collector* const collector : collectors) collector->finish();
   return {ending};

@@ -36,7 +36,8 @@ Platform platform_in(const JsonField& object) {
           .version = object["countwise"].get_or<std::string>(),
           .packages = object["packages"].get_or(0),
           .cores = object["cores"].get_or(0),
-          .cpus = object["cpus"].get_or(0)};
+          .cpus = object["cpus"].get_or(0),
+          .allowed_cpus = object["allowed_cpus"].get_or(0)};
 }
 
 Selection cut_in(const JsonField& object) {
@@ -65,6 +66,7 @@ void put_times(Json& object, const Process& process) {
   object["seconds"] = process.seconds;
   if (process.user_seconds) object["user_seconds"] = *process.user_seconds;
   if (process.system_seconds) object["system_seconds"] = *process.system_seconds;
+  if (process.preemptions) object["preemptions"] = *process.preemptions;
   if (process.exit_status) object["exit_status"] = *process.exit_status;
   put_text(object, "cut_off", process.cut_off);
 }
@@ -76,6 +78,8 @@ void put_process(Json& object, const Process& process) {
   put_text(object, "modes", process.modes);
   if (!process.platform.version.empty()) object["platform"] = platform_json(process.platform);
   if (process.rank) object["rank"] = rank_json(*process.rank);
+  if (process.omp_threads > 0) object["omp_threads"] = process.omp_threads;
+  if (process.last_threads > 0) object["last_threads"] = process.last_threads;
   if (process.interval > 0) object["interval"] = process.interval;
   if (process.spread) object["spread"] = true;
   if (process.has_default_events) object["default_events"] = true;
@@ -90,9 +94,10 @@ void put_process(Json& object, const Process& process) {
 }
 
 Json platform_json(const Platform& platform) {
-  return {{"cpu", platform.cpu},           {"cpu_id", platform.cpu_id},     {"kernel", platform.kernel},
-          {"countwise", platform.version}, {"packages", platform.packages}, {"cores", platform.cores},
-          {"cpus", platform.cpus}};
+  return {{"cpu", platform.cpu},           {"cpu_id", platform.cpu_id},
+          {"kernel", platform.kernel},     {"countwise", platform.version},
+          {"packages", platform.packages}, {"cores", platform.cores},
+          {"cpus", platform.cpus},         {"allowed_cpus", platform.allowed_cpus}};
 }
 
 void put_sampling(Json& object, const Sampling& sampling) {
@@ -138,6 +143,7 @@ void read_times(const JsonField& object, Process& process) {
   process.seconds = amount_in(object["seconds"], Role::seconds);
   process.user_seconds = object["user_seconds"].get_if_any<double>();
   process.system_seconds = object["system_seconds"].get_if_any<double>();
+  process.preemptions = object["preemptions"].get_if_any<double>();
   process.exit_status = object["exit_status"].get_if_any<int>();
   // A merged result has a list of ranks there.
   if (!object["cut_off"].is_list()) process.cut_off = object["cut_off"].get_or<std::string>();
@@ -151,6 +157,8 @@ void read_process(const JsonField& object, Process& process) {
   process.modes = object["modes"].get_or<std::string>();
   if (object["platform"].is_present()) process.platform = platform_in(object["platform"]);
   if (object["rank"].is_present()) process.rank = rank_in(object["rank"]);
+  process.omp_threads = object["omp_threads"].get_or(0);
+  process.last_threads = object["last_threads"].get_or(0);
   process.interval = amount_in(object["interval"], Role::seconds);
   process.spread = object["spread"].get_or(false);
   process.has_default_events = object["default_events"].get_or(false);

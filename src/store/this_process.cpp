@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <set>
@@ -109,6 +110,7 @@ Process begin_process(ResultKind kind) {
       .kind = kind,
       .host = read_system_file("/proc/sys/kernel/hostname").value_or(text_setting("COMPUTERNAME")),
       .rank = rank_from_environment()};
+  process.omp_threads = leading_number(text_setting("OMP_NUM_THREADS"));
   renew_identity(process);
   return process;
 }
@@ -127,7 +129,8 @@ Platform platform_of(const Machine& machine) {
           .version = PACKAGE_VERSION,
           .packages = size.packages,
           .cores = size.cores,
-          .cpus = size.cpus};
+          .cpus = size.cpus,
+          .allowed_cpus = static_cast<int>(std::ranges::count(cpus_of(machine), true, &Cpu::allowed))};
 }
 
 void describe_events(const Catalog& catalog, std::vector<ValueDefinition>& definitions) {
