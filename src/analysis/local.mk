@@ -1,6 +1,7 @@
 libreport_la_SOURCES += \
   src/analysis/call_tree.cpp src/analysis/call_tree.hpp \
   src/analysis/findings.cpp src/analysis/findings.hpp \
+  src/analysis/job_time.hpp \
   src/analysis/job.cpp src/analysis/job.hpp \
   src/analysis/named_values.cpp src/analysis/named_values.hpp \
   src/analysis/number_text.cpp src/analysis/number_text.hpp \

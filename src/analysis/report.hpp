@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/job_time.hpp"
 #include "analysis/profile.hpp"
 #include "analysis/roofline.hpp"
 #include "analysis/timeline.hpp"
@@ -39,6 +40,8 @@ struct Report {
   Job profile_job;
   Profile profile;
   std::optional<Roofline> roofline;
+  JobTime time;
+  NamedValues resources;  // peak memory, bytes of I/O and context switches, which nobody need ask for
 
   std::vector<Finding> findings;
   std::vector<std::string> warnings;  // that it may not be what the user takes it for

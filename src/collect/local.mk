@@ -9,3 +9,9 @@ libcommand_la_SOURCES += \
   src/collect/samples.cpp src/collect/samples.hpp \
   src/collect/stat.cpp src/collect/stat.hpp \
   src/collect/targets.cpp src/collect/targets.hpp
+
+if !WINDOWS
+libcommand_la_SOURCES += src/collect/preload.hpp src/collect/preload_linux.cpp
+endif
+# Only this file depends on the prefix.
+%-preload_linux.lo: AM_CPPFLAGS += -DPRELOAD_FOLDER='"$(pkglibdir)"' -DCOMMAND_FOLDER='"$(bindir)"'

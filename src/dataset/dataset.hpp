@@ -75,6 +75,12 @@ struct Frame {
     object,       // below that: an allocating line or a variable. The functions that access it are below it
     first_touch,  // below an object, and above the functions that first touched its pages
     cache_line,   // below an object: one that threads contend for
+    time,         // where a profiled thread's time went, in the whole run or in the region above it
+    mpi,          // below that: an MPI function
+    parallel,     // or OpenMP's parallel regions
+    site,         // below either: the line that calls it
+    size,         // below a site: messages of up to 2 to the power of `line` bytes
+    collective,   // below a site: one call, under a name that is the same in all ranks
   };
 
   Kind kind = Kind::root;

@@ -91,13 +91,16 @@ struct Process {
   std::optional<double> user_seconds{};
   std::optional<double> system_seconds{};
   std::optional<double> preemptions{};  // how often it lost its CPU while it had work
-  std::string cut_off{};                // why it ended early, as a clause: "it was killed by signal 11"
-  bool spread = false;                  // ranks, or a region's threads, each counted their own groups
-  bool is_from_merge = false;           // so the other ranks of its job are expected beside it
-  bool is_repeat = false;               // one of the runs of -r
-  bool has_default_events = false;      // the user named none, so none can be missing
-  bool has_thread_seconds = true;       // some older files lack what it takes to add up the regions' times
-  std::vector<std::string> notes{};     // whole sentences
+  std::optional<double> peak_bytes{};   // as the system tells it at the end
+  // Of its threads, as they were seen from time to time: ready but with no CPU, and waiting for a device.
+  std::optional<double> queued_seconds{}, device_seconds{};
+  std::string cut_off{};             // why it ended early, as a clause: "it was killed by signal 11"
+  bool spread = false;               // ranks, or a region's threads, each counted their own groups
+  bool is_from_merge = false;        // so the other ranks of its job are expected beside it
+  bool is_repeat = false;            // one of the runs of -r
+  bool has_default_events = false;   // the user named none, so none can be missing
+  bool has_thread_seconds = true;    // some older files lack what it takes to add up the regions' times
+  std::vector<std::string> notes{};  // whole sentences
   std::vector<Sampling> sampled{};
   std::vector<Selection> cuts{};  // those with which it was saved
 

@@ -17,6 +17,7 @@ struct Ending {
   std::optional<double> user_seconds{};
   std::optional<double> system_seconds{};
   std::optional<double> preemptions{};
+  std::optional<double> peak_bytes{};
 };
 
 // What a set lasts for. From its making on, Ctrl-C and its like do not end stat: they go to the

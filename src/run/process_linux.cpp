@@ -189,6 +189,7 @@ class CommandRun final : public Run {
         ending.user_seconds = seconds(usage.ru_utime);
         ending.system_seconds = seconds(usage.ru_stime);
         ending.preemptions = static_cast<double>(usage.ru_nivcsw);
+        ending.peak_bytes = 1024 * static_cast<double>(usage.ru_maxrss);
         return ending;
       }
       pass_on(received);

@@ -54,6 +54,7 @@ Outcome run_once(const RunOptions& options, const std::vector<Collector*>& colle
     process.user_seconds = ending.user_seconds;
     process.system_seconds = ending.system_seconds;
     process.preemptions = ending.preemptions;
+    process.peak_bytes = ending.peak_bytes;
   }
   for (Collector* const collector : collectors) collector->finish();
   return {ending};

@@ -67,6 +67,8 @@ void put_times(Json& object, const Process& process) {
   if (process.user_seconds) object["user_seconds"] = *process.user_seconds;
   if (process.system_seconds) object["system_seconds"] = *process.system_seconds;
   if (process.preemptions) object["preemptions"] = *process.preemptions;
+  if (process.queued_seconds) object["queued_seconds"] = *process.queued_seconds;
+  if (process.device_seconds) object["device_seconds"] = *process.device_seconds;
   if (process.exit_status) object["exit_status"] = *process.exit_status;
   put_text(object, "cut_off", process.cut_off);
 }
@@ -144,6 +146,8 @@ void read_times(const JsonField& object, Process& process) {
   process.user_seconds = object["user_seconds"].get_if_any<double>();
   process.system_seconds = object["system_seconds"].get_if_any<double>();
   process.preemptions = object["preemptions"].get_if_any<double>();
+  process.queued_seconds = object["queued_seconds"].get_if_any<double>();
+  process.device_seconds = object["device_seconds"].get_if_any<double>();
   process.exit_status = object["exit_status"].get_if_any<int>();
   // A merged result has a list of ranks there.
   if (!object["cut_off"].is_list()) process.cut_off = object["cut_off"].get_or<std::string>();

@@ -17,8 +17,9 @@ inline constexpr std::array role_names{"seconds",   "own_seconds", "calls",    "
                                        "busy_time", "value",       "samples",  "weight",       "accesses",
                                        "latency",   "subset",      "footprint"};
 inline constexpr std::array location_names{"process", "thread", "cpu", "core", "package", "node", "kind"};
-inline constexpr std::array frame_names{"root", "region",  "exclusive", "call",        "function",
-                                        "line", "storage", "object",    "first_touch", "cache_line"};
+inline constexpr std::array frame_names{"root",     "region", "exclusive",   "call",       "function", "line",
+                                        "storage",  "object", "first_touch", "cache_line", "time",     "mpi",
+                                        "parallel", "site",   "size",        "collective"};
 inline constexpr std::array status_names{"exact", "estimated", "suspect", "not-measured"};
 
 template <typename Enumeration>
