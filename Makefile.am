@@ -63,6 +63,7 @@ include src/collect/local.mk
 include src/probe/local.mk
 include src/analysis/local.mk
 include src/render/local.mk
+include web/local.mk
 include src/api/local.mk
 include src/local.mk
 include utils/local.mk

@@ -48,7 +48,7 @@ cp build/rpm/papi/LICENSE.txt LICENSE.papi
 cp build/rpm/papi/src/libpfm4/COPYING LICENSE.libpfm4
 
 %files
-%license LICENSE LICENSE.papi LICENSE.libpfm4
+%license LICENSE LICENSE.papi LICENSE.libpfm4 web/vendor/LICENSE.preact web/vendor/LICENSE.uplot
 %{home}
 %{modules}/countwise
 

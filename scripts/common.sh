@@ -66,6 +66,15 @@ need_packages() (
     </dev/null >/dev/null 9>&-
 )
 
+# The page's linter, type checker and browser driver, at the versions of the lock file. A build needs none of them.
+need_web_tools() {
+  command -v npm >/dev/null || need_packages nodejs npm
+  cmp -s "$top/web/package-lock.json" "$top/web/node_modules/installed.lock" || {
+    (cd "$top/web" && npm ci --ignore-scripts --no-audit --no-fund >&2)
+    cp "$top/web/package-lock.json" "$top/web/node_modules/installed.lock"
+  }
+}
+
 # cached NAME COMMAND...: makes sure that $cache/NAME exists. COMMAND runs in an empty folder and fills it.
 cached() {
   local entry=$cache/$1

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Usage: lint.sh format | tidy | shellcheck [FILE...]
 #        lint.sh tidy-folders FOLDER...
-#        lint.sh includes
+#        lint.sh includes | web
 # Checks the named files, the files that are directly in the named folders, or all that git knows.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -92,5 +92,17 @@ shellcheck)
   need_packages git shellcheck
   files '*.sh' '*.bash' .ci/{run,fingerprints,time} packaging/countwise-fetch-events.in | xargs -0 shellcheck
   ;;
-*) die "Name one of format, includes, tidy and shellcheck." ;;
+web)
+  need_web_tools
+  cd web
+  node_modules/.bin/biome ci --error-on-warnings --colors=off
+  node_modules/.bin/tsc
+  # The libraries that the page embeds are those of the lock file.
+  for file in preact/{dist/preact.min.js,hooks/dist/hooks.umd.js} uplot/dist/uPlot.{iife.min.js,min.css}; do
+    cmp "node_modules/$file" "vendor/${file##*/}"
+  done
+  # Joined into one module, no two of them may declare the same name.
+  sh ../scripts/embed-page.sh . script | node --input-type=module --check
+  ;;
+*) die "Name one of format, includes, tidy, shellcheck and web." ;;
 esac

@@ -1,15 +1,19 @@
 libreport_la_SOURCES += \
   src/analysis/call_tree.cpp src/analysis/call_tree.hpp \
+  src/analysis/callers.cpp src/analysis/callers.hpp \
   src/analysis/findings.cpp src/analysis/findings.hpp \
   src/analysis/job_time.hpp \
   src/analysis/job.cpp src/analysis/job.hpp \
+  src/analysis/member_series.cpp src/analysis/member_series.hpp \
   src/analysis/named_values.cpp src/analysis/named_values.hpp \
   src/analysis/number_text.cpp src/analysis/number_text.hpp \
   src/analysis/profile.cpp src/analysis/profile.hpp \
   src/analysis/region_tree.cpp src/analysis/region_tree.hpp \
   src/analysis/report.cpp src/analysis/report.hpp \
   src/analysis/roofline.cpp src/analysis/roofline.hpp \
+  src/analysis/slices.cpp src/analysis/slices.hpp \
   src/analysis/timeline.cpp src/analysis/timeline.hpp \
+  src/analysis/timeline_steps.cpp src/analysis/timeline_steps.hpp \
   src/analysis/tree.cpp src/analysis/tree.hpp \
   src/analysis/verdict.cpp src/analysis/verdict.hpp
 

@@ -21,6 +21,9 @@ std::optional<RooflinePoint> point_of(const NamedValues& values, const Roofline&
   const Value* const controllers = is_whole_job ? value("memory_bandwidth") : nullptr;
   const Value* const traffic = controllers != nullptr ? controllers : own;
   if (rate == nullptr || traffic == nullptr || rate->value <= 0) return std::nullopt;
+  // Multiplexed, the quotient of two rates is not quite the metric, whose operands are counted together.
+  const Value* const intensity =
+      value(controllers != nullptr ? "arithmetic_intensity" : "thread_arithmetic_intensity");
   const Value* const single = value("flop_count_sp");
   const Value* const twofold = value("flop_count_dp");
   const bool is_single = single != nullptr && twofold != nullptr && single->value > twofold->value &&
@@ -36,7 +39,7 @@ std::optional<RooflinePoint> point_of(const NamedValues& values, const Roofline&
   return RooflinePoint{
       .region = {},
       .gflops = rate->value,
-      .intensity = rate->value / traffic->value,
+      .intensity = intensity != nullptr ? intensity->value : rate->value / traffic->value,
       .is_estimated = rate->status != Status::exact || traffic->status != Status::exact,
       .is_from_threads = controllers == nullptr,
       .cores = cores,

@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/format.hpp"
+#include "core/shell.hpp"
 #include "core/text.hpp"
 #include "count/trial.hpp"
 #include "machine/cpu_list.hpp"
@@ -148,11 +149,6 @@ void add_threads(Aggregate& aggregate, const Session& session, const Subrequest&
   }
 }
 
-std::string shell_word(const std::string& word) {
-  const bool is_plain = !word.empty() && word.find_first_of(" \t\n;&|<>*?$\"") == std::string::npos;
-  return is_plain ? word : "'" + word + "'";
-}
-
 // "2 of 6", or "" if there is nothing to tell. A CPU that no table knows has no known number of counters.
 std::string free_share(const Session& session, const Pmu& pmu, const Target& target, bool are_short) {
   if (pmu.model.empty()) return {};
@@ -237,9 +233,7 @@ void start_targets(Aggregate& aggregate, const Session& session, const Request& 
 }
 
 std::string command_text(const RunOptions& options) {
-  std::vector<std::string> words;
-  std::transform(options.command.begin(), options.command.end(), std::back_inserter(words), shell_word);
-  return joined(words, " ");
+  return shell_command(options.command);
 }
 
 std::string subject_of(const RunOptions& options) {
@@ -250,7 +244,7 @@ std::string subject_of(const RunOptions& options) {
     words = {options.cpus.empty() ? "every CPU" : "CPU " + cpu_list_text(options.cpus)};
   if (!options.cgroup.empty()) words.push_back("in cgroup " + options.cgroup);
   if (!words.empty() && !options.command.empty()) words.emplace_back("during");
-  std::transform(options.command.begin(), options.command.end(), std::back_inserter(words), shell_word);
+  if (!options.command.empty()) words.push_back(command_text(options));
   return joined(words, " ");
 }
 

@@ -14,6 +14,7 @@ libinternal_la_SOURCES += \
   src/core/retired.hpp \
   src/core/settings.cpp src/core/settings.hpp \
   src/core/shared_words.hpp \
+  src/core/shell.cpp src/core/shell.hpp \
   src/core/stack_array.hpp \
   src/core/tables.cpp src/core/tables.hpp \
   src/core/text.cpp src/core/text.hpp \

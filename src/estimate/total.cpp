@@ -106,12 +106,16 @@ Value Total::value() const {
                     ? rounded_count(operands_[0].count)
                     : static_cast<std::int64_t>(count_);
   if ((is_scaled || failures_ > 0) && total.status != Status::suspect) {
+    const bool had_reason = total.status == Status::estimated && total.reason != Reason::spread &&
+                            total.reason != Reason::incomplete;
+    const std::string earlier = had_reason ? "; " + total.explanation() : "";
     total.status = Status::estimated;
     total.reason = is_scaled ? Reason::spread : Reason::incomplete;
     total.wording = is_scaled ? formatted("{}, by their {}", describe(total.reason),
                                           knows_work_ ? "instructions" : "number")
                               : formatted("{} {} of its {} parts: {}", describe(total.reason), failures_,
                                           workers, failure_.explanation());
+    total.wording += earlier;
   }
   apply_formula(*definition_, total);
   if (total.status == Status::estimated && definition_->is_count && knows_error_ && !is_scaled &&

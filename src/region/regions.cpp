@@ -10,6 +10,7 @@
 #include "core/format.hpp"
 #include "core/paths.hpp"
 #include "core/settings.hpp"
+#include "core/shell.hpp"
 #include "core/text.hpp"
 #include "store/format_2.hpp"
 #include "store/result_json.hpp"
@@ -61,9 +62,11 @@ std::size_t spreading_threads() {
 }
 
 std::string command_line() {
-  std::string words = read_system_file("/proc/self/cmdline").value_or("");
-  std::replace(words.begin(), words.end(), '\0', ' ');
-  return std::string(trimmed(words));
+  std::string text = read_system_file("/proc/self/cmdline").value_or("");
+  if (text.empty()) return {};
+  if (text.back() == '\0') text.pop_back();
+  const std::vector<std::string_view> words = split(text, '\0');
+  return shell_command({words.begin(), words.end()});
 }
 
 // "" for standard error. A file that cannot be written is better found now than at the end.

@@ -7,7 +7,7 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
-#include "render/html.hpp"
+#include "render/page.hpp"
 #include "render/section.hpp"
 #include "store/members.hpp"
 
@@ -238,7 +238,7 @@ Json side_json(const Study& side) {
                            : platform_json(side.first_job().facts.platform)}};
 }
 
-std::string comparison_json(const Comparison& comparison, const std::optional<Gate>& gate) {
+Json comparison_document(const Comparison& comparison, const std::optional<Gate>& gate) {
   Json document{{"format", 1},
                 {"kind", "comparison"},
                 {"before", side_json(comparison.before)},
@@ -262,7 +262,7 @@ std::string comparison_json(const Comparison& comparison, const std::optional<Ga
     }
   }
   document["changes"] = std::move(changes);
-  return json_text(document);
+  return document;
 }
 
 Table comparison_table(const Comparison& comparison) {
@@ -284,69 +284,11 @@ Table comparison_table(const Comparison& comparison) {
   return table;
 }
 
-// The change as a bar from the middle, and its interval as a line. `reach` is the percentage at either edge.
-std::string change_bar_html(const Change& change, double reach) {
-  const std::optional<double> percent = change.percent(change.difference()),
-                              error = change.percent(change.error);
-  if (!percent || !error) return "";
-  const auto place = [&](double amount) { return 80 + 78 * std::clamp(amount / reach, -1.0, 1.0); };
-  return formatted(
-      R"(<svg class="change" viewBox="0 0 160 14" aria-hidden="true">)"
-      R"(<rect x="{:.1f}" y="1" width="{:.1f}" height="12" fill="currentColor" opacity=".55"/>)"
-      R"(<line x1="80" x2="80" y1="0" y2="14" stroke="gray"/><line x1="{:.1f}" x2="{:.1f}" y1="7" y2="7" stroke="CanvasText" stroke-width="1.5"/></svg>)",
-      std::min(place(0), place(*percent)), std::abs(place(*percent) - place(0)), place(*percent - *error),
-      place(*percent + *error));
-}
-
-std::string change_row_html(const Change& change, double reach) {
-  const auto number = [](const std::optional<double>& key, const std::string& text) {
-    return number_cell(text, key.value_or(0));
-  };
-  const ValueDefinition& definition = change.definition;
-  std::string html = row_start(
-      {}, formatted("{}<small>{}</small>", escaped(definition.name), escaped(definition.description)));
-  for (const std::optional<double>& amount : {change.before, change.after})
-    html += number(amount, amount ? magnitude_text(definition, *amount) : "\u2013");
-  const std::optional<double> percent = change.percent(change.difference());
-  html += number(percent, difference_text(change));
-  html += number(change.percent(change.error),
-                 change.has_difference() ? "\u00b1" + relative_text(change, change.error) : "");
-  return html +
-         formatted(
-             R"(<td class="{0}" data-sort="{1}">{2}</td><td class="{0}" style="white-space:normal">{3}</td></tr>)"
-             "\n",
-             class_of(words_for(change).style), percent.value_or(0), change_bar_html(change, reach),
-             escaped(verdict_text(change)));
-}
-
-std::string comparison_html(const Comparison& comparison, const std::optional<Gate>& gate) {
-  double reach = 10;
-  for (const Change& change : comparison.changes) {
-    if (is_real(change))
-      reach = std::max(reach, change.percent(std::abs(change.difference()) + change.error).value_or(0));
-  }
-  reach = std::min(10 * std::ceil(reach / 10), 200.0);
-  std::string body = formatted("<p>{}<br>{}</p>\n", escaped(side_text("Before:", comparison.before)),
-                               escaped(side_text("After:", comparison.after)));
-  body +=
-      list_html("findings", comparison_findings(comparison, gate)) + list_html("notes", comparison.warnings);
-  for (const ChangeGroup& group : change_groups(comparison)) {
-    body += formatted("<h2>{}</h2>\n", escaped(group_title(group))) +
-            table_start({{"Name"},
-                         {"Before", Content::number},
-                         {"After", Content::number},
-                         {"Change", Content::number},
-                         {"Interval", Content::number},
-                         {formatted("-{0:g}% to +{0:g}%", reach)},
-                         {"Verdict"}});
-    for (const Change* const change : group.changes) body += change_row_html(*change, reach);
-    body += table_end;
-  }
-  body +=
-      "<p class=\"faint\">A change is real if its interval leaves out 0. All the intervals hold together at "
-      "least 19 times in 20.</p>\n";
-  return html_page(formatted("What changed from {} to {}", comparison.before.path, comparison.after.path),
-                   body);
+// The page shows the JSON document itself.
+std::string comparison_page(const Comparison& comparison, const std::optional<Gate>& gate) {
+  Json document = comparison_document(comparison, gate);
+  document["summary"] = comparison_findings(comparison, gate);
+  return page_with(std::move(document));
 }
 
 }  // namespace
@@ -355,10 +297,10 @@ Forms forms_of(const Comparison& comparison, const std::optional<Gate>& gate) {
   std::vector<std::string> notes = comparison.warnings;
   if (gate) notes.push_back(gate_text(*gate));
   return {.text = [&](const Screen& screen) { return comparison_text(comparison, gate, screen); },
-          .json = [&] { return comparison_json(comparison, gate); },
+          .json = [&] { return json_text(comparison_document(comparison, gate)); },
           .csv = [&] { return comparison_table(comparison); },
           .notes = std::move(notes),
-          .html = [&] { return comparison_html(comparison, gate); }};
+          .html = [&] { return comparison_page(comparison, gate); }};
 }
 
 }  // namespace countwise

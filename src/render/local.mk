@@ -1,17 +1,14 @@
 # A program's regions may be shown on its standard error, or written in a form for people.
 libreport_la_SOURCES += \
   src/render/call_report.cpp src/render/call_report.hpp \
-  src/render/html.cpp src/render/html.hpp \
-  src/render/map_html.cpp \
-  src/render/profile_html.cpp \
+  src/render/page.cpp src/render/page.hpp \
+  src/render/page_data.hpp src/render/page_profile.cpp src/render/page_ranks.cpp \
+  src/render/page_readings.cpp src/render/page_report.cpp \
   src/render/profile_report.cpp src/render/profile_report.hpp \
   src/render/ranking.cpp src/render/ranking.hpp \
-  src/render/report_csv.cpp src/render/report_forms.hpp src/render/report_html.cpp src/render/report_text.cpp \
-  src/render/roofline_svg.cpp \
+  src/render/report_csv.cpp src/render/report_forms.hpp src/render/report_text.cpp \
   src/render/section.cpp src/render/section.hpp \
-  src/render/table.cpp src/render/table.hpp \
-  src/render/timeline_html.cpp
-TABLES += data/report.css data/report.js
+  src/render/table.cpp src/render/table.hpp
 
 libcommand_la_SOURCES += \
   src/render/comparison_report.cpp src/render/comparison_report.hpp \

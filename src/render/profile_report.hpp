@@ -9,7 +9,5 @@ namespace countwise {
 std::string profile_text(const Report& report, const Screen& screen);
 // One row for each function, or with ReportView::annotate for each of its lines.
 Table profile_table(const Report& report);
-// Each function opens to show its lines.
-std::string profile_html(const Report& report);
 
 }  // namespace countwise

@@ -1,6 +1,6 @@
 #!/bin/sh
 # targets: native
-# The roofline and the pages, of a job on the fake kernel and of real profiles.
+# The roofline and the page of a job on the fake kernel.
 # shellcheck source=tests/scripts/lib.sh
 . "$TEST_SOURCE/scripts/lib.sh"
 # shellcheck source=tests/scripts/lib_stat.sh
@@ -23,24 +23,15 @@ countwise ceilings -o here.json >ceilings.txt
 check "this machine's ceilings are measured" matches "$(cat ceilings.txt)" '^memory +[0-9.,]+ +[0-9.,]+ +GB/s'
 check "and are seen to be another machine's" contains "$(countwise report --ceilings here.json job)" "The ceilings are those of"
 
-# used COMMAND...: what act.js sees on that command's page.
-used() {
-  { "$@" --html; printf '<script>%s</script>' "$(cat "$TEST_SOURCE/page/act.js")"; } >page.html
-  browse page.html --dump-dom | sed -n 's|^<title>\(.*\)</title>|\1|p'
-}
-seen=$(used countwise report --ceilings "$ceilings" job)
-check "a tree opens along its costly path" contains "$seen" "open:[cpi_load_local_memorybottleneck]"
-check "and unfolds" contains "$seen" "unfolded:true"
-check "a sorted tree keeps its shape" contains "$seen" "sorted:[solve,exchange,project,sweep]"
-check "hosts sort as numbers" contains "$seen" "hosts:[node9,node10]"
-check "the keyboard reaches every control, and nothing is loaded" contains "$seen" "unreachable:0,loaded:0"
-check "it has the roofline" contains "$(cat page.html)" "<title>sweep: "
-check "and the imbalance" contains "$(cat page.html)" "sweep is out of balance: its slowest thread, in rank 5,"
+# What a reader does with it is for the suite "browsers".
+countwise report --ceilings "$ceilings" -o job.html job
+page=$(browse job.html --dump-dom | sed -n '/^<div id="page">/p')
+check "the page draws itself in a browser" matches "$page" '>CPI stack<.*<h1>./relax</h1>.*<canvas'
+check "with the findings" contains "$page" "sweep is out of balance"
 
-countwise record -g -o profile.json two_callers 200 2>errors
-check "the flame graph zooms and searches" contains "$(used countwise report profile.json)" "zoomed:100,found:true"
-check "a comparison's page works" contains "$(used countwise compare profile.json profile.json)" "unreachable:0,loaded:0"
-
-for rank in 0 1; do as_rank $rank 2 countwise stat -I 20 -o timeline -e task-clock sleep 0.1; done
-check "a job's timeline has axes" matches "$(countwise report --html timeline)" 'task-clock in a second.*>[0-9.]*[1-9] s</text>'
+# shellcheck disable=SC2016 # These are to stay as they are.
+set -- printf '[%s]' "it's" '' 'a  b' '$HOME' '`id`' '(a)' '#' '~' 'a\b' '{a,b}' "$(printf "1\n'2\t3")"
+countwise stat -e task-clock -o quoted.json -- "$@" >words
+check "a result's command can be pasted" agree \
+  "$(bash -c "$(countwise report quoted.json | sed -n 's/^\(printf .*\): [0-9.]* s .*/\1/p')")" "$(cat words)"
 finish

@@ -68,7 +68,7 @@ check "into their sum" equals "$(samples_in job.csv cpu-clock)" \
   $(($(samples_in 0.csv cpu-clock) + $(samples_in 1.csv cpu-clock)))
 check "with the busiest rank of each function" matches "$(countwise report job)" ' 1 +hot_spots +heavy$'
 check "a saved profile is shown again as it was" agree "$(countwise report --json p.json)" "$(cat p.json)"
-check "and as a page" contains "$(countwise report --html job)" "<summary>heavy</summary>"
+check "and as a page" contains "$(countwise report --html job)" '{"name":"heavy",'
 check "--top cuts the list" contains "$(countwise report --top 1 job)" "more: see --top"
 as_rank 0 2 countwise record -o job sh -c 'kill -KILL $PPID' 2>/dev/null
 check "a rank that was killed is named" contains "$(countwise report job)" "Rank 0: cut off"

@@ -21,7 +21,7 @@ check "names that differ in a Latin-1 accent stay apart" equals "$(column r.json
 COUNTWISE_OUTPUT=r.csv region_work write 1 1
 check "a name that ends in .csv gets CSV" matches "$(cat r.csv)" '^name,value,'
 COUNTWISE_OUTPUT=r.html region_work write 1 1
-check "and one in .html a page" contains "$(cat r.html)" '<h2>Regions</h2>'
+check "and one in .html a page" contains "$(cat r.html)" '"regions":{"rows":[{'
 COUNTWISE_EVENTS=task-clock,page-fault region_work write 1 1 2>errors
 check "the report of a misspelt request gives the misspelling" contains "$(countwise report r.json)" page-fault
 

@@ -23,7 +23,7 @@ text=$(countwise report job)
 check "a job's folder keeps its counts beside its profile" matches "$text" "^$first +160 +exact"
 check "and shows the regions" contains "$text" "region write: 4 threads, 80 calls"
 check "and the profile" matches "$text" 'two_callers +leaf$'
-check "on one page too" matches "$(countwise report --html job | xargs -0 echo | tr -d '\n')" 'Regions</h2>.*Whole run</h2>.*class="flame"'
+check "on one page too" matches "$(countwise report --html job)" '"readings":\[\{.*"regions":\{"rows":.*"frames":\{"depths":\[0'
 check "with no folder of the regions' own left behind" test ! -e countwise-results
 for copy in all.json all; do
   check "a merged job is saved as $copy" countwise report -o $copy job

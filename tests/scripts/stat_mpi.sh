@@ -5,8 +5,6 @@
 . "$TEST_SOURCE/scripts/lib.sh"
 # shellcheck source=tests/scripts/lib_stat.sh
 . "$TEST_SOURCE/scripts/lib_stat.sh"
-# shellcheck source=tests/scripts/lib_browser.sh
-. "$TEST_SOURCE/scripts/lib_browser.sh"
 # shellcheck source=tests/scripts/lib_mpi.sh
 . "$TEST_SOURCE/scripts/lib_mpi.sh"
 first=$(watch 0)
@@ -56,19 +54,5 @@ if command -v mpirun.openmpi >/dev/null; then
   check "an earlier job's file is left out" contains "$(countwise report job)" "Left out 1 file of an earlier job"
 else
   skip "ranks under mpirun" "no Open MPI"
-fi
-
-if command -v chromium >/dev/null; then
-  for rank in 0 1 2; do
-    as_rank $rank 4 countwise stat -o page -e "$first" stat_work write $((rank == 2 ? 900 : 100)) '<img src=x id=injected>'
-  done
-  countwise report --html -o page.html page
-  page=$(browse page.html --dump-dom)
-  check "the page colours each rank by its value" matches "$page" 'tile outlier.*title="rank 2 on CPU [^"]*: 900"'
-  check "and shows the missing one" matches "$page" 'tile cut none.*title="rank 3: not measured"'
-  check "a user's text stays text" contains "$page" '&lt;img src=x id=injected&gt;'
-  check "and makes no element" lacks "$page" '<img'
-else
-  skip "the page in a browser" "no Chromium"
 fi
 finish

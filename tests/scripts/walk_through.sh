@@ -23,7 +23,7 @@ output=$(
 )
 check "every command runs" matches "$output" '^finished$'
 check "the regions are a tree" matches "$output" '^  sweep +[0-9.]+% '
-check "the page has the roofline" contains "$(cat relax.html)" '<h2>Roofline</h2>'
+check "the page has the roofline" contains "$(cat relax.html)" '"roofline":{"cores":'
 check "the profile names the caller" matches "$output" '% +sweep$'
 check "the comparison has the region" matches "$output" '^Region sweep$'
 finish

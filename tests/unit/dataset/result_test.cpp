@@ -194,7 +194,7 @@ TEST(names_stay_text_in_every_form) {
   const Report report = report_of(counted_with({{"=<b>\x1b[2J\"", "", 1}}));
   ASSERT_CONTAINS(shown(report), "=<b>\\x1b[2J");
   ASSERT_CONTAINS(shown(report, "csv"), "\"'=<b>\\x1b[2J\"\"\",1,");
-  ASSERT_CONTAINS(shown(report, "html"), "=&#60;b&#62;\\x1b[2J&#34;");
+  ASSERT_CONTAINS(shown(report, "html"), "=\\u003cb>\\\\x1b[2J\\\"");
 }
 
 TEST(every_turn_gets_a_worker_in_each_package) {

@@ -86,8 +86,8 @@ TEST(a_bad_profile_is_refused_by_its_field) {
 
 TEST(names_stay_text_in_every_form) {
   const Report report = report_of_files({edited_sample("odd.json", {{"grid::relax", "=<script>\\u001b"}})});
-  ASSERT_CONTAINS(shown(report, "html"), "<summary>=&#60;script&#62;\\x1b(long)</summary>");
-  ASSERT_CONTAINS(shown(report, "html"), "b[i] &#60; c");
+  ASSERT_CONTAINS(shown(report, "html"), "\"name\":\"=\\u003cscript>\\\\x1b(long)\"");
+  ASSERT_CONTAINS(shown(report, "html"), "b[i] \\u003c c");
   ASSERT_CONTAINS(shown(report), "=<script>\\x1b(long)");
   ASSERT_CONTAINS(shown(report, "csv"), ",'=<script>");
 }

@@ -1,0 +1,245 @@
+// What src/render/page_*.cpp put into a page. Amounts are in their unit, times in seconds, and shares from 0 to 1.
+
+export type Status = "exact" | "estimated" | "suspect" | "not-measured";
+
+export interface Quantity {
+  name: string;
+  unit: string;
+  isWhole: boolean;
+}
+
+export interface Amount {
+  value: number | null;
+  status: Status;
+  /** Half the width of the 95% interval. */
+  error?: number;
+  /** A position in Report.reasons. */
+  reason?: number;
+  coverage?: number;
+}
+
+export interface Reading extends Amount {
+  /** A position in Report.definitions. */
+  of: number;
+  /** Only in a CPI stack or a top-down tree. */
+  depth?: number;
+  share?: number;
+  path?: "costly" | "bottleneck";
+  own?: Amount;
+  range?: { lowest: number; mean: number; highest: number; outliers: number[]; outlierCount: number };
+}
+
+export interface RegionFigures {
+  threads: number;
+  calls: number;
+  share: number | null;
+  inclusive: number;
+  exclusive: number;
+  shortest: number;
+  mean: number;
+  longest: number;
+  readings: Reading[] | null;
+}
+
+export interface Region extends RegionFigures {
+  name: string;
+  label: string;
+  depth: number;
+  isCostly: boolean;
+  byThread: { name: string; seconds: number; readings: Reading[] }[];
+}
+
+/** One value of every rank. */
+export interface Series extends Quantity {
+  kind: "elapsed" | "computing" | "waiting" | "cpu" | "region" | "value";
+  region: string | null;
+  differs: boolean;
+  lowest: number;
+  mean: number;
+  highest: number;
+  outliers: number[];
+  /** A digit for each rank, or one for all. */
+  statuses: string;
+  /** Base64 of a little-endian float for each rank, which is NaN if it was not measured. */
+  numbers: string;
+}
+
+/** The figures of one rank or host. */
+export interface Slice {
+  key: string;
+  readings: Reading[];
+  regions: RegionFigures[] | null;
+}
+
+/** Ranks, runs, or the parts of --per. Each list whose name ends in Of refers to another by position. */
+export interface Ranks {
+  noun: "rank" | "run" | "part";
+  numbers: number[];
+  hosts: string[];
+  hostOf: number[];
+  places: string[];
+  placeOf: number[];
+  faults: string[];
+  faultOf: [number, number][];
+  series: Series[];
+  seriesLeftOut: number;
+  slices: Slice[];
+  hostSlices: Slice[];
+}
+
+export interface Facts {
+  subject: string;
+  command: string;
+  host: string;
+  hosts: number;
+  noun: string;
+  rank: number | null;
+  isMerged: boolean;
+  members: number;
+  missing: number;
+  failed: number;
+  cutOff: number;
+  exitStatus: number | null;
+  isWhole: boolean;
+  started: number;
+  seconds: number;
+  userSeconds: number | null;
+  systemSeconds: number | null;
+  cpu: string;
+  cores: number;
+  packages: number;
+  kernel: string;
+  version: string;
+}
+
+export interface Finding {
+  code: string;
+  text: string;
+  seconds: number | null;
+  next: string | null;
+}
+
+export interface RooflinePoint {
+  name: string;
+  region: string | null;
+  gflops: number;
+  /** Null where no byte was moved. */
+  intensity: number | null;
+  cores: number;
+  attainable: number;
+  share: number;
+  roof: string;
+  status: Status;
+}
+
+export interface Roofline {
+  cores: number;
+  roofs: { name: string; unit: string; rate: number }[];
+  points: RooflinePoint[];
+  notes: string[];
+}
+
+export interface Timeline {
+  name: string;
+  unit: string;
+  isRate: boolean;
+  ends: number[];
+  means: (number | null)[];
+  statuses: string;
+}
+
+export interface SampledFunction {
+  name: string;
+  module: string;
+  share?: number;
+  inclusive?: number;
+  samples?: number;
+  spread?: { fewest: number; mean: number; most: number; busiest: number };
+  lines?: { place: string; share: number; samples: number; text: string }[];
+  callers?: { of: number; share: number }[];
+}
+
+/** A tree as columns, with each frame before those below it. */
+export interface Frames {
+  depths: number[];
+  functions: number[];
+  shares: number[];
+  isWhole: boolean;
+}
+
+export interface SampledEvent {
+  name: string;
+  heading: string;
+  functions: SampledFunction[];
+  functionsLeftOut: number;
+  frames: Frames;
+  callerFrames: Frames;
+  threads: {
+    name: string;
+    share: number;
+    samples: number;
+    functions: { of: number; share: number; samples: number }[];
+  }[];
+}
+
+export interface Profile {
+  events: SampledEvent[];
+  leastShare: number;
+  opensThreads: boolean;
+  opensCallers: boolean;
+}
+
+export interface Report {
+  kind: "report";
+  facts: Facts;
+  notes: string[];
+  findings: Finding[];
+  definitions: (Quantity & { description: string })[];
+  reasons: string[];
+  readings: Reading[];
+  regions: { rows: Region[]; hottest: string | null; whole: string; notes: string[] } | null;
+  ranks: Ranks | null;
+  roofline: Roofline | null;
+  timeline: Timeline[];
+  profile: Profile | null;
+}
+
+// A comparison's page has the document of --json, and its summary.
+
+export interface Change {
+  scope: string;
+  name: string;
+  before: number | null;
+  after: number | null;
+  difference: number | null;
+  error: number | null;
+  percent: number | null;
+  percent_error: number | null;
+  verdict: string;
+  status?: Status;
+  reason?: string;
+  unit?: string;
+  scale?: number;
+  description?: string;
+}
+
+export interface Side {
+  path: string;
+  subject: string;
+  host: string;
+  runs: number;
+  ranks: number;
+  whole: boolean;
+}
+
+export interface Comparison {
+  kind: "comparison";
+  before: Side;
+  after: Side;
+  warnings: string[];
+  summary: string[];
+  fail_above?: { percent: number; outcome: string };
+  changes: Change[];
+}
+
+export type Page = Report | Comparison;

@@ -1,0 +1,2 @@
+export const { h, render } = preact;
+export const { useLayoutEffect, useMemo, useRef, useState } = preactHooks;

@@ -1,0 +1,49 @@
+// What the reader has chosen. It lives only in the address, so Back and a pasted link give the same view.
+import { h } from "./libraries.js";
+
+/** @typedef {"at" | "rank" | "host" | "region" | "by" | "zoom" | "event" | "frame" | "find" | "function"} ViewKey */
+/** @typedef {Partial<Record<ViewKey, string | number | null>>} ViewChange */
+
+/** @param {ViewKey} key */
+export const chosen = (key) => new URLSearchParams(location.hash.slice(1)).get(key);
+
+/** Null unless it is a position in a list of that length. @param {ViewKey} key @param {number} length */
+export function chosenPosition(key, length) {
+  const text = chosen(key) ?? "";
+  return /^\d+$/.test(text) && Number(text) < length ? Number(text) : null;
+}
+
+/** @param {ViewChange} change */
+function addressWith(change) {
+  const view = new URLSearchParams(location.hash.slice(1));
+  for (const [key, value] of Object.entries(change)) {
+    if (value === null || value === "") view.delete(key);
+    else view.set(key, String(value));
+  }
+  return `#${view}`;
+}
+
+/** Typing `replaces` the view, so that Back does not go letter by letter. @param {ViewChange} change */
+export function choose(change, replaces = false) {
+  const address = addressWith(change);
+  if (address !== (location.hash || "#")) history[replaces ? "replaceState" : "pushState"](null, "", address);
+  dispatchEvent(new Event("viewchange"));
+}
+
+export function goToChosenSection() {
+  const heading = document.getElementById(chosen("at") ?? "")?.querySelector("h2");
+  heading?.scrollIntoView();
+  heading?.focus({ preventScroll: true });
+}
+
+/** @param {ViewChange} change @param {Children} children */
+export function link(change, children, attributes = {}) {
+  /** @param {MouseEvent} event */
+  const onClick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    choose(change);
+    if (change.at) goToChosenSection();
+  };
+  return h("a", { href: addressWith(change), onClick, ...attributes }, children);
+}
