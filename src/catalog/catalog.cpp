@@ -160,7 +160,7 @@ struct Catalog::Providers {
   }
 
   std::optional<Codes> find_with_terms(std::string_view text, Prefer prefer, Modifiers& modifiers) {
-    const std::vector<std::string_view> pieces = split(text, '/');
+    const std::vector<std::string_view> pieces = split_terms(text, '/');
     std::vector<Pmu> owners = pmus.named(trimmed(pieces[0]));
     std::optional<Codes> event;
     if (owners.empty() && pieces.size() == 3) {
@@ -179,7 +179,7 @@ struct Catalog::Providers {
       if (!trimmed(modifier).empty() && !modifiers.take(modifier)) throw bad_qualifier(text, modifier);
     }
     std::vector<Term> fields;
-    for (const std::string_view piece : split(pieces[1], ',')) {
+    for (const std::string_view piece : split_terms(pieces[1], ',')) {
       const Term term(piece);
       const bool is_field = pmus.has_field(pmu, term.key);
       if (!is_field && !term.value && !term.text.empty() && !event) {
@@ -265,8 +265,8 @@ struct Catalog::Providers {
 
   std::string description_of(std::string_view text) {
     if (!has_terms(text)) return describe(EventName(text)).second;
-    const std::vector<std::string_view> pieces = split(text, '/');
-    const std::string_view first_term = trimmed(split(pieces[1], ',')[0]);
+    const std::vector<std::string_view> pieces = split_terms(text, '/');
+    const std::string_view first_term = trimmed(split_terms(pieces[1], ',')[0]);
     for (const Pmu& pmu : pmus.named(trimmed(pieces[0]))) {
       const auto& events = pmus.files(pmu.name).events;
       const auto event = events.find(std::string(first_term));

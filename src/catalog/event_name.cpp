@@ -36,6 +36,25 @@ std::optional<std::uint64_t> Term::number() const {
   return parse_unsigned(value.value_or("1"));
 }
 
+std::size_t end_of_quotes(std::string_view text, std::size_t position) {
+  if (text[position] != '\'' || !trimmed(text.substr(0, position)).ends_with('=')) return position;
+  const std::size_t end = text.find_first_of("'\n", position + 1);
+  return end != std::string_view::npos && text[end] == '\'' ? end : position;
+}
+
+std::vector<std::string_view> split_terms(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  std::size_t start = 0;
+  for (std::size_t next = 0; next < text.size(); ++next) {
+    next = end_of_quotes(text, next);
+    if (text[next] != separator) continue;
+    pieces.push_back(text.substr(start, next - start));
+    start = next + 1;
+  }
+  pieces.push_back(text.substr(start));
+  return pieces;
+}
+
 bool Modifiers::take(std::string_view qualifier) {
   const Term term(qualifier);
   return take_letters(term.text) || take_flag(term) || take_number(term);
@@ -44,7 +63,8 @@ bool Modifiers::take(std::string_view qualifier) {
 // perf's "ukpp". Letter case matters only in "h", the hypervisor, against "H", the host.
 bool Modifiers::take_letters(std::string_view letters) {
   // W asks only that a group may be split, and D, which pins, is what an exact set does anyway.
-  if (letters.empty() || letters.find_first_not_of("ukhpUKGHDW") != std::string_view::npos) return false;
+  // P matters only to the sampler, which finds the highest precision by trial.
+  if (letters.empty() || letters.find_first_not_of("ukhpPUKGHDW") != std::string_view::npos) return false;
   const auto precision = precise_ + std::count(letters.begin(), letters.end(), 'p');
   if (precision > most_precise) return false;
   precise_ = static_cast<std::uint8_t>(precision);
@@ -153,7 +173,6 @@ EventName::EventName(std::string_view whole) : text(trimmed(whole)) {
 Error bad_qualifier(std::string_view event, std::string_view qualifier) {
   constexpr std::pair<char, const char*> perfs_letters[] = {
       {'I', "few PMUs can leave out idle time, and a thread is not counted while it is idle"},
-      {'P', "the highest precision differs between machines: give p, pp or ppp"},
       {'S', "counts are not read at each sample"},
       {'b', "nothing is counted through BPF"},
       {'R', "retirement latencies are not sampled"},

@@ -25,6 +25,12 @@ struct Term {
   std::optional<std::uint64_t> number() const;
 };
 
+// If a value in single quotes begins there, as in name='a,b', the position of its closing quote. Else the
+// same.
+std::size_t end_of_quotes(std::string_view text, std::size_t position);
+// As split(), but not inside such a value.
+std::vector<std::string_view> split_terms(std::string_view text, char separator);
+
 // The qualifiers that every event takes, in libpfm4's and perf's spellings.
 class Modifiers {
  public:

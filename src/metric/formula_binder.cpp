@@ -35,6 +35,7 @@ class FormulaBinder {
     std::string_view unit = definition.scale_unit;
     const double scale = take_number(unit).value_or(1);
     quantity.unit = trimmed(unit);
+    check_scale(definition, scale, quantity.unit);
 
     const Term unscaled = term_of(definition);
     const Term root = builder_.apply(Operation::multiply, unscaled, builder_.constant(scale));
@@ -225,6 +226,18 @@ class FormulaBinder {
       default:
         return node.number;
     }
+  }
+
+  // With a decimal comma, or with digits in groups, only the first digits would be taken for the factor.
+  void check_scale(const Definition& definition, double scale, std::string_view unit) const {
+    const bool goes_on =
+        unit.size() > 1 && unit.find_first_of(",.'_0") == 0 && unit.find_first_of("0123456789", 1) == 1;
+    if (scale != 0 && !goes_on) return;
+    throw Error(
+        Cause::bad_request,
+        formatted("{}: its ScaleUnit, \"{}\", {}.", place_of(definition), printable(definition.scale_unit),
+                  goes_on ? "has a comma or another mark inside its factor" : "has a factor of 0"),
+        "Write the factor with a decimal point and no other marks, as in 0.001kB.");
   }
 
   double literal(const Syntax& node) {

@@ -39,6 +39,19 @@ std::optional<double> host_tsc_hz() {
   return *gigahertz * 1e9;
 }
 
+// As PAPI finds it. A virtual machine or a Power partition has no cpufreq, but gives its rate in whole MHz.
+std::optional<double> host_clock_hz() {
+  const auto kilohertz = read_system_file("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq");
+  if (const std::optional<double> highest = positive_number(kilohertz.value_or(""), 1e3)) return highest;
+  const std::string cpus = read_system_file("/proc/cpuinfo").value_or("");
+  for (const std::string_view line : split(cpus, '\n')) {
+    if (!line.starts_with("cpu MHz") && !line.starts_with("clock")) continue;
+    const std::string_view rate = trimmed(line.substr(line.find(':') + 1));
+    return positive_number(rate.substr(0, rate.find_first_of(".M")), 1e6);
+  }
+  return std::nullopt;
+}
+
 std::optional<double> has_persistent_memory(const Machine& machine) {
   if (machine.is_host) {
     const std::vector<std::string> tables = list_folder("/sys/firmware/acpi/tables");
@@ -71,10 +84,7 @@ std::optional<double> literal_value(std::string_view name, const Machine& machin
   if (name == "slots" && pmu != nullptr)
     return positive_number(files_of(machine, pmu->name).caps["slots"], 1);
   if (name == "system_tsc_freq" && machine.is_host) return host_tsc_hz();
-  if (name == "cpu_max_freq" && machine.is_host) {
-    const auto kilohertz = read_system_file("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq");
-    return positive_number(kilohertz.value_or(""), 1e3);
-  }
+  if (name == "cpu_max_freq" && machine.is_host) return host_clock_hz();
   return std::nullopt;
 }
 

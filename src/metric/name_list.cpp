@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/event_name.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
@@ -68,6 +69,7 @@ class ListParser {
     // The lone slash of "mem:ADDRESS/LENGTH" opens no terms.
     const bool is_breakpoint = equal_ignoring_case(list_.substr(start, 4), "mem:");
     for (; next_ < list_.size(); ++next_) {
+      if (in_terms) next_ = catalog::end_of_quotes(list_, next_);
       const char c = list_[next_];
       if (c == '\n' || c == '\r' || c == '}' || (c == ',' && !in_terms)) break;
       if (c == '{') fail(next_, "a comma must come before a group");
@@ -103,7 +105,8 @@ class ListParser {
       if (c == ':' || c == ' ' || c == '\t') continue;
       if (!after_colon) fail(next_, "a comma or a colon must follow a group");
       if (!add_modifier(c, found)) {
-        fail(next_, "a group has no such modifier", "A group takes W, u, k, h, G, H, e and up to three p.");
+        fail(next_, "a group has no such modifier",
+             "A group takes W, u, k, h, G, H, D, P, e and up to three p.");
       }
     }
     return found;
@@ -120,6 +123,11 @@ class ListParser {
         return true;
       case 'H':
         modifiers.host = true;
+        return true;
+      case 'D':  // pins, as an exact set does anyway
+        return true;
+      case 'P':
+        modifiers.most_precise = true;
         return true;
       case 'e':
         modifiers.exclusive = true;
@@ -188,7 +196,7 @@ Modes parse_modes(std::string_view modifiers, std::string_view name) {
     Modes& modes = letters.ends_with("=0") ? off : on;
     if (letters.size() == 3 && (letters.ends_with("=0") || letters.ends_with("=1"))) letters.remove_suffix(2);
     for (const char letter : letters) {
-      if (mode_of(letter) == 0) throw refusal("is not a mode");
+      if (mode_of(letter) == 0 && letter != 'D' && letter != 'P') throw refusal("is not a mode");
       modes |= mode_of(letter);
     }
   }

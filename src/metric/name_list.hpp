@@ -14,12 +14,13 @@ inline constexpr std::size_t max_request_names = 20'000;
 
 // The letters after a group's closing brace.
 struct GroupModifiers {
-  Modes modes = 0;         // u, k, h
-  int precision = 0;       // p, up to three times
-  bool guest = false;      // G
-  bool host = false;       // H
-  bool exclusive = false;  // e
-  bool weak = false;       // W
+  Modes modes = 0;            // u, k, h
+  int precision = 0;          // p, up to three times
+  bool guest = false;         // G
+  bool host = false;          // H
+  bool exclusive = false;     // e
+  bool weak = false;          // W
+  bool most_precise = false;  // P
 
   void apply_to(Event& event) const;
 };
