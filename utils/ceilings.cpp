@@ -19,7 +19,8 @@ int run_ceilings(CommandLine& line) {
   if (output.is_file()) Output().write(forms);
   if (output.is_file()) move_other_kinds_aside(output.path, {"ceilings"});
   output.write(forms);
-  return exit_success;
+  return std::ranges::all_of(ceilings.ceilings, &std::string::empty, &Ceiling::doubt) ? exit_success
+                                                                                      : exit_not_measured;
 }
 
 const Subcommand ceilings_command("ceilings",

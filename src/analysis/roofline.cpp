@@ -36,21 +36,28 @@ std::optional<RooflinePoint> point_of(const NamedValues& values, const Roofline&
       if (std::ranges::count(reasons, trimmed(clause)) == 0) reasons.emplace_back(trimmed(clause));
     }
   }
+  const Ceiling& arithmetic = *roofline.ceilings.find(is_single ? "flops_sp" : "flops_dp");
+  const Ceiling& memory = *roofline.ceilings.find("memory");
+  if (!arithmetic.doubt.empty() || !memory.doubt.empty()) reasons.emplace_back("its ceilings are suspect");
+  if (roofline.scale_for(cores) > 1)
+    reasons.push_back(
+        formatted("its ceilings are scaled up from {}", counted(roofline.ceilings.cores, "core")));
   return RooflinePoint{
       .region = {},
       .gflops = rate->value,
       .intensity = intensity != nullptr ? intensity->value : rate->value / traffic->value,
-      .is_estimated = rate->status != Status::exact || traffic->status != Status::exact,
+      .is_estimated = rate->status != Status::exact || traffic->status != Status::exact || !reasons.empty(),
       .is_from_threads = controllers == nullptr,
       .cores = cores,
-      .peak_gflops = roofline.rate_of(*roofline.ceilings.find(is_single ? "flops_sp" : "flops_dp"), cores),
-      .peak_bandwidth = roofline.rate_of(*roofline.ceilings.find("memory"), cores),
+      .peak_gflops = roofline.rate_of(arithmetic, cores),
+      .peak_bandwidth = roofline.rate_of(memory, cores),
       .reason = joined(reasons, "; ")};
 }
 
 void add_roofline_notes(Roofline& roofline, const Platform& platform,
                         const std::vector<std::string>& left_out) {
   std::vector<std::string>& notes = roofline.notes;
+  notes = notes_on(roofline.ceilings);
   if (!platform.cpu_id.empty() && platform.cpu_id != roofline.ceilings.cpu_id)
     notes.push_back(formatted("The ceilings are those of {}, but this ran on {}.", roofline.ceilings.cpu_id,
                               platform.cpu_id));
@@ -73,8 +80,13 @@ void add_roofline_notes(Roofline& roofline, const Platform& platform,
 
 }  // namespace
 
+double Roofline::scale_for(int cores) const {
+  const double on_a_host = std::min<double>(static_cast<double>(cores) / hosts, ceilings.node_cores);
+  return std::max(1.0, on_a_host / ceilings.cores);
+}
+
 double Roofline::rate_of(const Ceiling& ceiling, int cores) const {
-  return std::min(cores * ceiling.one_core, hosts * ceiling.all_cores);
+  return std::min(cores * ceiling.one_core, hosts * ceiling.all_cores * scale_for(cores));
 }
 
 Roofline roofline_of(const Job& job, const NamedValues& whole, const RegionTree& tree, Ceilings ceilings) {
@@ -86,6 +98,8 @@ Roofline roofline_of(const Job& job, const NamedValues& whole, const RegionTree&
                     .hosts = job.has_ranks() ? static_cast<int>(job.hosts()) : 1,
                     .points = {},
                     .notes = {}};
+  if (Ceilings& own = roofline.ceilings; own.node_cores == 0 && own.cpu_id == job.facts.platform.cpu_id)
+    own.node_cores = job.facts.platform.cores;
   int job_cores = job.has_ranks() ? static_cast<int>(job.members.size()) : 1;
   if (const Value* const busy = sound_value(whole, "cpus_utilised"))
     job_cores = std::max(job_cores, static_cast<int>(std::ceil(std::clamp(busy->value - 0.1, 0.0, 1e9))));

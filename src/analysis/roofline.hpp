@@ -32,6 +32,8 @@ struct Roofline {
   std::vector<RooflinePoint> points;  // the longest first
   std::vector<std::string> notes;
 
+  // What the measured cores must be multiplied by, to stand for those of each host: 1 unless they are fewer.
+  double scale_for(int cores) const;
   // What so many cores can do together.
   double rate_of(const Ceiling& ceiling, int cores) const;
 };

@@ -12,6 +12,8 @@
 #include "core/format.hpp"
 #include "machine/topology.hpp"
 #include "probe/arena.hpp"
+#include "probe/memory_room.hpp"
+#include "probe/other_load.hpp"
 
 namespace countwise {
 namespace {
@@ -24,6 +26,20 @@ constexpr std::size_t passes = 3;
 constexpr std::size_t rounds = 3;
 constexpr std::chrono::milliseconds round_time{30};
 constexpr std::uint64_t iterations_between_clock_reads = 4096;
+// Of its CPUs' time, what a round must have had to show what they can do.
+constexpr double least_cpu_share = 0.9;
+
+// One round of one thread, or the sum over a team.
+struct Round {
+  double rate = 0;
+  double cpu_share = 0;
+};
+
+// The best round of a ceiling so far.
+struct Record {
+  Round round;
+  std::string kernel;
+};
 
 // The CPUs that run a kernel together, one thread on each.
 using Team = std::vector<int>;
@@ -43,7 +59,7 @@ struct Contest {
 
 class Measurer {
  public:
-  explicit Measurer(const Machine& machine) : memory_bytes_(memory_bytes_of(machine)) {
+  explicit Measurer(const Machine& machine) : memory_bytes_(memory_room(machine)) {
     for (const Cpu& cpu : cpus_of(machine)) {
       if (!cpu.allowed) continue;
       cores_[cpu.core].push_back(cpu.number);
@@ -54,19 +70,26 @@ class Measurer {
   int cores() const { return static_cast<int>(cores_.size()); }
   std::size_t cache_levels() const { return caches_.at(cores_.begin()->second.front()).size(); }
 
-  // A rate stays 0 if no size reaches that level alone.
-  void raise_ceiling(const Contest& contest, Ceiling& ceiling) const {
+  // On one core, and on all. A rate stays 0 if no size reaches that level alone.
+  void raise_records(const Contest& contest, std::array<Record, 2>& records) const {
     for (const bool on_all : {false, true}) {
-      double& best = on_all ? ceiling.all_cores : ceiling.one_core;
+      Record& best = records.at(on_all ? 1 : 0);
       for (const Team& team : teams(on_all ? cores_.size() : 1)) {
         for (const Contender& contender : contest.contenders) {
-          const double rate = rate_of(contender, team, contest.level);
-          if (rate <= best) continue;
-          best = rate;
-          if (on_all) ceiling.kernel = contender.name;
+          const Round round = best_round(contender, team, contest.level);
+          if (round.rate > best.round.rate) best = {round, contender.name};
         }
       }
     }
+  }
+
+  // Whether the memory that the process may take is too little to get well out of the caches.
+  bool is_short_of_memory() const {
+    const Team team = teams(cores_.size()).front();
+    return std::ranges::any_of(team, [&](int cpu) {
+      const std::size_t levels = caches_.at(cpu).size();
+      return levels > 0 && bytes_for(cpu, team, cache_levels()) < 4 * share_of_cache(cpu, team, levels - 1);
+    });
   }
 
  private:
@@ -80,38 +103,40 @@ class Measurer {
     return first.size() == every.size() ? std::vector<Team>{first} : std::vector<Team>{first, every};
   }
 
+  std::size_t share_of_cache(int cpu, const Team& team, std::size_t level) const {
+    const Cache& cache = caches_.at(cpu)[level];
+    const auto is_sharing = [&](int other) { return std::ranges::binary_search(cache.cpus, other); };
+    return cache.bytes / static_cast<std::size_t>(std::ranges::count_if(team, is_sharing));
+  }
+
   // What one thread is to go over, or 0 if no size will do.
   std::size_t bytes_for(int cpu, const Team& team, std::size_t level) const {
     // A Power core spills into other cores' L3.
     constexpr std::size_t least_in_memory = std::size_t{1} << 30;
-    const std::vector<Cache>& caches = caches_.at(cpu);
-    const auto share_of = [&](std::size_t index) {
-      const auto is_sharing = [&](int other) {
-        return std::ranges::binary_search(caches[index].cpus, other);
-      };
-      return caches[index].bytes / static_cast<std::size_t>(std::ranges::count_if(team, is_sharing));
-    };
+    const std::size_t levels = caches_.at(cpu).size();
+    const auto share_of = [&](std::size_t index) { return share_of_cache(cpu, team, index); };
+    // The rest is for the threads' stacks and the allocator.
+    const std::size_t room = memory_bytes_ == 0 ? SIZE_MAX : memory_bytes_ / 3 / team.size();
     if (level >= cache_levels()) {
       // At most an eighth of this can stay in the last cache.
-      const std::size_t bytes =
-          std::max(caches.empty() ? 0 : 8 * share_of(caches.size() - 1), least_in_memory / team.size());
-      return memory_bytes_ == 0 ? bytes : std::min<std::size_t>(bytes, memory_bytes_ / 4 / team.size());
+      return std::min(std::max(levels == 0 ? 0 : 8 * share_of(levels - 1), least_in_memory / team.size()),
+                      room);
     }
-    if (level >= caches.size()) return 0;
+    if (level >= levels) return 0;
     if (level == 0) return share_of(0) / 2;
     const std::size_t inner = share_of(level - 1), own = share_of(level);
-    return own < inner ? 0 : std::clamp(own / 2, 2 * inner, 4 * inner);
+    return own < inner || room < 2 * inner ? 0 : std::min(std::clamp(own / 2, 2 * inner, 4 * inner), room);
   }
 
-  // In 1e9 a second, or 0.
-  double rate_of(const Contender& contender, const Team& team, std::optional<std::size_t> level) const {
+  // Its rate is in 1e9 a second, or 0.
+  Round best_round(const Contender& contender, const Team& team, std::optional<std::size_t> level) const {
     std::vector<std::size_t> sizes;
     for (const int cpu : team) sizes.push_back(level ? bytes_for(cpu, team, *level) : stream_unit);
-    if (std::ranges::count(sizes, 0) > 0) return 0;
+    if (std::ranges::count(sizes, 0) > 0) return {};
     std::atomic<std::size_t> ready = 0;
     std::promise<Clock::time_point> signal;
     const std::shared_future<Clock::time_point> start = signal.get_future();
-    std::vector<std::future<std::array<double, rounds>>> threads;
+    std::vector<std::future<std::array<Round, rounds>>> threads;
     try {
       for (std::size_t index = 0; index < team.size(); ++index) {
         threads.push_back(std::async(std::launch::async, run_rounds, contender.loop, team[index],
@@ -123,15 +148,19 @@ class Measurer {
     }
     while (ready < team.size()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     signal.set_value(Clock::now());
-    std::array<double, rounds> sums{};
-    for (auto& thread : threads) std::ranges::transform(thread.get(), sums, sums.begin(), std::plus());
-    return std::ranges::max(sums) * contender.work / 1e9;
+    std::array<Round, rounds> sums{};
+    const auto add = [&](const Round& own, const Round& sum) {
+      return Round{sum.rate + own.rate * contender.work / 1e9,
+                   sum.cpu_share + own.cpu_share / static_cast<double>(team.size())};
+    };
+    for (auto& thread : threads) std::ranges::transform(thread.get(), sums, sums.begin(), add);
+    return std::ranges::max(sums, {}, &Round::rate);
   }
 
   // Iterations a second in each round. All threads' rounds end together.
-  static std::array<double, rounds> run_rounds(Loop loop, int cpu, std::size_t bytes,
-                                               std::atomic<std::size_t>& ready,
-                                               const std::shared_future<Clock::time_point>& start) {
+  static std::array<Round, rounds> run_rounds(Loop loop, int cpu, std::size_t bytes,
+                                              std::atomic<std::size_t>& ready,
+                                              const std::shared_future<Clock::time_point>& start) {
     std::optional<Arena> arena;
     try {
       if (!bind_thread({cpu}))
@@ -144,9 +173,10 @@ class Measurer {
     }
     ++ready;
     Clock::time_point end = start.get();
-    std::array<double, rounds> rates{};
-    for (double& rate : rates) {
+    std::array<Round, rounds> results{};
+    for (Round& round : results) {
       end += round_time;
+      const std::optional<double> cpu_began = thread_cpu_seconds();
       const Clock::time_point began = Clock::now();
       Clock::time_point now = began;
       double iterations = 0;
@@ -155,11 +185,12 @@ class Measurer {
         iterations += iterations_between_clock_reads;
       }
       // A thread that joined late counts for only its part of the round.
-      if (iterations > 0)
-        rate = iterations /
-               std::chrono::duration<double>(std::max<Clock::duration>(now - began, round_time)).count();
+      const double seconds =
+          std::chrono::duration<double>(std::max<Clock::duration>(now - began, round_time)).count();
+      round = {.rate = iterations / seconds,
+               .cpu_share = cpu_began ? (thread_cpu_seconds().value_or(0) - *cpu_began) / seconds : 1};
     }
-    return rates;
+    return results;
   }
 
   std::uint64_t memory_bytes_;
@@ -207,17 +238,32 @@ Ceilings measure_ceilings(const Machine& machine,
   const std::vector<Contest> contests = contests_of(host_kernels(), measurer.cache_levels());
   if (contests.empty())
     throw Error(Cause::unsupported, "countwise has kernels only for x86-64, Arm64 and Power.");
-  Ceilings ceilings{.cpu_id = machine.cpu_id, .cores = measurer.cores(), .ceilings = {}};
-  for (const Contest& contest : contests)
-    ceilings.ceilings.push_back({.name = contest.name, .unit = contest.unit, .kernel = {}});
+  std::vector<std::array<Record, 2>> records(contests.size());
+  const OtherLoad load;
   const std::size_t steps = passes * contests.size();
   for (std::size_t step = 0; step < steps; ++step) {
     progress(step, steps);
-    measurer.raise_ceiling(contests[step % contests.size()], ceilings.ceilings[step % contests.size()]);
+    measurer.raise_records(contests[step % contests.size()], records[step % contests.size()]);
   }
   progress(steps, steps);
-  std::erase_if(ceilings.ceilings,
-                [](const Ceiling& ceiling) { return ceiling.one_core == 0 || ceiling.all_cores == 0; });
+  // Work on other CPUs takes memory's bandwidth, SMT's units and the clock's headroom.
+  const MachineSize size = size_of(machine);
+  const bool is_busy = load.cpus().value_or(0) > std::max(0.25, 0.03 * size.cores);
+  Ceilings ceilings{
+      .cpu_id = machine.cpu_id, .cores = measurer.cores(), .ceilings = {}, .node_cores = size.cores};
+  for (std::size_t index = 0; index < contests.size(); ++index) {
+    const auto& [one, all] = records[index];
+    if (one.round.rate == 0 || all.round.rate == 0) continue;
+    const Contest& contest = contests[index];
+    Ceiling& ceiling = ceilings.ceilings.emplace_back(
+        Ceiling{contest.name, contest.unit, all.kernel, one.round.rate, all.round.rate});
+    if (contest.level == measurer.cache_levels() && measurer.is_short_of_memory()) {
+      ceiling.doubt = "a limit on memory kept the data small enough for the caches to help";
+    } else if (is_busy || std::min(one.round.cpu_share, all.round.cpu_share) < least_cpu_share) {
+      ceiling.doubt = is_busy ? "other work kept the machine busy"
+                              : "the threads had their CPUs for only part of the time";
+    }
+  }
   return ceilings;
 }
 

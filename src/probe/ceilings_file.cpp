@@ -1,11 +1,14 @@
 #include "probe/ceilings_file.hpp"
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "core/files.hpp"
+#include "core/format.hpp"
 #include "core/json.hpp"
 #include "core/json_reader.hpp"
+#include "core/text.hpp"
 #include "machine/cpu_list.hpp"
 
 namespace countwise {
@@ -22,17 +25,38 @@ Ceilings load_ceilings(const std::string& path) {
   };
   Ceilings ceilings{.cpu_id = root["cpu_id"].get<std::string>(),
                     .cores = static_cast<int>(root["cores"].whole_number(1, max_cpus)),
-                    .ceilings = {}};
+                    .ceilings = {},
+                    .node_cores = root["node_cores"].is_present()
+                                      ? static_cast<int>(root["node_cores"].whole_number(0, max_cpus))
+                                      : 0};
   for (const JsonField& each : root["ceilings"].items(64)) {
     ceilings.ceilings.push_back({.name = each["name"].get<std::string>(),
                                  .unit = each["unit"].get<std::string>(),
                                  .kernel = each["kernel"].get_or<std::string>(),
                                  .one_core = rate_in(each["one_core"]),
-                                 .all_cores = rate_in(each["all_cores"])});
+                                 .all_cores = rate_in(each["all_cores"]),
+                                 .doubt = each["reason"].get_or<std::string>()});
   }
   if (ceilings.find("flops_dp") == nullptr || ceilings.find("memory") == nullptr)
     throw root["ceilings"].wrong("must have flops_dp and memory");
   return ceilings;
+}
+
+std::vector<std::string> notes_on(const Ceilings& ceilings) {
+  std::map<std::string, std::vector<std::string>> names_by_doubt;
+  for (const Ceiling& each : ceilings.ceilings) {
+    if (!each.doubt.empty()) names_by_doubt[each.doubt].push_back(each.name);
+  }
+  std::vector<std::string> notes;
+  notes.reserve(names_by_doubt.size() + 1);
+  for (const auto& [doubt, names] : names_by_doubt)
+    notes.push_back(
+        formatted("Suspect, and not the machine's ceilings: {}, since {}.", listed(names), doubt));
+  if (ceilings.cores < ceilings.node_cores) {
+    notes.push_back(formatted("The ceilings were measured on only {} of the machine's {} cores.",
+                              ceilings.cores, ceilings.node_cores));
+  }
+  return notes;
 }
 
 std::string ceilings_json(const Ceilings& ceilings) {
@@ -43,12 +67,14 @@ std::string ceilings_json(const Ceilings& ceilings) {
                         {"kernel", each.kernel},
                         {"one_core", each.one_core},
                         {"all_cores", each.all_cores}});
+    if (!each.doubt.empty()) list.back().update({{"status", "suspect"}, {"reason", each.doubt}});
   }
   return json_text({{"format", 1},
                     {"kind", "ceilings"},
                     {"version", PACKAGE_VERSION},
                     {"cpu_id", ceilings.cpu_id},
                     {"cores", ceilings.cores},
+                    {"node_cores", ceilings.node_cores},
                     {"ceilings", std::move(list)}});
 }
 

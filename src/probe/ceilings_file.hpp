@@ -13,12 +13,14 @@ struct Ceiling {
   std::string kernel;
   double one_core = 0;
   double all_cores = 0;
+  std::string doubt{};  // why it is not the machine's, as a clause; "" if nothing disturbed it
 };
 
 struct Ceilings {
   std::string cpu_id;
-  int cores = 0;
+  int cores = 0;  // that were measured
   std::vector<Ceiling> ceilings;
+  int node_cores = 0;  // that the machine has; 0 in a file of 0.2.0
 
   // Null if there is none of that name.
   const Ceiling* find(std::string_view name) const {
@@ -29,6 +31,8 @@ struct Ceilings {
 
 // Errors name the file and the field. Every rate in the result is above zero.
 Ceilings load_ceilings(const std::string& path);
+// What a reader must know before taking them for the machine's.
+std::vector<std::string> notes_on(const Ceilings& ceilings);
 std::string ceilings_json(const Ceilings& ceilings);
 
 }  // namespace countwise

@@ -9,6 +9,7 @@
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "probe/doctor_file.hpp"
+#include "probe/memory_room.hpp"
 #include "probe/privacy.hpp"
 
 namespace countwise {
@@ -26,7 +27,7 @@ std::vector<Observation> observe_host(const Session& session,
     if (cpu == cpus.end()) continue;
     run_on_cpu(cpu->number, [&] {
       const std::vector<Workload> workloads =
-          workloads_for(caches_of(machine, cpu->number), memory_bytes_of(machine));
+          workloads_for(caches_of(machine, cpu->number), memory_room(machine));
       std::ranges::move(observe_workloads(session, pmu, workloads, progress), std::back_inserter(all));
     });
   }

@@ -13,6 +13,8 @@ libcommand_la_SOURCES += \
   src/probe/kernels_arm.cpp src/probe/kernels_power.cpp src/probe/kernels_x86.cpp \
   src/probe/meaning_rules.cpp src/probe/meaning_rules.hpp \
   src/probe/meanings.hpp src/probe/meanings_judged.cpp src/probe/meanings_observed.cpp \
+  src/probe/memory_room.cpp src/probe/memory_room.hpp \
+  src/probe/other_load.cpp src/probe/other_load.hpp \
   src/probe/papi_trials.hpp src/probe/papi_trials_judged.cpp \
   src/probe/privacy.cpp src/probe/privacy.hpp \
   src/probe/workloads.cpp src/probe/workloads.hpp

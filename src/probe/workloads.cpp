@@ -71,6 +71,7 @@ std::vector<std::pair<std::size_t, std::size_t>> footprints_in(const std::vector
                                    : std::bit_ceil(well_outside * caches[level - 1].bytes);
     if (level == caches.size())
       bytes = std::max<std::size_t>(bytes, std::bit_floor(std::min(beyond_hidden_caches, memory_bytes / 4)));
+    if (level > 0 && memory_bytes != 0 && bytes > memory_bytes / 4) continue;
     if (bytes <= (level < caches.size() ? caches[level].bytes / 2 : memory_bytes / 4)) {
       sizes.emplace_back(bytes, level);
     } else if (level > 0 && level < caches.size() &&
@@ -148,7 +149,7 @@ Workload code_workload(std::string name, const Kernels& kernels, Traits traits, 
 }
 
 void add_code_workloads(std::vector<Workload>& workloads, const Kernels& kernels,
-                        const std::vector<Cache>& caches) {
+                        const std::vector<Cache>& caches, std::uint64_t memory_bytes) {
   // An instruction cache is taken to be no larger than this, or than the data cache.
   constexpr std::size_t usual_l1 = 64 << 10, block = 16 << 10, most_code = 32 << 20;
   if (caches.size() < 2) return;
@@ -164,7 +165,7 @@ void add_code_workloads(std::vector<Workload>& workloads, const Kernels& kernels
   }
   for (std::size_t missed = 2; missed <= std::min<std::size_t>(caches.size(), 3); ++missed) {
     const std::size_t bytes = std::bit_ceil(3 * caches[missed - 1].bytes);
-    if (bytes > most_code) continue;
+    if (bytes > most_code || (memory_bytes != 0 && bytes > memory_bytes / 4)) continue;
     workloads.push_back(
         code_workload("calls_beyond_l" + std::to_string(missed), kernels,
                       {{"l1_code_misses", 1}, {"l2_code_misses", 1}, {"l3_code_misses", missed == 3 ? 1 : 0}},
@@ -215,7 +216,7 @@ std::vector<Workload> workloads_for(const std::vector<Cache>& caches, std::uint6
                   {{"instructions", 4.5}, {"taken", 0.5}, {"untaken", 0.5}, {"mispredictions", 0.5}}));
   add_stalling_workloads(workloads, kernels);
   add_cache_workloads(workloads, kernels, caches, memory_bytes);
-  add_code_workloads(workloads, kernels, caches);
+  add_code_workloads(workloads, kernels, caches, memory_bytes);
   if (const std::size_t bytes = pages_beyond_any_tlb * page_bytes(); bytes <= memory_bytes / 4) {
     workloads.push_back(workload_of("chase_pages", "pages", kernels.chase,
                                     {{"instructions", repeats}, {"loads", repeats}, {"tlb_misses", repeats}},

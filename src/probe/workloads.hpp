@@ -24,8 +24,8 @@ struct Workload {
   std::function<Run()> prepare;
 };
 
-// For a CPU with these caches, in a machine with this much memory. A level is left out if no size lies well
-// inside it and well outside the one before.
+// For a CPU with these caches, in a process that may take this much memory. A level is left out if no size
+// lies well inside it and well outside the one before.
 std::vector<Workload> workloads_for(const std::vector<Cache>& caches, std::uint64_t memory_bytes,
                                     const Kernels& kernels = host_kernels());
 

@@ -87,10 +87,15 @@ Forms forms_of(const Checkup& checkup) {
 }
 
 Forms forms_of(const Ceilings& ceilings) {
-  return {.text = [&](const Screen& screen) { return table_text(ceilings_table(ceilings, true), screen); },
+  const auto text = [&](const Screen& screen) {
+    std::string lines = table_text(ceilings_table(ceilings, true), screen);
+    for (const std::string& note : notes_on(ceilings)) lines += '\n' + note + '\n';
+    return lines;
+  };
+  return {.text = text,
           .json = [&] { return ceilings_json(ceilings); },
           .csv = [&] { return ceilings_table(ceilings, false); },
-          .notes = {}};
+          .notes = notes_on(ceilings)};
 }
 
 }  // namespace countwise
