@@ -58,12 +58,14 @@ int stat_command(CommandLine& line) {
   const bool begins_a_file = has_live_lines && !std::exchange(output.appends, true);
   Destination destination(output, dataset.processes.front());
   if (!begins_a_file) output.check_heading(csv_heading(options.repeats > 1));
-  if (begins_a_file && output.is_file()) write_file(output.path, "");
+  // An earlier file stays until the first interval replaces it, in case the command cannot start.
+  if (begins_a_file) output.appends = false;
   Progress progress{.interval_ended = {}, .passes_done = show_passes};
   std::optional<TimelineLog> log;
   if (has_live_lines && !output.path.empty()) {
     progress.interval_ended = [&](const std::vector<Row>& rows) {
       static_cast<void>(destination.write(perf_lines(interval_of(dataset, rows), separator)));
+      output.appends = true;
     };
   } else if (output.is_text() && output.path.empty()) {
     progress.interval_ended = [&](const std::vector<Row>& rows) {

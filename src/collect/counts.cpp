@@ -31,19 +31,27 @@ nanoseconds polling_period(const Request& request) {
   return std::chrono::milliseconds(has_sensors ? 50 : 0);
 }
 
-// user_time and system_time, which are known only when the command has ended.
-void add_command_times(const Request& request, const Process& ended, Values& values) {
+bool is_command_time(const Event& event) {
+  return event.best().type == duration_type && event.best().config != wall_time;
+}
+
+std::optional<CpuTimes> times_of(const Process& ended) {
+  if (!ended.user_seconds || !ended.system_seconds) return std::nullopt;
+  return CpuTimes{*ended.user_seconds, *ended.system_seconds};
+}
+
+// user_time and system_time, which come from the system's account and not from a counter.
+void add_command_times(const Request& request, const std::optional<CpuTimes>& spent, Values& values) {
   const std::vector<ValueDefinition> definitions = definitions_of(request);
   for (std::size_t index = 0; index < request.quantities.size(); ++index) {
     std::vector<Reading> times;
     bool has_one = false;
     for (const Event& event : request.quantities[index].operands) {
-      const Encoding& encoding = event.best();
-      const std::optional<double> seconds =
-          encoding.config == user_time ? ended.user_seconds : ended.system_seconds;
-      const bool is_time = encoding.type == duration_type && encoding.config != wall_time;
-      times.push_back(is_time && seconds ? exact(static_cast<std::uint64_t>(*seconds * 1e9))
-                                         : not_measured(Reason::elsewhere));
+      const CpuTimes known = spent.value_or(CpuTimes());
+      const double seconds = event.best().config == user_time ? known.user_seconds : known.system_seconds;
+      const bool is_time = is_command_time(event);
+      times.push_back(is_time && spent ? exact(static_cast<std::uint64_t>(std::llround(seconds * 1e9)))
+                                       : not_measured(Reason::elsewhere));
       has_one = has_one || is_time;
     }
     if (!has_one) continue;
@@ -51,9 +59,8 @@ void add_command_times(const Request& request, const Process& ended, Values& val
     total.add(values[index]);
     total.add(value_of(definitions[index], times));
     values[index] =
-        ended.user_seconds
-            ? total.value()
-            : missing_value(Reason::unavailable, "only a command that is itself counted, on Linux, has it");
+        spent ? total.value()
+              : missing_value(Reason::unavailable, "only a command that is itself counted, on Linux, has it");
   }
 }
 
@@ -203,6 +210,7 @@ double CountCollector::hand_over() {
 
 void CountCollector::open(Run& run) {
   run.keep_on(job_.options.cpus);
+  command_ = run.thread();
   // One reader is enough for a node.
   const std::optional<Rank>& rank = dataset_.processes.back().rank;
   start_targets(aggregate_, job_.session, counted_, subrequest_, job_.options, run.thread(),
@@ -238,7 +246,9 @@ std::vector<Row> CountCollector::rows_of(TargetCount::Span span) {
       shorten(definitions_[index], values[index]);
     counting_->mark(values, span);
     add_unavailable(job_.request, values);
-    if (is_the_total) add_command_times(job_.request, dataset_.processes.back(), values);
+    if (is_the_total) add_command_times(job_.request, times_of(dataset_.processes.back()), values);
+    if (span == TargetCount::Span::last_lap && rows.empty() && has_operand(job_.request, is_command_time))
+      add_command_times(job_.request, times_of_lap(), values);
     location.process = last_process(dataset_);
     Row& row = rows.emplace_back(
         dataset_.row_of(dataset_.locations.id_of(location), root_context, job_.measures, values));
@@ -247,6 +257,19 @@ std::vector<Row> CountCollector::rows_of(TargetCount::Span span) {
     row.add(Role::cycles, work.cycles);
   }
   return rows;
+}
+
+std::optional<CpuTimes> CountCollector::times_of_lap() {
+  const Process& process = dataset_.processes.back();
+  if (job_.options.is_attached() || job_.options.counts_cpus()) return std::nullopt;
+  const std::optional<CpuTimes> so_far = process.exit_status ? times_of(process) : cpu_times_so_far(command_);
+  if (!so_far) return std::nullopt;
+  // A child that is reaped while the processes are being read may be missed once.
+  const CpuTimes lap{.user_seconds = std::max(0.0, so_far->user_seconds - lapped_times_.user_seconds),
+                     .system_seconds = std::max(0.0, so_far->system_seconds - lapped_times_.system_seconds)};
+  lapped_times_.user_seconds += lap.user_seconds;
+  lapped_times_.system_seconds += lap.system_seconds;
+  return lap;
 }
 
 void CountCollector::lap() {
@@ -291,7 +314,7 @@ Outcome count_in_passes(const StatJob& job, const Progress& progress, Dataset& d
   process.exit_status = first_failure.exit_status;
   process.cut_off = first_failure.cut_off;
   Values values = passes.values();
-  add_command_times(job.request, first_failure, values);
+  add_command_times(job.request, times_of(first_failure), values);
   add_unavailable(job.request, values);
   dataset.rows.push_back(dataset.row_of(dataset.locations.id_of({.process = last_process(dataset)}),
                                         root_context, job.measures, values));

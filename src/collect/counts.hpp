@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/aggregate.hpp"
+#include "collect/cpu_times.hpp"
 #include "collect/passes.hpp"
 #include "count/session.hpp"
 #include "run/run_loop.hpp"
@@ -48,6 +49,7 @@ class CountCollector final : public Collector {
 
  private:
   std::vector<Row> rows_of(TargetCount::Span span);
+  std::optional<CpuTimes> times_of_lap();
   void lap();
 
   const StatJob& job_;
@@ -59,6 +61,8 @@ class CountCollector final : public Collector {
   Aggregate aggregate_;
   std::unique_ptr<CountingSwitch> counting_;
   Run::Time began_;
+  int command_ = 0;
+  CpuTimes lapped_times_;
 };
 
 // Runs the command once for each group, and adds the row of the whole run to the dataset's last process.

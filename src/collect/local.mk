@@ -5,6 +5,7 @@ libcommand_la_SOURCES += \
   src/collect/command_regions.cpp src/collect/command_regions.hpp \
   src/collect/control.cpp src/collect/control.hpp \
   src/collect/counts.cpp src/collect/counts.hpp \
+  src/collect/cpu_times.cpp src/collect/cpu_times.hpp \
   src/collect/passes.cpp src/collect/passes.hpp \
   src/collect/samples.cpp src/collect/samples.hpp \
   src/collect/stat.cpp src/collect/stat.hpp \
