@@ -24,6 +24,39 @@ struct CommandLine::Parser {
   std::vector<std::string> arguments;
   std::string positionals;  // as the help names them
   std::vector<std::string>* command = nullptr;
+  struct Respelling {
+    std::string flag;
+    bool (*is_value)(const std::string&);
+    std::string option;
+  };
+  std::vector<Respelling> respellings;
+
+  // Whether the next word is its value, as with "--output" and "-gF".
+  bool awaits_value(const std::string& word) const {
+    const auto takes_value = [&](const std::string& name) {
+      const CLI::Option* const option = app.get_option_no_throw(name);
+      return option != nullptr && option->get_expected_min() > 0;
+    };
+    if (word.starts_with("--")) return takes_value(word);
+    const auto first = std::find_if(word.begin() + 1, word.end(), [&](char letter) {
+      return takes_value({'-', letter});
+    });
+    return word.end() - first == 1;
+  }
+
+  // Only among the options: the command's own words stay as they are.
+  void respell() {
+    for (std::size_t at = 0; at < arguments.size() && arguments[at].starts_with('-') && arguments[at] != "--";
+         ++at) {
+      std::string& word = arguments[at];
+      for (const auto& [flag, is_value, option] : respellings) {
+        if (word == flag && at + 1 < arguments.size() && is_value(arguments[at + 1])) word = option;
+        if (word.starts_with(flag) && is_value(word.substr(flag.size())))
+          word = option + '=' + word.substr(flag.size());
+      }
+      if (awaits_value(word)) ++at;
+    }
+  }
 
   Error usage_error(std::string problem) const {
     if (!problem.ends_with('.')) problem += '.';
@@ -128,11 +161,17 @@ void CommandLine::trailing_command(std::vector<std::string>& words) {
   parser_->app.prefix_command()->footer("The command to run follows the options, after --.");
 }
 
+void CommandLine::respell(const std::string& flag, bool (*is_value)(const std::string&),
+                          const std::string& option) {
+  parser_->respellings.push_back({flag, is_value, option});
+}
+
 void CommandLine::exclusive(const std::string& one, const std::string& other) {
   parser_->app.get_option(one)->excludes(other);
 }
 
 void CommandLine::parse() {
+  parser_->respell();
   const std::vector<std::string>& arguments = parser_->arguments;
   std::vector<std::string>* const command = parser_->command;
   const auto dashes =

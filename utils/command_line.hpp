@@ -31,6 +31,8 @@ class CommandLine {
   void positionals(const std::string& value_name, std::vector<std::string>& values, const std::string& help);
   // All that follows "--" or the first word that is no option, untouched. Not together with positionals.
   void trailing_command(std::vector<std::string>& words);
+  // Reads a short flag as that option, where a word that `is_value` follows it or is joined to it.
+  void respell(const std::string& flag, bool (*is_value)(const std::string&), const std::string& option);
   // Refuses the two together. Each is one name of an option that has been declared.
   void exclusive(const std::string& one, const std::string& other);
 

@@ -151,7 +151,8 @@ void DefinitionOptions::pass_to_commands() const {
 }
 
 RequestOptions::RequestOptions(CommandLine& line) {
-  line.repeated("-e,--events", "EVENTS", events_, "Events and {groups}, with commas between; or @FILE");
+  line.repeated("-e,--event,--events", "EVENTS", events_,
+                "Events and {groups}, with commas between; or @FILE");
   line.repeated("-M,-m,--metrics", "METRICS", metrics_, "Metrics and metric groups; or @FILE");
 }
 

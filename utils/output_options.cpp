@@ -28,6 +28,16 @@ NumberRanges numbers_in(const std::string& list, const char* option) {
   return numbers;
 }
 
+// Each also has perf's names.
+ProfileOrder order_named(const std::string& text) {
+  const std::string word = lower_case(trimmed(text));
+  if (has_word("self function symbol sym", word)) return ProfileOrder::self;
+  if (has_word("inclusive children", word)) return ProfileOrder::inclusive;
+  if (has_word("module dso", word)) return ProfileOrder::module;
+  throw Error(Cause::bad_request, formatted("There is no --sort {}.", printable(text)),
+              "Choose self, inclusive or module. --threads and --annotate show threads and lines.");
+}
+
 }  // namespace
 
 OutputOptions::OutputOptions(CommandLine& line) {
@@ -50,6 +60,10 @@ ViewOptions::ViewOptions(CommandLine& line, OutputOptions& output, bool has_prof
   if (!has_profiles) return;
   line.flag("--annotate", view_.annotate, "Show a profile's source lines too");
   line.number("--top", view_.top, "Show only a profile's first N functions; 0 for all");
+  line.option("--sort", "self|inclusive|module", order_,
+              "Rank functions by their own or inclusive share, or rank modules");
+  line.flag("--children", is_inclusive_, "Short for --sort inclusive");
+  line.exclusive("--sort", "--children");
   line.flag("--callers", view_.callers, "Show who called each hot function");
   line.flag("--callees", view_.callees, "Show the calls from the root down");
   line.flag("--threads", view_.threads, "Show each thread's functions");
@@ -61,6 +75,8 @@ ViewOptions::ViewOptions(CommandLine& line, OutputOptions& output, bool has_prof
 ReportView ViewOptions::view() const {
   ReportView view = view_;
   if (!least_share_.empty()) view.least_share = percent_in(least_share_, "--min-share", 100) / 100;
+  if (is_inclusive_) view.order = ProfileOrder::inclusive;
+  if (!order_.empty()) view.order = order_named(order_);
   output_.text = output_.text || view.folded;
   view.shows_all = view.shows_all || output_.is_file();
   return view;

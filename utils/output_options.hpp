@@ -30,6 +30,8 @@ class ViewOptions {
   Output& output_;
   ReportView view_;
   std::string least_share_;
+  std::string order_;
+  bool is_inclusive_ = false;
 };
 
 // What to cut a saved result to.

@@ -39,14 +39,11 @@ void choose_call_graph(const std::string& text, RecordOptions& options) {
   options.stack_bytes = (in_range(bytes, "The stack size", max_stack_bytes) + 7) / 8 * 8;
 }
 
-// In perf, -k names a clock.
-void refuse_clock(const RunOptions& run) {
-  const std::string word = run.command.empty() ? "" : lower_case(run.command.front());
-  if (!run.kernel || !(parse_unsigned(word) || word.starts_with("clock_") || word.starts_with("monotonic")))
-    return;
-  throw Error(Cause::bad_request,
-              formatted("-k samples kernel mode, and takes no clock such as {}.", run.command.front()),
-              "Leave the clock out: samples are always timed by CLOCK_MONOTONIC.");
+// As perf's -k takes it: a number, or a name with or without "CLOCK_".
+bool is_clock_name(const std::string& text) {
+  const std::string word = lower_case(text);
+  return parse_unsigned(word) || has_word("mono monotonic raw monotonic_raw real realtime boot boottime tai",
+                                          std::string_view(word).substr(word.starts_with("clock_") ? 6 : 0));
 }
 
 RecordOptions parse_record_options(CommandLine& line) {
@@ -59,14 +56,22 @@ RecordOptions parse_record_options(CommandLine& line) {
   std::string processes;
   std::string cpus;
   std::string timeout;
-  line.repeated("-e,--events", "EVENT[:PERIOD]", options.events,
+  std::string delay;
+  std::string clock;
+  line.repeated("-e,--event,--events", "EVENT[:PERIOD]", options.events,
                 "Events to sample, with commas between; or @FILE");
-  line.number("-F,--frequency", frequency,
+  line.number("-F,--freq,--frequency", frequency,
               "Samples in a second, for events with no period (4000; 1000 if unwinding)");
   line.number("-c,--count", period, "The period, for events with none of their own");
   line.flag("-g,--stacks", takes_stacks, "Take call stacks");
   line.option("--call-graph", "fp|dwarf[,BYTES]", call_graph, "Take them by frame pointers, or by unwinding");
   line.flag("-k,--kernel", run.kernel, "Sample kernel mode as well as user mode");
+  line.option("--clockid", "CLOCK", clock,
+              "perf's, also as -k CLOCK. It changes nothing, since no sample's time is kept");
+  line.respell("-k", is_clock_name, "--clockid");
+  line.option("-D,--delay", "MS", delay, "Start sampling after this long; with -1, when --control says");
+  line.option("--control", "fifo:CTL[,ACK]|fd:CTL[,ACK]", run.control,
+              "Take enable and disable from there, as perf does");
   line.option("-p,--pid", "PIDS", processes, "Sample running processes, with all their threads");
   line.flag("-a,--all-cpus", run.all_cpus, "Sample all that runs on every CPU, or on those of -C");
   line.option("-C,--cpu", "CPUS", cpus, "Bind the command to these CPUs, such as 0-3,8");
@@ -84,7 +89,10 @@ RecordOptions parse_record_options(CommandLine& line) {
     throw Error(Cause::bad_request, "There is nothing to sample.",
                 "Give a command after --, a process with -p, or every CPU with -a.");
   }
-  refuse_clock(run);
+  if (!clock.empty() && !is_clock_name(clock))
+    throw Error(Cause::bad_request, formatted("There is no clock {}.", printable(clock)),
+                "Leave --clockid out.");
+  run.delay = delay_in(delay);
   if (!cpus.empty()) run.cpus = parse_cpu_list(cpus);
   run.timeout = duration_in(timeout, "--timeout", "seconds", 1e9);
   options.rate = {.period = in_range(period, "--count", INT64_MAX),

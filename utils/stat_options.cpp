@@ -100,6 +100,11 @@ std::optional<std::chrono::nanoseconds> duration_in(const std::string& text, con
               formatted("Give one from {} to {}.", shortest_ns / unit_ns, longest_ns / unit_ns));
 }
 
+std::optional<std::chrono::nanoseconds> delay_in(const std::string& text) {
+  if (trimmed(text) == "-1") return std::chrono::nanoseconds::max();
+  return trimmed(text) == "0" ? std::nullopt : duration_in(text, "--delay", "milliseconds", 1e6);
+}
+
 RunOptions parse_stat_options(CommandLine& line) {
   RunOptions options;
   std::string processes;
@@ -155,11 +160,7 @@ RunOptions parse_stat_options(CommandLine& line) {
   options.interval = duration_in(interval, "--interval", "milliseconds", 1e6);
   options.timeout = duration_in(timeout, "--timeout", "seconds", 1e9);
   options.threads = processes_in(threads);
-  if (trimmed(delay) == "-1") {
-    options.delay = std::chrono::nanoseconds::max();
-  } else if (trimmed(delay) != "0") {
-    options.delay = duration_in(delay, "--delay", "milliseconds", 1e6);
-  }
+  options.delay = delay_in(delay);
   constexpr std::size_t most_repeats = 10'000;
   options.repeats = repeats.value_or(1);
   if (options.repeats == 0 || options.repeats > most_repeats)

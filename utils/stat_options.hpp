@@ -17,4 +17,7 @@ std::vector<int> processes_in(const std::string& list);
 
 RunOptions parse_stat_options(CommandLine& line);
 
+// The argument of -D, as RunOptions::delay has it.
+std::optional<std::chrono::nanoseconds> delay_in(const std::string& text);
+
 }  // namespace countwise

@@ -46,7 +46,7 @@ std::vector<CallTree::FunctionHits> CallTree::function_hits() const {
   std::vector<std::size_t> last_counted_for(functions_.size(), root);
   for (std::size_t leaf = 1; leaf < nodes_.size(); ++leaf) {
     const Hits& self = nodes_[leaf].self;
-    if (self.samples == 0) continue;
+    if (self.samples == 0 && self.weight == 0) continue;
     hits[nodes_[leaf].function].self += self;
     for (const std::size_t function : stack_of(leaf)) {
       if (last_counted_for[function] != leaf) hits[function].inclusive += self;
@@ -66,7 +66,7 @@ CallTree CallTree::without_recursion(bool inverts) const {
   tree.functions_ = functions_;
   tree.function_named_ = function_named_;
   for (std::size_t leaf = 1; leaf < nodes_.size(); ++leaf) {
-    if (nodes_[leaf].self.samples == 0) continue;
+    if (nodes_[leaf].self.samples == 0 && nodes_[leaf].self.weight == 0) continue;
     std::vector<std::size_t> stack = stack_of(leaf);
     stack.erase(std::unique(stack.begin(), stack.end()), stack.end());
     if (inverts) std::ranges::reverse(stack);
@@ -77,12 +77,32 @@ CallTree CallTree::without_recursion(bool inverts) const {
   return tree;
 }
 
+CallTree CallTree::callers_of(std::size_t function) const {
+  CallTree tree;
+  tree.functions_ = functions_;
+  tree.function_named_ = function_named_;
+  const std::vector<Hits> hits = inclusive_hits();
+  for (std::size_t node = 1; node < nodes_.size(); ++node) {
+    if (nodes_[node].function != function) continue;
+    const std::vector<std::size_t> stack = stack_of(node);
+    if (std::ranges::count(stack, function) > 1) continue;
+    std::size_t inverted = root;
+    for (auto frame = stack.rbegin(); frame != stack.rend(); ++frame) {
+      if (inverted == root || tree.nodes_[inverted].function != *frame)
+        inverted = tree.child(inverted, *frame);
+    }
+    tree.add_hits(inverted, hits[node]);
+  }
+  return tree;
+}
+
 std::string_view file_name_of(std::string_view path) {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
 std::string frame_name(const FunctionName& function) {
   const std::string module(file_name_of(function.module));
+  if (function.name == unsampled_function) return "[kernel, not sampled]";
   if (function.name.starts_with("0x")) return module + '+' + function.name;
   return function.name.empty() ? module : function.name;
 }

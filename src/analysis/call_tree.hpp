@@ -57,6 +57,8 @@ class CallTree {
 
   // With a function's calls of itself as one frame. If `inverts`, from each innermost frame to its callers.
   CallTree without_recursion(bool inverts) const;
+  // From one function to its callers, with all that ran below it. A stack counts once, at its outermost call.
+  CallTree callers_of(std::size_t function) const;
 
  private:
   std::vector<FunctionName> functions_;

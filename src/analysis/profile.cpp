@@ -8,6 +8,8 @@
 namespace countwise {
 namespace {
 
+constexpr double notable_kernel_share = 0.05;
+
 void add_sampling(EventProfile& sum, const Sampling& event) {
   sum.unit = event.unit.empty() ? sum.unit : event.unit;
   if (!event.not_measured.empty()) {
@@ -44,17 +46,33 @@ std::vector<const NamedFunction*> EventProfile::hottest_first() const {
 
 std::vector<std::size_t> EventProfile::hottest_in_stacks(
     const std::vector<CallTree::FunctionHits>& hits) const {
-  std::vector<std::size_t> order;
+  std::vector<std::size_t> ranked;
   for (std::size_t function = 0; function < hits.size(); ++function) {
     const auto keeps_it = [&](const Selection& cut) {
-      return is_function_kept(cut, calls.functions()[function].name);
+      return order == ProfileOrder::module || is_function_kept(cut, calls.functions()[function].name);
     };
-    if (std::ranges::all_of(cuts, keeps_it)) order.push_back(function);
+    if (std::ranges::all_of(cuts, keeps_it)) ranked.push_back(function);
   }
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t function) {
-    return std::pair(hits[function].self.weight, hits[function].inclusive.weight);
+  std::ranges::stable_sort(ranked, std::greater(), [&](std::size_t function) {
+    const auto& [self, inclusive] = hits[function];
+    return order == ProfileOrder::inclusive ? std::pair(inclusive.weight, self.weight)
+                                            : std::pair(self.weight, inclusive.weight);
   });
-  return order;
+  return ranked;
+}
+
+std::optional<double> EventProfile::share_left_out() const {
+  // The system accounts time in ticks of up to 10 ms.
+  constexpr double least_seconds = 0.05;
+  const auto is_kernels = [](const NamedFunction& function) {
+    return function.first.module == kernel_module;
+  };
+  const auto is_cut = [](const Selection& cut) { return cut.divides_processes(); };
+  if (kernel_seconds < least_seconds || unit == "ns" || std::ranges::any_of(functions, is_kernels) ||
+      std::ranges::any_of(cuts, is_cut))
+    return std::nullopt;
+  const double share = kernel_seconds / (user_seconds + kernel_seconds);
+  return share >= notable_kernel_share ? std::optional(share) : std::nullopt;
 }
 
 Status EventProfile::status() const {
@@ -125,12 +143,29 @@ std::vector<std::string> notes_on(const Profile& profile, const Job& job) {
           "Each function's own share is right, and its inclusive share may be up to that much too low.",
           event.name, 100 * rare.share_of(event.total), rare_paths_module));
     }
+    const auto unsampled = event.functions.find({kernel_module, unsampled_function});
+    if (const std::optional<double> share = event.share_left_out()) {
+      notes.push_back(
+          formatted("The shares of {} are those of user mode. {:.1f}% of the CPU time was in the kernel, "
+                    "which -k samples.",
+                    event.name, 100 * *share));
+    } else if (unsampled != event.functions.end() &&
+               unsampled->second.hits.share_of(event.total) >= notable_kernel_share) {
+      notes.push_back(
+          formatted("{} is the time of {} in the kernel, which -k samples. No caller's share includes it.",
+                    unsampled_function, event.name));
+    }
     if (event.status() == Status::exact) continue;
     notes.push_back(formatted("{} {}: {}.", event.name,
                               event.status() == Status::estimated ? "is estimated" : "was not measured",
                               event.reason()));
   }
   return notes;
+}
+
+FunctionName ProfileFold::name_of(const Frame& frame) const {
+  const bool is_merged = order_ == ProfileOrder::module && frame.name != unsampled_function;
+  return {frame.file, is_merged ? "" : frame.name};
 }
 
 std::size_t ProfileFold::node_for(Sums& sums, Id context) const {
@@ -141,7 +176,7 @@ std::size_t ProfileFold::node_for(Sums& sums, Id context) const {
   CallTree& calls = sums.event.calls;
   for (auto each = unknown.rbegin(); each != unknown.rend(); ++each) {
     const Frame& frame = dataset_->frame_of(*each);
-    node = sums.node_of[*each] = calls.child(node, calls.function({frame.file, frame.name}));
+    node = sums.node_of[*each] = calls.child(node, calls.function(name_of(frame)));
   }
   return node;
 }
@@ -170,7 +205,7 @@ void ProfileFold::add(Id process, const std::vector<const Row*>& rows) {
       continue;
     }
     const Frame& function = is_line ? dataset_->frame_of(dataset_->contexts[row->context].parent) : frame;
-    const FunctionName name{function.file, function.name};
+    const FunctionName name = name_of(function);
     if (const Location& thread = dataset_->locations[row->location]; thread.kind == Location::Kind::thread)
       event.threads[{thread.number, thread.name}][name] += hits;
     if (!is_counted) continue;
@@ -205,6 +240,10 @@ Profile ProfileFold::finish(const Job& job) && {
       if (same == profile.end()) same = profile.insert(same, std::move(sums_[sampling.name].event));
       same->name = sampling.name;
       add_sampling(*same, sampling);
+      if (const Process& process = *member.process; process.modes == "u" && sampling.not_measured.empty()) {
+        same->user_seconds += process.user_seconds.value_or(0);
+        same->kernel_seconds += process.system_seconds.value_or(0);
+      }
       for (const Selection& cut : member.process->inner_cuts()) {
         if (std::ranges::count(same->cuts, cut) == 0) same->cuts.push_back(cut);
       }
@@ -212,6 +251,7 @@ Profile ProfileFold::finish(const Job& job) && {
   }
   for (EventProfile& event : profile) {
     event.cuts.push_back(*selection_);
+    event.order = order_;
     if (!sums_[event.name].has_stacks) {
       event.calls = {};
       event.call_spreads.clear();

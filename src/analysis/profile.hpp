@@ -33,6 +33,9 @@ struct FunctionProfile {
 
 using NamedFunction = std::pair<const FunctionName, FunctionProfile>;
 
+// What a profile's table has a row for, and by what it ranks them.
+enum class ProfileOrder : std::uint8_t { self, inclusive, module };
+
 struct EventProfile : Sampling {
   Hits total{};  // whatever the functions are cut to
   std::map<FunctionName, FunctionProfile> functions{};
@@ -42,11 +45,17 @@ struct EventProfile : Sampling {
   std::map<std::pair<int, std::string>, std::map<FunctionName, Hits>> threads{};
   std::size_t members = 0;        // that sampled it
   std::vector<Selection> cuts{};  // the view's, and those with which it was saved
+  ProfileOrder order = ProfileOrder::self;
+  // Of the members that sampled only user mode, as the system accounts them.
+  double user_seconds = 0;
+  double kernel_seconds = 0;
 
   std::vector<const NamedFunction*> hottest_first() const;
-  // The positions in CallTree::functions, by their own samples and then by their inclusive ones. It leaves
-  // out those of which a cut has kept only some.
+  // The positions in CallTree::functions, in that order. It leaves out those of which a cut has kept only
+  // some.
   std::vector<std::size_t> hottest_in_stacks(const std::vector<CallTree::FunctionHits>& hits) const;
+  // The share of the CPU time that was in the kernel, if that is much and the functions' shares leave it out.
+  std::optional<double> share_left_out() const;
   // Exact only if every sample that was due is here.
   Status status() const;
   // "" if exact.
@@ -67,8 +76,8 @@ std::vector<std::string> notes_on(const Profile& profile, const Job& job);
 class ProfileFold {
  public:
   // Both must outlive it.
-  ProfileFold(const Dataset& dataset, const Selection& selection)
-      : dataset_(&dataset), selection_(&selection) {}
+  ProfileFold(const Dataset& dataset, const Selection& selection, ProfileOrder order = ProfileOrder::self)
+      : dataset_(&dataset), selection_(&selection), order_(order) {}
 
   // All the samples of one process, at the selection's locations.
   void add(Id process, const std::vector<const Row*>& rows);
@@ -81,10 +90,12 @@ class ProfileFold {
     std::unordered_map<Id, std::size_t> node_of{{root_context, CallTree::root}};  // by context
   };
 
+  FunctionName name_of(const Frame& frame) const;
   std::size_t node_for(Sums& sums, Id context) const;
 
   const Dataset* dataset_;
   const Selection* selection_;
+  ProfileOrder order_;
   std::map<std::string, Sums> sums_;
 };
 

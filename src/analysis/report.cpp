@@ -95,7 +95,8 @@ void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
   for (const auto& [process, rows] : by_process) {
     const JobKey key = job_key_of(dataset.processes[process]);
     if (!rows.samples.empty())
-      profiles_.try_emplace(key, dataset, view_.selection).first->second.add(process, rows.samples);
+      profiles_.try_emplace(key, dataset, view_.selection, view_.order)
+          .first->second.add(process, rows.samples);
     if (!rows.intervals.empty())
       timelines_.try_emplace(key, dataset).first->second.add(rows.intervals, rows.work);
   }
@@ -178,7 +179,8 @@ Report ReportMaker::finish(RowSource more_rows) && {
     if (job->facts.kind != ResultKind::profile || (!selection.regions.empty() && selection.functions.empty()))
       continue;
     report.profile_job = *job;
-    report.profile = std::move(profiles_.try_emplace(key, dataset, selection).first->second).finish(*job);
+    report.profile =
+        std::move(profiles_.try_emplace(key, dataset, selection, view_.order).first->second).finish(*job);
   }
   if (with_regions != nullptr) report.regions = region_tree_of(dataset, *with_regions, selection);
   std::vector<std::pair<int, double>> elapsed;

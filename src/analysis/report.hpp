@@ -16,6 +16,7 @@ struct ReportView {
   std::optional<Ceilings> ceilings{};
   // Of a profile.
   bool annotate = false;
+  ProfileOrder order = ProfileOrder::self;
   std::optional<std::size_t> top{};  // functions to show; 0 for all, and nothing for each form's own limit
   bool callers = false;
   bool callees = false;

@@ -34,6 +34,7 @@ libinternal_la_SOURCES += \
   src/backend/perf/records.cpp src/backend/perf/records.hpp \
   src/backend/perf/sensor_reader.cpp src/backend/perf/sensor_reader.hpp \
   src/backend/perf/ring.cpp src/backend/perf/ring.hpp \
+  src/backend/perf/ring_plan.cpp src/backend/perf/ring_plan.hpp \
   src/backend/perf/open_group.cpp src/backend/perf/open_group.hpp \
   src/backend/perf/overflow_source.cpp src/backend/perf/overflow_source.hpp \
   src/backend/perf/perf_backend.cpp src/backend/perf/perf_backend.hpp

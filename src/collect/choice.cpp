@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/event_name.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
@@ -23,7 +24,7 @@ struct Item {
 Item item_of(std::string_view text) {
   std::vector<std::string> pieces;
   std::uint64_t period = 0;
-  for (const std::string_view piece : split(text, ':')) {
+  for (const std::string_view piece : catalog::split_terms(text, ':')) {
     const std::string_view word = trimmed(piece);
     const bool may_be_period = period == 0 && !pieces.empty() && !pieces.back().empty() &&
                                !equal_ignoring_case(pieces.back(), "mem");
@@ -112,6 +113,13 @@ std::optional<Quantity> quantity_called(const Library& library, const std::strin
   return std::nullopt;
 }
 
+bool asks_most_precision(const std::string& name) {
+  return std::ranges::any_of(split(split_modifiers(name).second, ':'), [](std::string_view letters) {
+    return letters.find('P') != std::string_view::npos &&
+           letters.find_first_not_of("ukhpPGHDW") == std::string_view::npos;
+  });
+}
+
 // Time answers the question that these ask.
 bool means_cycles(const std::string& name) {
   const std::string bare = lower_case(split_modifiers(name).first);
@@ -130,6 +138,8 @@ Choice choose_events(const Library& library, const std::vector<std::string>& lis
         const Item item = item_of(text);
         if (std::optional<Quantity> quantity = quantity_called(library, item.name, why_no_counters.empty())) {
           if (group.group) group.group->apply_to(quantity->operands[0]);
+          if (asks_most_precision(item.name) || (group.group && group.group->most_precise))
+            choice.most_precise.insert(quantity->name);
           add(choice, std::move(*quantity), item.period, usual);
         } else if (std::find(replaced.begin(), replaced.end(), item.name) == replaced.end()) {
           replaced.push_back(item.name);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "dataset/process.hpp"
 #include "metric/library.hpp"
 
@@ -15,7 +17,8 @@ struct Choice {
   // One for each of `sampled`: a count with one operand, whose encodings hold the period.
   Request request;
   std::vector<Sampling> sampled;
-  std::vector<Sampling> refused;  // asked for, but the machine has no counters
+  std::set<std::string> most_precise;  // the names of those with perf's ":P"
+  std::vector<Sampling> refused;       // asked for, but the machine has no counters
   std::vector<std::string> notes;
 };
 

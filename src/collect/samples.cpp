@@ -1,6 +1,7 @@
 #include "collect/samples.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "collect/targets.hpp"
 #include "core/error.hpp"
@@ -23,11 +24,27 @@ constexpr std::size_t unwound_stack_bytes = 16384;
 // Enough to find the caller of a function that has no frame.
 constexpr std::size_t chain_stack_bytes = 256;
 
-// A node's ranks share one allowance of locked memory.
-std::size_t buffer_bytes(const RecordOptions& options, const std::optional<Rank>& rank) {
-  const auto sharers = static_cast<std::size_t>(rank ? std::max(rank->local_size, 1) : 1);
+// Where the launcher does not say how many ranks the node has, it is taken to be full.
+std::size_t ranks_on_node(const Process& process) {
+  if (!process.rank) return 1;
+  const Rank& rank = *process.rank;
+  const int most = rank.size > 0 ? std::min(rank.size, process.platform.cpus) : process.platform.cpus;
+  return static_cast<std::size_t>(std::max(rank.local_size > 0 ? rank.local_size : most, 1));
+}
+
+// A rank that is not bound has buffers on many CPUs, but its samples are spread among them.
+std::size_t buffer_bytes(const RecordOptions& options, std::size_t sharers_of_a_cpu) {
   const std::size_t usual = options.call_graph == CallGraph::dwarf ? stack_buffer_kb : default_buffer_kb;
-  return 1024 * options.buffer_kb.value_or(std::max(usual / sharers, least_default_buffer_kb));
+  const std::size_t least =
+      options.call_graph == CallGraph::dwarf ? default_buffer_kb : least_default_buffer_kb;
+  return 1024 *
+         options.buffer_kb.value_or(std::max(usual / std::max<std::size_t>(sharers_of_a_cpu, 1), least));
+}
+
+// It is the node's state and not the request that is at fault, so other ranks may be running already.
+bool may_differ_by_node(Cause cause) {
+  return cause == Cause::permission || cause == Cause::no_descriptors || cause == Cause::counters_taken ||
+         cause == Cause::no_pmu;
 }
 
 std::uint64_t events_named(const std::vector<std::string>& lists) {
@@ -72,6 +89,7 @@ SampleCollector::SampleCollector(const Session& session, RecordOptions options, 
   RunOptions subject = run;
   if (!run.all_cpus) subject.cpus.clear();
   process_.subject = subject_of(subject);
+  process_.modes = run.kernel ? "uk" : "u";
   process_.platform = platform_of(session.machine());
   if (!run.all_cpus && run.processes.empty()) check_followable(run.command.front());
   if (!session.backend().capabilities().follows_threads)
@@ -80,7 +98,19 @@ SampleCollector::SampleCollector(const Session& session, RecordOptions options, 
 }
 
 void SampleCollector::open(Run& run) {
-  open_or_fall_back(run);
+  if (!options_.run.control.empty()) control_.emplace(options_.run.control);
+  try {
+    open_or_fall_back(run);
+  } catch (const Error& error) {
+    // A profiler's failure must not stop the job.
+    const bool is_survivable =
+        error.cause() == Cause::system || (process_.rank && may_differ_by_node(error.cause()));
+    if (!is_survivable || options_.run.command.empty() || choice_.sampled.empty()) throw;
+    sampler_.reset();
+    failure_ = error.problem();
+    if (failure_.ends_with('.')) failure_.pop_back();
+    if (!error.remedy().empty()) process_.notes.push_back(error.remedy());
+  }
   for (const std::vector<std::string>& notes : {choice_.notes, session_.backend().notes()})
     process_.notes.insert(process_.notes.end(), notes.begin(), notes.end());
 }
@@ -95,6 +125,9 @@ void SampleCollector::check_options() const {
     throw Error(Cause::bad_request, formatted("--frequency {} is out of range.", options_.rate.frequency),
                 formatted("Give a number from 1 to {}, the most that the system allows.", highest));
   }
+  if (options_.run.is_switched() && !session_.backend().capabilities().follows_threads)
+    throw Error(Cause::unsupported, "The WindowsPerf driver cannot pause its sampling.",
+                "Leave out -D and --control.");
   if (options_.call_graph == CallGraph::none) return;
   if (!session_.backend().capabilities().call_stacks)
     throw Error(Cause::unsupported, "The WindowsPerf driver gives no call stacks.", "Leave out -g.");
@@ -133,6 +166,7 @@ void SampleCollector::aim(Run& run) {
     job_.threads = {run.thread()};
     job_.starts_on_exec = true;
     run.bind(options.cpus);
+    job_.bound_cpus = options.cpus.empty() ? thread_binding() : options.cpus;
   }
 }
 
@@ -151,32 +185,50 @@ void SampleCollector::open_events(Run& run, const std::string& why_no_counters) 
   const std::size_t usual_stack_bytes = unwinds ? unwound_stack_bytes : chain_stack_bytes;
   job_ = {.plan = plan_without_turns(session_, choice_.request, options.modes()),
           .modes = options.modes(),
-          .buffer_bytes = buffer_bytes(options_, process_.rank),
           .call_graph = options_.call_graph,
-          .stack_bytes = options_.stack_bytes != 0 ? options_.stack_bytes : usual_stack_bytes};
+          .stack_bytes = options_.stack_bytes != 0 ? options_.stack_bytes : usual_stack_bytes,
+          .starts_paused = options.delay.has_value(),
+          .sharers = ranks_on_node(process_)};
   for (const Sampling& event : choice_.sampled) {
     const std::size_t position = job_.plan.operands[job_.events.size()].front();
     job_.events.push_back(
         {.event = position,
-         .rate = {.period = job_.plan.events[position].best().period, .frequency = event.rate.frequency}});
+         .rate = {.period = job_.plan.events[position].best().period, .frequency = event.rate.frequency},
+         .is_most_precise = choice_.most_precise.contains(event.name)});
   }
   aim(run);
+  const auto cpus = static_cast<std::size_t>(std::max(process_.platform.cpus, 1));
+  job_.buffer_bytes =
+      buffer_bytes(options_, job_.sharers * (job_.bound_cpus.empty() ? cpus : job_.bound_cpus.size()) / cpus);
   recorder_ = std::make_unique<Recorder>(job_, host_code_finder(run.thread()), options_.symbols);
   sampler_ = session_.backend().sample(job_, *recorder_);
   for (const int process : options.processes) recorder_->load(process);
 }
 
 std::vector<Chore> SampleCollector::start() {
-  if (sampler_->delivers_at_end()) recorder_->note_command_code();
-  sampler_->start();
+  using namespace std::chrono_literals;
+  has_sampled_ = !job_.starts_paused;
+  if (sampler_ && sampler_->delivers_at_end()) recorder_->note_command_code();
+  if (sampler_) sampler_->start();
   began_ = Run::Time::clock::now();
-  return {};
+  return {{.period = options_.run.is_switched() ? 1ms : 0ms, .action = [this] { obey_switches(); }}};
+}
+
+// Even with no sampler, since the program may be waiting for its "ack".
+void SampleCollector::obey_switches() {
+  const auto set_sampling = [this](bool is_on) {
+    has_sampled_ = has_sampled_ || is_on;
+    if (sampler_) sampler_->set_sampling(is_on);
+  };
+  const auto& delay = options_.run.delay;
+  if (delay && !has_sampled_ && Run::Time::clock::now() - began_ >= *delay) set_sampling(true);
+  if (control_) control_->obey(set_sampling);
 }
 
 Run::Time SampleCollector::work_until(Run::Time due) {
   using namespace std::chrono_literals;
   const auto now = Run::Time::clock::now;
-  if (stopped_) return due;
+  if (stopped_ || !sampler_) return due;
   // Short enough that signals are passed on soon.
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(std::min(due, now() + 100ms) - now());
   if (!sampler_->collect(std::max(left, 0ms))) stopped_ = now();
@@ -192,13 +244,59 @@ void SampleCollector::finish() {
     process_.notes.emplace_back(
         "Sampling ended before the command did, as happens when it runs a set-user-ID program.");
   }
-  const Recording recording = recorder_->finish(sampler_->finish());
-  sampler_.reset();
-  recorder_.reset();
-  process_.notes.insert(process_.notes.end(), recording.notes.begin(), recording.notes.end());
   process_.sampled = std::move(choice_.sampled);
-  name_samples(recording, options_.symbols, dataset_, static_cast<Id>(dataset_.processes.size() - 1));
+  if (!has_sampled_ && failure_.empty()) failure_ = "sampling had not been switched on";
+  if (failure_.empty()) {
+    const SamplingSummary summary = sampler_->finish();
+    const Recording recording = recorder_->finish(summary);
+    sampler_.reset();
+    recorder_.reset();
+    process_.notes.insert(process_.notes.end(), recording.notes.begin(), recording.notes.end());
+    const auto process = static_cast<Id>(dataset_.processes.size() - 1);
+    name_samples(recording, options_.symbols, dataset_, process);
+    add_unsampled_time(recording, summary, process);
+  } else {
+    for (Sampling& event : process_.sampled) event.not_measured = failure_;
+  }
   process_.sampled.insert(process_.sampled.end(), choice_.refused.begin(), choice_.refused.end());
+}
+
+// A clock counts both modes even where it samples only one. What its samples do not stand for becomes a row
+// with no samples, so that shares are of all the CPU time.
+void SampleCollector::add_unsampled_time(const Recording& recording, const SamplingSummary& summary,
+                                         Id process) {
+  // Less may be no more than the part of a period with which each thread ends on each CPU.
+  constexpr double least_periods = 20;
+  constexpr double least_share = 0.01;
+  for (std::size_t index = 0; index < summary.counts.size() && !job_.threads.empty(); ++index) {
+    const Encoding& encoding = job_.plan.events[job_.events[index].event].best();
+    const SampleLosses& losses = summary.losses[index];
+    const Modes modes = encoding.modes != 0 ? encoding.modes : job_.modes;
+    if (!is_clock(encoding) || (modes & kernel_mode) != 0 || losses.throttles > 0) continue;
+    double sampled = 0;
+    for (const auto& [address, hits] : recording.events[index].hits) sampled += hits.weight;
+    const auto period = static_cast<double>(encoding.period);
+    const double due = sampled + static_cast<double>(losses.lost) * period;
+    double rest = static_cast<double>(summary.counts[index]) - due;
+    // The clock also runs while a hypervisor has the CPU.
+    if (process_.system_seconds) rest = std::min(rest, *process_.system_seconds * 1e9);
+    if (rest < least_periods * period || rest < least_share * due) continue;
+    // As the samples that remain stand to those that were due.
+    const double weight = std::round(due > 0 ? rest * sampled / due : rest);
+    const std::string& name = process_.sampled[index].name;
+    const Id function =
+        dataset_.context_of(root_context, {Frame::Kind::function, unsampled_function, kernel_module});
+    std::vector<Id> contexts{dataset_.context_of(function, {Frame::Kind::line})};
+    if (job_.call_graph != CallGraph::none)
+      contexts.push_back(
+          dataset_.context_of(root_context, {Frame::Kind::call, unsampled_function, kernel_module}));
+    for (const Id context : contexts) {
+      dataset_.rows.push_back({.location = dataset_.locations.id_of({.process = process}),
+                               .context = context,
+                               .cells = {{dataset_.measures.id_of({Role::samples, {.name = name}}), 0},
+                                         {dataset_.measures.id_of({Role::weight, {.name = name}}), weight}}});
+    }
+  }
 }
 
 }  // namespace countwise

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/choice.hpp"
+#include "collect/control.hpp"
 #include "count/session.hpp"
 #include "run/run_loop.hpp"
 #include "symbols/recorder.hpp"
@@ -9,7 +10,7 @@
 namespace countwise {
 
 struct RecordOptions {
-  RunOptions run;  // its command, processes, CPUs, modes and timeout
+  RunOptions run;  // its command, processes, CPUs, modes, timeout, delay and control
   std::vector<std::string> events;
   SampleRate rate;  // for events with no period; unset for the default
   std::optional<std::size_t> buffer_kb;
@@ -39,6 +40,8 @@ class SampleCollector final : public Collector {
   void open_or_fall_back(Run& run);
   void open_events(Run& run, const std::string& why_no_counters);
   void aim(Run& run);
+  void obey_switches();
+  void add_unsampled_time(const Recording& recording, const SamplingSummary& summary, Id process);
 
   const Session& session_;
   RecordOptions options_;
@@ -48,6 +51,9 @@ class SampleCollector final : public Collector {
   SamplingJob job_;
   std::unique_ptr<Recorder> recorder_;
   std::unique_ptr<Sampler> sampler_;
+  std::optional<ControlChannel> control_;
+  std::string failure_;      // why nothing is sampled, as a clause
+  bool has_sampled_ = true;  // false while -D has kept it paused
   Run::Time began_;
   std::optional<Run::Time> stopped_;  // when the sampler had no more to give
 };

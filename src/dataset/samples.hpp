@@ -26,6 +26,8 @@ inline constexpr const char* unknown_module = "[unknown]";
 inline constexpr const char* signal_module = "[signal]";
 inline constexpr const char* replaced_module = "[replaced code]";
 inline constexpr const char* outside_module = "[outside the program]";
+// Of the kernel: a clock's time there, if only user mode was sampled. It has a weight, and no samples.
+inline constexpr const char* unsampled_function = "[not sampled]";
 // The outermost frame of every stack that could not be followed to its root.
 inline constexpr const char* cut_stack_module = "[stack cut]";
 // The outermost frame of samples that were taken with no stacks, in a merge with others that have them.

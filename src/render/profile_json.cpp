@@ -40,6 +40,7 @@ Json event_json(const EventProfile& event, bool is_merged) {
   put_sampling(object, event);
   if (!is_measured) object["coverage"] = 0;
   if (event.status() != Status::exact) object["reason"] = event.reason();
+  if (event.share_left_out()) object["unsampled_kernel_seconds"] = event.kernel_seconds;
   if (is_merged) object["ranks"] = event.members;
   Json functions = Json::array();
   for (const NamedFunction* const entry : event.hottest_first())
@@ -62,7 +63,8 @@ Json calls_json(const EventProfile& event) {
   Json nodes = Json::array();
   for (const CallTree::Node& node : std::span(event.calls.nodes()).subspan(1)) {
     nodes.push_back(Json::array({node.parent, node.function}));
-    if (node.self.samples > 0) nodes.back().insert(nodes.back().end(), {node.self.samples, node.self.weight});
+    if (node.self.samples > 0 || node.self.weight > 0)
+      nodes.back().insert(nodes.back().end(), {node.self.samples, node.self.weight});
   }
   return {{"event", event.name},
           {"cut", event.calls.hits_through(cut_stack_module).samples},

@@ -38,6 +38,22 @@ Table with_lines(const Table& functions, const Ranking& ranking, double least_sh
   return table;
 }
 
+Table inclusive_callers(const EventProfile& event, const ReportView& view) {
+  const std::vector<CallTree::FunctionHits> hits = event.calls.function_hits();
+  const double least_share = view.least_share.value_or(usual_least_share);
+  const std::size_t top = view.top.value_or(functions_on_a_screen);
+  Table table = call_table(event, {});
+  std::size_t shown = 0;
+  for (const std::size_t function : event.hottest_in_stacks(hits)) {
+    const double share = hits[function].inclusive.share_of(event.total);
+    if (share == 0 || share < least_share || (top > 0 && ++shown > top)) continue;
+    const CallTree tree = event.calls.callers_of(function);
+    std::ranges::move(call_table(event, call_rows(tree, least_share / share)).rows,
+                      std::back_inserter(table.rows));
+  }
+  return table;
+}
+
 // With no view chosen, the nearest callers of the hottest functions.
 std::string call_views(const EventProfile& event, const ReportView& view, const Screen& screen) {
   constexpr double hot_share = 0.03;
@@ -47,7 +63,10 @@ std::string call_views(const EventProfile& event, const ReportView& view, const 
   const auto add = [&](const char* title, const Table& table) {
     text += '\n' + styled(title, Style::heading, screen) + '\n' + table_text(table, screen);
   };
-  if (!event.calls.empty() && (view.callers || !is_chosen)) {
+  const bool is_inclusive = view.order == ProfileOrder::inclusive || !view.selection.functions.empty();
+  if (!event.calls.empty() && view.callers && is_inclusive) {
+    add("Callers, with the time below each function", inclusive_callers(event, view));
+  } else if (!event.calls.empty() && (view.callers || !is_chosen)) {
     const CallTree tree = event.calls.without_recursion(true);
     add("Callers",
         call_table(event,
@@ -58,7 +77,7 @@ std::string call_views(const EventProfile& event, const ReportView& view, const 
     const CallTree tree = event.calls.without_recursion(false);
     add("Callees", call_table(event, call_rows(tree, view.least_share.value_or(usual_least_share))));
   }
-  if ((view.callers || view.callees) && event.calls.empty())
+  if ((view.callers || view.callees || view.order == ProfileOrder::inclusive) && event.calls.empty())
     text += "\nThere are no call stacks: take them with \"countwise record -g\".\n";
   if (view.threads && event.threads.empty()) text += "\nThe samples are not divided between threads.\n";
   if (view.threads && !event.threads.empty())
@@ -108,6 +127,12 @@ std::string profile_text(const Report& report, const Screen& screen) {
       table = with_lines(table, ranking, view.least_share.value_or(usual_least_share));
     } else if (!event.calls.empty()) {
       table = inclusive_table(event, top, is_merged);
+    }
+    if (event.share_left_out()) {
+      std::vector<TableCell>& row = table.rows.emplace_back(table.columns.size());
+      row[row.size() - 2] = kernel_module;
+      row.back() = formatted("{} {:.3g} s of {:.3g} s of CPU time", unsampled_function, event.kernel_seconds,
+                             event.user_seconds + event.kernel_seconds);
     }
     text += table_text(table, screen) + call_views(event, view, screen);
   }

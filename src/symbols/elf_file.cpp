@@ -1,5 +1,6 @@
 #include "symbols/elf_file.hpp"
 
+#include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -41,7 +42,11 @@ ElfFile::ElfFile(const Module& module, const SymbolOptions& options)
   // Or elfutils would ask a server for each library, from every rank. The command has its environment by now.
   unsetenv("DEBUGINFOD_URLS");
   const char* const path = module.path.c_str();
-  module_ = dwfl_report_elf(session_.get(), path, path, module.is_file() ? -1 : copy_of_vdso(), 0, true);
+  const int descriptor =
+      module.is_file() ? open(module.file().c_str(), O_RDONLY | O_CLOEXEC) : copy_of_vdso();
+  if (descriptor < 0) return;
+  module_ = dwfl_report_elf(session_.get(), path, path, descriptor, 0, true);
+  if (module_ == nullptr) close(descriptor);
   elf_ = dwfl_module_getelf(module_, &bias_);
   if (elf_ == nullptr) return;
   dwfl_report_end(session_.get(), nullptr, nullptr);

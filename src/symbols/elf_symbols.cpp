@@ -1,6 +1,9 @@
 #include "symbols/elf_symbols.hpp"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -9,6 +12,7 @@
 
 #include "core/format.hpp"
 #include "symbols/elf_file.hpp"
+#include "symbols/inlined_names.hpp"
 
 namespace countwise {
 namespace {
@@ -124,50 +128,52 @@ void for_each_spot_in(Dwarf_Die& entry, std::uint64_t shift, std::vector<Spot>& 
   }
 }
 
-std::string name_in(Dwarf_Die& entry, bool in_fortran) {
-  Dwarf_Attribute attribute;
-  for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
-    if (const char* const text = dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute)))
-      return source_name(text, in_fortran && name != DW_AT_name);
-  }
-  return "[inlined]";
-}
-
-void find_inlined(Dwarf_Die& scope, std::uint64_t shift, std::vector<Spot>& spots,
+void find_inlined(Dwarf_Die& scope, std::uint64_t shift, InlinedNames& names, std::vector<Spot>& spots,
                   std::vector<CodeLocation>& locations) {
   Dwarf_Die entry;
   for (int status = dwarf_child(&scope, &entry); status == 0; status = dwarf_siblingof(&entry, &entry)) {
     const int tag = dwarf_tag(&entry);
     bool may_hold_more = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
-                         tag == DW_TAG_module || tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
+                         tag == DW_TAG_module || tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+                         tag == DW_TAG_union_type;
     if (tag == DW_TAG_inlined_subroutine) {
       for_each_spot_in(entry, shift, spots, [&](const Spot& spot) {
-        locations[spot.position].inlined.push_back(name_in(entry, spot.is_fortran));
+        locations[spot.position].inlined.push_back(names.of(entry, spot.is_fortran));
         may_hold_more = true;
       });
     }
-    if (may_hold_more) find_inlined(entry, shift, spots, locations);
+    if (may_hold_more) find_inlined(entry, shift, names, spots, locations);
   }
 }
 
-// Unit by unit, since elfutils' own search needs .debug_aranges, which clang leaves out.
-void find_lines(const ElfFile& file, bool finds_inlined, std::vector<Spot>& spots,
+// Unit by unit, since elfutils' own search needs .debug_aranges, which clang leaves out. False if
+// a unit with spots has its entries in a file of -gsplit-dwarf that is missing.
+bool find_lines(const ElfFile& file, bool finds_inlined, std::vector<Spot>& spots,
                 std::vector<CodeLocation>& locations) {
   Dwarf_Addr debug_bias = 0;
   Dwarf* const dwarf = dwfl_module_getdwarf(file.module(), &debug_bias);
   const std::uint64_t shift = file.bias() - debug_bias;
   Dwarf_Die unit;
+  Dwarf_Die split;
+  std::uint8_t type = 0;
+  InlinedNames names;
+  bool is_whole = true;
   for (Dwarf_CU* cursor = nullptr;
-       dwarf != nullptr && dwarf_get_units(dwarf, cursor, &cursor, nullptr, nullptr, &unit, nullptr) == 0;) {
+       dwarf != nullptr && dwarf_get_units(dwarf, cursor, &cursor, nullptr, &type, &unit, &split) == 0;) {
+    const bool is_split = type == DW_UT_skeleton;
+    Dwarf_Die& entries = is_split && split.addr != nullptr ? split : unit;
     bool has_spots = false;
     for_each_spot_in(unit, shift, spots, [&](Spot& spot) {
-      spot.is_fortran = is_fortran(unit);
+      spot.is_fortran = is_fortran(entries);
       locations[spot.position].line = line_at(unit, spot.address + shift);
       locations[spot.position].inlined.clear();
       has_spots = true;
     });
-    if (has_spots && finds_inlined) find_inlined(unit, shift, spots, locations);
+    if (!has_spots || !finds_inlined) continue;
+    is_whole = is_whole && (!is_split || split.addr != nullptr);
+    find_inlined(entries, shift, names, spots, locations);
   }
+  return is_whole;
 }
 
 void find_functions(const ElfFile& file, const std::vector<Symbol>& symbols, const std::vector<Spot>& spots,
@@ -209,9 +215,29 @@ std::vector<CodeLocation> locate_in_elf(const Module& module, std::span<const st
     return locations;
   }
   std::vector<Spot> spots = spots_of(file, offsets);
-  find_lines(file, options.finds_inlined, spots, locations);
+  if (!find_lines(file, options.finds_inlined, spots, locations)) {
+    notes.push_back(
+        formatted("{} was built with -gsplit-dwarf, and some of its .dwo files are missing, so functions "
+                  "that were inlined "
+                  "there are shown as their callers.",
+                  module.path));
+  }
   find_functions(file, functions_of(file.module(), file.bias()), spots, locations);
   return locations;
+}
+
+bool may_have_build_id(const std::string& path, std::string_view build_id) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  elf_version(EV_CURRENT);
+  Elf* const elf = elf_begin(descriptor, ELF_C_READ, nullptr);
+  const void* bytes = nullptr;
+  const ssize_t length = elf == nullptr ? 0 : dwelf_elf_gnu_build_id(elf, &bytes);
+  const bool is_same = length > 0 && build_id == std::string_view(static_cast<const char*>(bytes),
+                                                                  static_cast<std::size_t>(length));
+  elf_end(elf);
+  close(descriptor);
+  return is_same;
 }
 
 }  // namespace countwise

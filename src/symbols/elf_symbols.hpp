@@ -8,5 +8,7 @@ namespace countwise {
 // elf_symbols_absent.cpp.
 std::vector<CodeLocation> locate_in_elf(const Module& module, std::span<const std::uint64_t> offsets,
                                         const SymbolOptions& options, std::vector<std::string>& notes);
+// False if the file has another, or none. Without elfutils no names are given, so any file will do.
+bool may_have_build_id(const std::string& path, std::string_view build_id);
 
 }  // namespace countwise

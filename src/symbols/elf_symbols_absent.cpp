@@ -16,4 +16,8 @@ std::vector<CodeLocation> locate_in_elf(const Module& /*module*/, std::span<cons
   return locations;
 }
 
+bool may_have_build_id(const std::string& /*path*/, std::string_view /*build_id*/) {
+  return true;
+}
+
 }  // namespace countwise

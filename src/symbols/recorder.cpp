@@ -29,7 +29,7 @@ Recorder::Process& Recorder::process_called(int process) {
   const auto [entry, is_new] = processes_.try_emplace(process);
   if (!is_new || process == Sample::no_process) return entry->second;
   const LoadedCode code = find_code_(process, 0);
-  for (const CodeMapping& mapping : code.mappings) map(entry->second, mapping);
+  for (const CodeMapping& mapping : code.mappings) map(process, entry->second, mapping);
   for (const auto& [thread, name] : code.threads) named(thread, name);
   entry->second.threads = std::max(1, static_cast<int>(code.threads.size()));
   return entry->second;
@@ -48,20 +48,19 @@ const ThreadLabel& Recorder::label_of(int thread) {
   return known.label.emplace(static_cast<int>(known.number), known.name.empty() ? "thread" : known.name);
 }
 
-// A file that was written after it was mapped is no longer the one that ran.
-void Recorder::map(Process& process, const CodeMapping& mapping) {
-  const Module* const module = is_anonymous(mapping.path)
-                                   ? anonymous_
-                                   : recording_.module(mapping.path, file_version(mapping.path, mapping.age));
+void Recorder::map(int number, Process& process, const CodeMapping& mapping) {
+  if (is_anonymous(mapping.path))
+    return process.space.map(mapping.start, mapping.bytes, {anonymous_, mapping.start});
+  const Module* const module = finder_.file_of(number, mapping);
   process.space.map(mapping.start, mapping.bytes, {module, module->is_file() ? mapping.offset : 0});
 }
 
 void Recorder::mapped(int process, const CodeMapping& mapping) {
-  map(process_called(process), mapping);
+  map(process, process_called(process), mapping);
 }
 
 void Recorder::executed(int process) {
-  processes_[process] = Process();
+  processes_[process] = {.started = began_};
 }
 
 void Recorder::started(int process, int thread, int parent, int parent_thread) {
@@ -72,7 +71,7 @@ void Recorder::started(int process, int thread, int parent, int parent_thread) {
     ++process_called(process).threads;
   } else {
     AddressSpace space = process_called(parent).space;
-    processes_[process] = {.space = std::move(space)};
+    processes_[process] = {.space = std::move(space), .started = began_};
   }
 }
 
@@ -97,7 +96,7 @@ void Recorder::note_command_code() {
     const bool is_known = earlier.size() == 1 && first.module != nullptr &&
                           first.module->path == mapping.path && first.offset == mapping.offset;
     if (earlier.empty()) {
-      map(command, mapping);
+      map(Sample::no_process, command, mapping);
     } else if (is_known) {
       command.space.map(mapping.start, mapping.bytes, first);  // it may have grown
     } else {
@@ -129,23 +128,30 @@ Address Recorder::place_on_core(const Sample& sample) {
     if (++misses_ % remembered_misses == 0) pages_tried_.clear();
     if (pages_tried_.insert(sample.address / page_bytes).second) {
       for (const CodeMapping& mapping : find_code_(Sample::no_process, sample.address).mappings)
-        map(command, mapping);
+        map(Sample::no_process, command, mapping);
     }
   }
   const Address found = command.space.find(sample.address);
   return found.module != nullptr ? found : Address{recording_.module(outside_module), 0};
 }
 
+// The same address is other code in each process.
+void Recorder::claim_made_code(Address& address, int number, Process& process) {
+  if (address.module != anonymous_) return;
+  if (process.made_code == nullptr) process.made_code = finder_.made_by(number, process.started);
+  address.module = process.made_code;
+}
+
 // Power10 sometimes mistakes user mode for kernel mode and the reverse, so between those the address decides.
 Address Recorder::place(const Sample& sample, const Process& process) const {
   if (sample.mode == Sample::Mode::other) return {unknown_, 0};
   const Address address = process.space.find(sample.address);
-  if (address.module != nullptr) return address.module == anonymous_ ? Address{anonymous_, 0} : address;
+  if (address.module != nullptr) return address;
   const bool is_in_kernel = sample.mode == Sample::Mode::kernel || sample.address >= first_kernel_address;
   return is_in_kernel ? Address{kernel_, sample.address} : Address{unknown_, 0};
 }
 
-Stacks::Stack Recorder::stack_of(const Sample& sample, const Process& process, const Address& place) {
+Stacks::Stack Recorder::stack_of(const Sample& sample, Process& process, const Address& place) {
   Stacks::Stack stack;
   for (const std::uint64_t address : sample.kernel_chain)
     stack.frames.push_back({kernel_, stack.frames.empty() ? address : address - 1});
@@ -155,9 +161,7 @@ Stacks::Stack Recorder::stack_of(const Sample& sample, const Process& process, c
     stack.end = call_graph_ == CallGraph::dwarf ? unwinder_.unwind(sample, process.space, stack.frames)
                                                 : unwinder_.follow_chain(sample, process.space, stack.frames);
   }
-  for (Address& frame : stack.frames) {
-    if (frame.module == anonymous_) frame.offset = 0;
-  }
+  for (Address& frame : stack.frames) claim_made_code(frame, sample.process, process);
   if (stack.frames.empty()) return {.frames = {place}, .end = StackEnd::cut};
   return stack;
 }
@@ -170,8 +174,9 @@ void Recorder::sampled(const Sample& sample) {
     event.hits[place_on_core(sample)] += hit;
     return;
   }
-  const Process& process = process_called(sample.process);
-  const Address address = place(sample, process);
+  Process& process = process_called(sample.process);
+  Address address = place(sample, process);
+  claim_made_code(address, sample.process, process);
   event.hits[address] += hit;
   ThreadRecording& thread = event.threads[label_of(sample.thread)];
   thread.hits[address] += hit;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "symbols/loaded_code.hpp"
+#include "symbols/module_finder.hpp"
 #include "symbols/unwinder.hpp"
 
 namespace countwise {
@@ -30,6 +31,8 @@ class Recorder final : public SampleSink {
   struct Process {
     AddressSpace space{};
     int threads = 1;
+    std::filesystem::file_time_type started = std::filesystem::file_time_type::min();  // or earlier
+    const Module* made_code = nullptr;  // once it has a sample there
   };
   struct Thread {
     std::string name{};
@@ -40,15 +43,20 @@ class Recorder final : public SampleSink {
   Process& process_called(int process);
   Thread& thread_called(int thread);
   const ThreadLabel& label_of(int thread);
-  void map(Process& process, const CodeMapping& mapping);
+  void map(int number, Process& process, const CodeMapping& mapping);
   void add_flaws_of_late_samples(EventRecording& event);
   Address place_on_core(const Sample& sample);
+  void claim_made_code(Address& address, int number, Process& process);
   Address place(const Sample& sample, const Process& process) const;
-  Stacks::Stack stack_of(const Sample& sample, const Process& process, const Address& place);
+  Stacks::Stack stack_of(const Sample& sample, Process& process, const Address& place);
 
   CodeFinder find_code_;
   CallGraph call_graph_;
   Recording recording_;
+  ModuleFinder finder_{recording_};
+  // File times are coarse, and may be a little behind the clock.
+  const std::filesystem::file_time_type began_ =
+      std::filesystem::file_time_type::clock::now() - std::chrono::milliseconds(20);
   Unwinder unwinder_;
   const Module* kernel_;
   const Module* anonymous_;

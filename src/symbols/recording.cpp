@@ -21,7 +21,7 @@ std::string file_version(const std::string& path, std::uint64_t nanoseconds) {
 }
 
 bool Module::is_readable() const {
-  return is_file() ? !version.empty() && version == file_version(path) : path == "[vdso]";
+  return is_file() ? !version.empty() && version == file_version(file()) : path == "[vdso]";
 }
 
 Stacks::Id Stacks::add(const Stack& stack) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
+#include <memory>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include "backend/sampling.hpp"
@@ -16,12 +19,16 @@ inline constexpr std::uint64_t first_kernel_address = std::uint64_t{1} << 63;
 struct Module {
   std::string path;
   std::string version;  // file_version() when it was loaded
+  // Where to read it, if not at `path`. For code in no file, the map of its names that its maker may write.
+  std::string source{};
+  std::filesystem::file_time_type not_before = std::filesystem::file_time_type::min();  // of that map
 
+  const std::string& file() const { return source.empty() ? path : source; }
   bool is_file() const { return !path.starts_with('['); }
   // Whether it can be opened, and is still the code that ran.
   bool is_readable() const;
   bool operator<(const Module& other) const {
-    return path != other.path ? path < other.path : version < other.version;
+    return std::tie(path, version, source) < std::tie(other.path, other.version, other.source);
   }
 };
 
@@ -109,8 +116,9 @@ struct Recording {
   Recording(Recording&&) = default;
 
   const Module* module(std::string path, std::string version = {}) {
-    return &*modules.insert({std::move(path), std::move(version)}).first;
+    return module(Module{std::move(path), std::move(version)});
   }
+  const Module* module(Module found) { return &*modules.insert(std::move(found)).first; }
 
   // Keeps the stacks within `most_stacks`, by folding the rare ones into the common paths that they begin
   // with.
@@ -118,6 +126,7 @@ struct Recording {
 
   std::size_t most_stacks = 100'000;  // counting each frame that stacks have in common once
   std::set<Module> modules;
+  std::vector<std::shared_ptr<void>> held_files;  // that are open, so that a module's source stays readable
   Stacks stacks;
   std::vector<EventRecording> events;
   std::vector<std::string> notes;  // whole sentences

@@ -11,6 +11,7 @@
 #include "core/format.hpp"
 #include "core/paths.hpp"
 #include "core/text.hpp"
+#include "symbols/rust_names.hpp"
 
 namespace countwise {
 namespace {
@@ -99,7 +100,9 @@ Locations locate_all(const Recording& recording, const SymbolOptions& options,
     }
   }
   if (!changed.empty())
-    notes.push_back(some_files("Changed or removed during the run, so its functions have no names", changed));
+    notes.push_back(some_files(
+        "Changed or removed during the run, or out of reach in a container, so its functions have no names",
+        changed));
   if (!stripped.empty()) {
     notes.push_back(some_files("Stripped, so some functions go by their address", stripped) +
                     " Install the debug files, or give --debug-dir.");
@@ -131,7 +134,7 @@ SourceTexts sampled_lines(const Recording& recording, const Locations& locations
       line = trimmed(lines[static_cast<std::size_t>(number) - 1]).substr(0, longest_source_line);
       std::ranges::replace(line, '\t', ' ');
     }
-    if (is_newer(file, module_of[file]->path)) edited.insert(file);
+    if (is_newer(file, module_of[file]->file())) edited.insert(file);
   }
   if (!edited.empty())
     notes.push_back(some_files("Newer than the program, so its lines may have moved", edited));
@@ -173,6 +176,7 @@ Id stack_context(const Stacks::Stack& stack, const Locations& locations, Dataset
 
 std::string source_name(std::string_view symbol, bool is_fortran) {
   symbol = symbol.substr(0, symbol.find('@', 1));
+  if (std::optional<std::string> name = rust_name(symbol)) return std::move(*name);
   if (symbol.starts_with("_Z")) {
     const std::unique_ptr<char, void (*)(void*)> name(
         abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr), std::free);

@@ -28,8 +28,8 @@ struct CodeLocation {
 std::vector<CodeLocation> locate(const Module& module, std::span<const std::uint64_t> offsets,
                                  const SymbolOptions& options, std::vector<std::string>& notes);
 
-// A symbol as its C++ or Fortran source spells it. Only the debug information can tell `is_fortran`, without
-// which a final underscore stays.
+// A symbol as its C++, Fortran or Rust source spells it. Only the debug information can tell `is_fortran`,
+// without which a final underscore stays.
 std::string source_name(std::string_view symbol, bool is_fortran);
 
 // Adds the samples to a dataset, by thread, line and stack. The first events that its process has `sampled`

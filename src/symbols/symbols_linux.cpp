@@ -4,6 +4,7 @@
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "symbols/elf_symbols.hpp"
+#include "symbols/perf_map.hpp"
 
 namespace countwise {
 namespace {
@@ -39,6 +40,7 @@ std::vector<CodeLocation> locate_in_kernel(std::span<const std::uint64_t> addres
 std::vector<CodeLocation> locate(const Module& module, std::span<const std::uint64_t> offsets,
                                  const SymbolOptions& options, std::vector<std::string>& notes) {
   if (module.path == kernel_module) return locate_in_kernel(offsets, notes);
+  if (module.path == anonymous_module) return locate_in_perf_map(module, offsets);
   if (module.is_file() || module.path == "[vdso]") return locate_in_elf(module, offsets, options, notes);
   return std::vector<CodeLocation>(offsets.size());
 }

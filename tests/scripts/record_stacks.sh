@@ -66,7 +66,6 @@ if [ "$(id -u)" = 0 ]; then
   check "-a finds it too" between "$(share 'main;take_turns;often;leaf')" 80 97
 fi
 kill $running
-check "-k takes no clock" contains "$(countwise record -k 1 true 2>&1)" "takes no clock"
 check "a method must be known" exits_with 2 countwise record --call-graph lbr true
 countwise record -o flat.json true 2>errors
 check "--folded needs stacks" contains "$(countwise report --folded flat.json 2>&1)" "record -g"

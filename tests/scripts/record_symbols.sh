@@ -60,6 +60,77 @@ sample sh -c 'cp pie twice; ./twice 50; cp old twice; ./twice $0'
 check "a program that was rebuilt does not lend its names to the old one" between "$(percent_in p.csv cpu-clock '')" 5 25
 check "and the profile says so" contains "$(cat p.csv.notes)" "Changed or removed during the run"
 
+# The path names another program by the time that the samples are read.
+sed 's/heavy/wrong/g' "$hot_spots_source" | gcc -O2 -g -pthread -x c - -o other
+build -Wl,--build-id=none -o no_id
+for program in pie no_id; do
+  cp $program swapped && cp -p other next && touch -d '1 hour ago' next
+  sample sh -c './swapped $0 & while [ "$(readlink /proc/$!/exe)" != "$PWD/swapped" ]; do :; done; mv next swapped; wait'
+  check "$program is replaced as it starts, and does not get the other's names" lacks "$(cat p.csv)" wrong
+  if unshare --user --map-root-user --mount true 2>/dev/null; then
+    cp -p other inside
+    sample unshare --user --map-root-user --mount sh -c "mount --bind $program inside && exec ./inside \$((2 * \$0))"
+    check "$program keeps its own names in a mount namespace" has_shares p.csv cpu-clock
+  else
+    skip "$program in a mount namespace" "no user namespaces"
+  fi
+done
+
+cat >lambdas.cpp <<'END'
+#include <cstdlib>
+volatile unsigned long sink = 3;
+template <typename Body> [[gnu::always_inline]] inline void each(long steps, Body body) {
+  unsigned long value = sink;
+  body(steps, value);
+  sink = value;
+}
+[[gnu::noipa]] void solve(long steps) {
+  each(3 * steps, [](long left, unsigned long& value) { while (left-- > 0) value = value * value + 1; });
+  each(steps, [](long left, unsigned long& value) { while (left-- > 0) value = value * value + 3; });
+}
+int main(int, char** argv) {
+  for (long turn = 0; turn < 2 * std::atol(argv[1]); ++turn) solve(100000 + turn * 7919 % 50000);
+}
+END
+has_both_lambdas() {
+  countwise record -g -F 4000 -e cpu-clock --csv -o p.csv ./lambdas 400 2>p.csv.notes &&
+    has_shares p.csv cpu-clock 'solve(long)::{lambda#1}::operator()' 'solve(long)::{lambda#2}::operator()'
+}
+for flags in -g '-gdwarf-4 -gsplit-dwarf' '-g -gsplit-dwarf'; do
+  # shellcheck disable=SC2086 # It is several words.
+  g++ -O2 -falign-loops=64 $flags lambdas.cpp -o lambdas
+  check "with $flags, two inlined lambdas each have their share and their function" has_both_lambdas
+done
+rm lambdas*.dwo
+check "a missing .dwo file is named as the cause" contains "$(countwise record -g ./lambdas 50 2>&1)" ".dwo files are missing"
+
+cat >jit.c <<'END'
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+typedef long Spin(long, long);
+__attribute__((noipa)) long spin(long steps, long value) { while (steps-- > 0) value = value * value + 1; return value; }
+int main(void) {
+  char* code = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (int copy = 0; copy < 2; ++copy) memcpy(code + 256 * copy, spin, 128);
+  __builtin___clear_cache(code, code + 4096);
+  for (long turn = 0; turn < 800; ++turn) {
+    ((Spin*)code)(3 * (100000 + turn * 7919 % 50000), 3);
+    ((Spin*)(code + 256))(100000 + turn * 7919 % 50000, 3);
+  }
+  char path[64];
+  sprintf(path, "/tmp/perf-%d.map", getpid());
+  fprintf(fopen(path, "w"), "%lx 80 py::heavy:/a b.py\n%p 0x80 JS:*light\n", (long)code, code + 256);
+  puts(path);
+}
+END
+gcc -O2 -fwrapv jit.c -o jit
+rm "$(sample ./jit)"
+check "code that a program makes has the names of its perf map" has_shares p.csv cpu-clock 'py::heavy:/a b.py' 'JS:*light'
+rm "$(sample sh -c 'map=$(./jit); touch -d "1 hour ago" $map; echo $map')"
+check "but not those of an older process's map" lacks "$(cat p.csv)" heavy
+
 cat >names.cpp <<'END'
 #include <cstdlib>
 volatile unsigned long sink = 3;

@@ -24,17 +24,25 @@ void set_config3(Opening& opening, std::uint64_t value) {
   opening.attributes.size = std::max<std::uint32_t>(opening.attributes.size, size);
 }
 
-}  // namespace
-
-void set_remove_on_exec(perf_event_attr& attributes) {
-  // The flags are bit fields in the word after read_format, so their order follows that of the bytes.
-  constexpr int flag = std::endian::native == std::endian::little ? 36 : 63 - 36;
+// The flags are bit fields in the word after read_format, so their order follows that of the bytes.
+void set_newer_flag(perf_event_attr& attributes, int position) {
+  const int flag = std::endian::native == std::endian::little ? position : 63 - position;
   char* const word = reinterpret_cast<char*>(&attributes) + offsetof(perf_event_attr, read_format) +
                      sizeof attributes.read_format;
   std::uint64_t flags = 0;
   std::memcpy(&flags, word, sizeof flags);
   flags |= std::uint64_t{1} << flag;
   std::memcpy(word, &flags, sizeof flags);
+}
+
+}  // namespace
+
+void set_build_id(perf_event_attr& attributes) {
+  set_newer_flag(attributes, 34);
+}
+
+void set_remove_on_exec(perf_event_attr& attributes) {
+  set_newer_flag(attributes, 36);
 }
 
 Opening opening_for(const Encoding& encoding, const Target& target, const Machine& machine) {

@@ -23,6 +23,8 @@ Opening opening_for(const Encoding& encoding, const Target& target, const Machin
 
 // Sets remove_on_exec, which Linux and its headers have from 5.13 on.
 void set_remove_on_exec(perf_event_attr& attributes);
+// Likewise build_id, from Linux 5.12.
+void set_build_id(perf_event_attr& attributes);
 
 // Whether a PMU that only some CPUs have is missing from the one that `target` names.
 bool is_absent(const Group& group, const Target& target, const Machine& machine);

@@ -9,6 +9,7 @@
 #include "backend/perf/perf_backend.hpp"
 #include "backend/perf/records.hpp"
 #include "backend/perf/ring.hpp"
+#include "backend/perf/ring_plan.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "machine/topology.hpp"
@@ -16,9 +17,9 @@
 namespace countwise::perf {
 namespace {
 
-// Room for the mappings of a hundred libraries.
-constexpr std::size_t least_tracking_bytes = std::size_t{16} << 10;
-constexpr std::size_t most_tracking_bytes = std::size_t{128} << 10;
+// Of a sample's registers and its chain.
+constexpr std::size_t sample_overhead = 1400;
+constexpr std::size_t least_stack_bytes = 2048;
 // PERF_FORMAT_LOST, which headers before Linux 6.0 lack.
 constexpr std::uint64_t format_lost = 1 << 4;
 // Linux stamps each CPU's times separately, so their sum is a little off.
@@ -46,28 +47,18 @@ class PerfSampler final : public Sampler {
  public:
   PerfSampler(Kernel& kernel, const Machine& machine, const SamplingJob& job, SampleSink& sink)
       : kernel_(kernel), machine_(machine), job_(job), reader_(sink) {
-    for (const Cpu& cpu : cpus_of(machine)) {
-      const bool is_sampled = !job.threads.empty() || std::ranges::count(job.cpus, cpu.number) > 0;
-      for (const int thread : job.threads.empty() ? std::vector{Target::every_thread} : job.threads) {
-        const Target target{.thread = thread,
-                            .cpu = cpu.number,
-                            .inherit = thread != Target::every_thread,
-                            .modes = job.modes};
-        // A process may load its code on a CPU that is not sampled.
-        open_tracker(target);
-        for (const Group& group : job.plan.groups) {
-          const int only_cpu = group.leader().cpu;
-          if (is_sampled && (only_cpu < 0 || only_cpu == cpu.number) && !is_absent(group, target, machine))
-            open_group(group, target);
-        }
-      }
-    }
-    std::erase_if(owners_, [](const auto& entry) { return entry.second.descriptors.empty(); });
-    map_rings();
+    for (const Cpu& cpu : cpus_of(machine)) cpus_.push_back(cpu.number);
+    set_up();
   }
 
   void start() override {
-    if (!job_.starts_on_exec) control_all(PERF_EVENT_IOC_ENABLE);
+    if (job_.starts_on_exec) return;
+    control(PERF_EVENT_IOC_ENABLE, true);
+    if (!job_.starts_paused) set_sampling(true);
+  }
+
+  void set_sampling(bool is_on) override {
+    control(is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, false);
   }
 
   bool collect(std::chrono::milliseconds longest) override {
@@ -80,7 +71,8 @@ class PerfSampler final : public Sampler {
 
   SamplingSummary finish() override {
     // Children that outlive the command would go on writing.
-    control_all(PERF_EVENT_IOC_DISABLE);
+    set_sampling(false);
+    control(PERF_EVENT_IOC_DISABLE, true);
     read_rings();
     reader_.finish(kernel_.nanoseconds());
     return summary();
@@ -89,12 +81,83 @@ class PerfSampler final : public Sampler {
  private:
   static constexpr std::size_t tracker = SIZE_MAX;
 
-  void control_all(unsigned long request) {
-    for (const Descriptor& helper : helpers_) kernel_.ioctl(helper.number(), request, 0);
+  // Either the trackers or the events.
+  void control(unsigned long request, bool trackers) {
+    if (!trackers) {
+      for (const Descriptor& helper : helpers_) kernel_.ioctl(helper.number(), request, 0);
+    }
     for (const auto& [key, owner] : owners_) {
+      if (owner.stream.event.has_value() == trackers) continue;
       for (const auto& [thread, descriptor] : owner.descriptors)
         kernel_.ioctl(descriptor.number(), request, 0);
     }
+  }
+
+  bool is_bound(int cpu) const {
+    return job_.bound_cpus.empty() || std::ranges::count(job_.bound_cpus, cpu) > 0;
+  }
+  const RingSizes& sizes_on(int cpu) const { return is_bound(cpu) ? rings_.bound : rings_.other; }
+
+  RingNeeds ring_needs() const {
+    const auto room_for_two = [&](std::size_t stack_bytes) {
+      return std::max(kernel_.page_bytes(), std::bit_ceil(2 * largest_sample(stack_bytes)));
+    };
+    const auto bound =
+        static_cast<std::size_t>(std::ranges::count_if(cpus_, [&](int cpu) { return is_bound(cpu); }));
+    return {.bound_cpus = bound,
+            .other_cpus = cpus_.size() - bound,
+            .events = job_.events.size(),
+            .sharers = job_.sharers,
+            .page_bytes = kernel_.page_bytes(),
+            .least_bytes = room_for_two(std::min(job_.stack_bytes, least_stack_bytes)),
+            .wanted_bytes = std::max(std::bit_ceil(job_.buffer_bytes), room_for_two(job_.stack_bytes))};
+  }
+
+  // The user's other processes may have taken some of the allowance, so a refusal leads to a smaller plan.
+  void set_up() {
+    const RingNeeds needs = ring_needs();
+    const LockAllowance allowance = lock_allowance(kernel_, cpus_.size());
+    for (std::uint64_t budget = allowance.share(job_.sharers);; budget = rings_.locked_bytes * 3 / 4) {
+      rings_ = plan_rings(needs, allowance, budget);
+      if (rings_.other.samples < 2 * largest_sample(stack_bytes())) rings_.other = {};
+      open_all();
+      const int failure = map_rings();
+      if (failure == 0) break;
+      if ((failure != EPERM && failure != ENOMEM) || rings_.locked_bytes > budget) {
+        throw Error(Cause::system,
+                    formatted("Linux gives no buffer for the samples: {}.", std::strerror(failure)),
+                    "Raise \"ulimit -l\" or kernel.perf_event_mlock_kb, bind each process to fewer CPUs, or "
+                    "sample fewer events.");
+      }
+    }
+    if (rings_.bound.samples == needs.wanted_bytes) return;
+    shortage_ = formatted(
+        "The limit on locked memory kept each buffer to {} kB{}: raise \"ulimit -l\" or "
+        "kernel.perf_event_mlock_kb.",
+        rings_.bound.samples >> 10,
+        stack_bytes() < job_.stack_bytes ? formatted(", and each copy of a stack to {} bytes", stack_bytes())
+                                         : "");
+  }
+
+  void open_all() {
+    helpers_.clear();
+    owners_.clear();
+    for (const int cpu : cpus_) {
+      if (sizes_on(cpu).samples == 0) continue;
+      const bool is_sampled = !job_.threads.empty() || std::ranges::count(job_.cpus, cpu) > 0;
+      for (const int thread : job_.threads.empty() ? std::vector{Target::every_thread} : job_.threads) {
+        const Target target{
+            .thread = thread, .cpu = cpu, .inherit = thread != Target::every_thread, .modes = job_.modes};
+        // A process may load its code on a CPU that is not sampled.
+        open_tracker(target);
+        for (const Group& group : job_.plan.groups) {
+          const int only_cpu = group.leader().cpu;
+          if (is_sampled && (only_cpu < 0 || only_cpu == cpu) && !is_absent(group, target, machine_))
+            open_group(group, target);
+        }
+      }
+    }
+    std::erase_if(owners_, [](const auto& entry) { return entry.second.descriptors.empty(); });
   }
 
   Opening opening_of(const Encoding& encoding, const Target& target) const {
@@ -102,7 +165,7 @@ class PerfSampler final : public Sampler {
     perf_event_attr& attributes = opening.attributes;
     attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     attributes.disabled = 1;
-    attributes.enable_on_exec = job_.starts_on_exec;
+    attributes.enable_on_exec = job_.starts_on_exec && !job_.starts_paused;
     attributes.sample_type = basic_sample_type;
     attributes.sample_id_all = 1;
     attributes.use_clockid = 1;
@@ -123,7 +186,7 @@ class PerfSampler final : public Sampler {
     // Newer kernels refuse an ordinary user the kernel's frames, even where the kernel is not sampled.
     attributes.exclude_callchain_kernel = attributes.exclude_kernel;
     attributes.sample_regs_user = register_mask();
-    attributes.sample_stack_user = static_cast<std::uint32_t>(job_.stack_bytes);
+    attributes.sample_stack_user = static_cast<std::uint32_t>(stack_bytes());
   }
 
   // Nothing if the thread has ended.
@@ -149,15 +212,29 @@ class PerfSampler final : public Sampler {
     return owners_.try_emplace({event, group, cpu}, kernel_).first->second;
   }
 
-  // With a buffer of its own, so that a flood of samples cannot cost a mapping.
+  // It follows processes and their mappings, even while sampling is paused.
   void open_tracker(Target target) {
     target.modes = user_mode;
     Opening opening =
         opening_of({.pmu = "software", .type = software_type, .config = PERF_COUNT_SW_DUMMY}, target);
     perf_event_attr& attributes = opening.attributes;
-    attributes.mmap = attributes.comm = attributes.comm_exec = attributes.task = 1;
+    attributes.enable_on_exec = job_.starts_on_exec;
+    attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
+    if (!has_build_ids_) {
+      Opening trial = opening;
+      set_build_id(trial.attributes);
+      has_build_ids_ = Descriptor(kernel_, trial, -1).error() != EINVAL;
+    }
+    if (*has_build_ids_) set_build_id(attributes);
     if (std::optional<Descriptor> opened = open(opening, -1, "events"))
       owner_of(tracker, nullptr, target.cpu).descriptors.emplace_back(target.thread, std::move(*opened));
+  }
+
+  // To the highest that the PMU takes, as perf finds it.
+  void raise_precision(Opening& opening, int leader) {
+    opening.attributes.precise_ip = 3;
+    while (opening.attributes.precise_ip > 0 && Descriptor(kernel_, opening, leader).error() != 0)
+      --opening.attributes.precise_ip;
   }
 
   // Linux throttles a group as a whole, so events stand alone unless the hardware wants a leader for them.
@@ -171,6 +248,7 @@ class PerfSampler final : public Sampler {
       Opening opening = opening_of(member.encoding, target);
       const auto event = sampled(member);
       if (event != job_.events.end()) ask_for_samples(opening.attributes, event->rate);
+      if (event != job_.events.end() && event->is_most_precise) raise_precision(opening, leader);
       std::optional<Descriptor> opened = open(opening, leader, job_.plan.events[member.event].name);
       if (!opened) return;
       if (needs_leader && leader < 0) leader = opened->number();
@@ -186,53 +264,42 @@ class PerfSampler final : public Sampler {
     }
   }
 
-  // Of its registers, its chain and its stack.
-  std::size_t largest_sample() const {
-    return job_.call_graph == CallGraph::none ? 40 : 1400 + job_.stack_bytes;
+  std::size_t largest_sample(std::size_t stack_bytes) const {
+    return job_.call_graph == CallGraph::none ? 40 : sample_overhead + stack_bytes;
   }
 
-  int try_rings(std::size_t bytes) {
-    for (auto& [key, owner] : owners_) owner.ring.unmap();
+  // A buffer that holds too few samples loses most of them, which is worse than a stack that is cut.
+  std::size_t stack_bytes() const {
+    const std::size_t bytes = rings_.bound.samples;
+    if (bytes >= job_.buffer_bytes && bytes >= 2 * largest_sample(job_.stack_bytes)) return job_.stack_bytes;
+    return std::min(job_.stack_bytes, std::max(bytes / 8, least_stack_bytes));
+  }
+
+  // Returns 0 or an errno. The trackers come last, so the buffers that they may share are there by then.
+  int map_rings() {
+    std::map<int, int> buffer_on;  // by CPU, the descriptor of an event that has one
+    watched_.clear();
     for (auto& [key, owner] : owners_) {
-      const std::size_t own =
-          owner.stream.event ? bytes : std::clamp(bytes / 2, least_tracking_bytes, most_tracking_bytes);
-      const int first = owner.descriptors.front().second.number();
-      if (const int failure = owner.ring.map(first, std::max(own, kernel_.page_bytes()))) return failure;
+      const int cpu = std::get<int>(key);
+      const RingSizes& sizes = sizes_on(cpu);
+      const bool is_tracker = !owner.stream.event;
+      const bool shares = is_tracker && sizes.changes == 0 && buffer_on.contains(cpu);
+      const int output = shares ? buffer_on[cpu] : owner.descriptors.front().second.number();
+      const std::size_t bytes = is_tracker && sizes.changes != 0 ? sizes.changes : sizes.samples;
+      if (const int failure = shares ? 0 : owner.ring.map(output, bytes)) return failure;
+      buffer_on[cpu] = output;
+      for (const auto& [thread, descriptor] : owner.descriptors) {
+        if (descriptor.number() != output)
+          kernel_.ioctl(descriptor.number(), PERF_EVENT_IOC_SET_OUTPUT, output);
+        watched_.push_back({.fd = descriptor.number(), .events = POLLIN, .revents = 0});
+      }
     }
     return 0;
   }
 
-  // The buffers are locked memory, of which all of a user's processes share one allowance.
-  void map_rings() {
-    const std::size_t least = std::max(kernel_.page_bytes(), std::bit_ceil(2 * largest_sample()));
-    const std::size_t first_try = std::max(std::bit_ceil(job_.buffer_bytes), least);
-    std::size_t bytes = first_try;
-    while (const int failure = try_rings(bytes)) {
-      if ((failure != EPERM && failure != ENOMEM) || bytes <= least) {
-        throw Error(Cause::system,
-                    formatted("Linux gives no buffer for the samples: {}.", std::strerror(failure)),
-                    "Raise \"ulimit -l\" or kernel.perf_event_mlock_kb, or sample fewer events.");
-      }
-      bytes /= 2;
-    }
-    if (bytes < first_try) {
-      shortage_ = formatted(
-          "The limit on locked memory kept each buffer to {} kB: raise \"ulimit -l\" or "
-          "kernel.perf_event_mlock_kb.",
-          bytes >> 10);
-    }
-    for (const auto& [key, owner] : owners_) {
-      const int first = owner.descriptors.front().second.number();
-      for (const auto& [thread, descriptor] : owner.descriptors) {
-        if (descriptor.number() != first)
-          kernel_.ioctl(descriptor.number(), PERF_EVENT_IOC_SET_OUTPUT, first);
-        watched_.push_back({.fd = descriptor.number(), .events = POLLIN, .revents = 0});
-      }
-    }
-  }
-
   void read_rings() {
     for (auto& [key, owner] : owners_) {
+      if (!owner.ring.is_mapped()) continue;
       owner.ring.drain(records_);
       reader_.read(owner.stream, records_);
     }
@@ -240,6 +307,7 @@ class PerfSampler final : public Sampler {
 
   SamplingSummary summary() {
     SamplingSummary summary{.losses = std::vector<SampleLosses>(job_.events.size()), .notes = {}};
+    summary.counts.resize(job_.events.size());
     // A thread's time is spread over the CPUs, and each of them says how long it was in all.
     std::vector<std::map<int, std::uint64_t>> enabled(job_.events.size());
     std::vector<double> running(job_.events.size());
@@ -254,6 +322,7 @@ class PerfSampler final : public Sampler {
         if (kernel_.read(descriptor.number(), &times, sizeof times) <= 0) times = {};
         lost += times.lost;
         if (!stream.event) continue;
+        summary.counts[*stream.event] += times.count;
         std::uint64_t& whole =
             enabled[*stream.event][thread == Target::every_thread ? std::get<int>(key) : thread];
         whole = std::max(whole, times.enabled);
@@ -262,7 +331,8 @@ class PerfSampler final : public Sampler {
       // A loss is announced only ahead of the next record, which may never come.
       lost = std::max(lost, stream.lost);
       may_have_lost_more =
-          may_have_lost_more || (!counts_lost_ && owner.ring.was_full(largest_sample()) && stream.event);
+          may_have_lost_more ||
+          (!counts_lost_ && owner.ring.was_full(largest_sample(stack_bytes())) && stream.event);
       has_lost = has_lost || lost > 0;
       if (!stream.event) {
         lost_changes += lost;
@@ -275,8 +345,16 @@ class PerfSampler final : public Sampler {
       double whole = 0;
       for (const auto& [target, time] : enabled[event]) whole += static_cast<double>(time);
       // A process that slept throughout has missed nothing.
-      const double share = whole > 0 ? running[event] / whole : job_.starts_on_exec ? 0 : 1;
+      const double share = whole > 0                                    ? running[event] / whole
+                           : job_.starts_on_exec && !job_.starts_paused ? 0
+                                                                        : 1;
       summary.losses[event].coverage = share < full_coverage ? share : 1;
+      if (share < full_coverage &&
+          std::ranges::any_of(cpus_, [&](int cpu) { return sizes_on(cpu).samples == 0; })) {
+        summary.losses[event].flaws.emplace_back(
+            "only the CPUs to which the program was bound at its start were sampled, so put any command that "
+            "binds it in front of countwise");
+      }
     }
     if (lost_changes > 0) {
       summary.notes.push_back(formatted(
@@ -286,7 +364,7 @@ class PerfSampler final : public Sampler {
     if (may_have_lost_more)
       summary.notes.emplace_back(
           "A buffer was full at the end, and this kernel does not say how much it lost then.");
-    if (has_lost || may_have_lost_more)
+    if (has_lost || may_have_lost_more || stack_bytes() < job_.stack_bytes)
       summary.notes.push_back(shortage_.empty() ? "To lose nothing, sample less often or raise --buffer."
                                                 : shortage_);
     return summary;
@@ -296,11 +374,14 @@ class PerfSampler final : public Sampler {
   const Machine& machine_;
   const SamplingJob& job_;
   RecordReader reader_;
+  std::vector<int> cpus_;
+  RingPlan rings_;
   std::deque<Descriptor> helpers_;  // leaders that are not sampled themselves
   std::map<std::tuple<std::size_t, const Group*, int>, RingOwner> owners_;  // by event, group and CPU
   std::vector<pollfd> watched_;
   std::vector<std::byte> records_;
   std::string shortage_;
+  std::optional<bool> has_build_ids_;  // from Linux 5.12
   bool counts_lost_ = true;
   bool has_opened_ = false;
 };

@@ -114,6 +114,28 @@ std::uint64_t read_sample(const Stream& stream, const perf_event_header& header,
   return time;
 }
 
+CodeMapping read_mapping(const perf_event_header& header, Cursor cursor) {
+  // PERF_RECORD_MISC_MMAP_BUILD_ID, which headers before Linux 5.12 lack.
+  constexpr std::uint16_t has_build_id = 1 << 14;
+  cursor.take(sizeof(int));  // the thread
+  CodeMapping mapping{.start = cursor.read<std::uint64_t>(),
+                      .bytes = cursor.read<std::uint64_t>(),
+                      .offset = cursor.read<std::uint64_t>()};
+  Cursor identity(cursor.take(24));
+  if ((header.misc & has_build_id) != 0) {
+    const auto length = identity.read<std::uint8_t>();
+    identity.take(3);
+    const std::span<const std::byte> bytes = identity.take(length);
+    mapping.build_id.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  } else {
+    identity.take(8);  // the device, which overlays and Btrfs give otherwise to stat
+    mapping.inode = identity.read<std::uint64_t>();
+  }
+  cursor.take(8);  // the protection and the flags
+  mapping.path = cursor.text();
+  return mapping;
+}
+
 }  // namespace
 
 std::uint64_t register_mask() {
@@ -150,12 +172,8 @@ void RecordReader::read_change(Stream& stream, const perf_event_header& header,
     stream.lost += cursor.read<std::uint64_t>();
   }
   const int process = cursor.read<int>();
-  if (header.type == PERF_RECORD_MMAP) {
-    cursor.take(sizeof(int));  // the thread
-    CodeMapping mapping{.start = cursor.read<std::uint64_t>(),
-                        .bytes = cursor.read<std::uint64_t>(),
-                        .offset = cursor.read<std::uint64_t>(),
-                        .path = cursor.text()};
+  if (header.type == PERF_RECORD_MMAP2) {
+    CodeMapping mapping = read_mapping(header, cursor);
     changes_.push_back({time, [this, process, mapping](std::uint64_t age) mutable {
                           mapping.age = age;
                           sink_.mapped(process, mapping);

@@ -16,6 +16,7 @@ class Ring {
   // `bytes` is a power of two, and at least a page. Returns 0 or an errno.
   int map(int descriptor, std::size_t bytes) noexcept;
   void unmap() noexcept;
+  bool is_mapped() const { return page_ != nullptr; }
 
   // Moves all that is waiting into `records`, in place of what that held.
   void drain(std::vector<std::byte>& records);

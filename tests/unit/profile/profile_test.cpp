@@ -103,6 +103,19 @@ TEST(symbols_are_spelt_as_in_their_source) {
   ASSERT_TEXT_EQ(source_name("dgemm_", false), "dgemm_");
 }
 
+// The symbols are rustc 1.95's, and the names are as c++filt gives them, less the hash.
+TEST(rust_names_are_demangled) {
+  ASSERT_TEXT_EQ(
+      source_name("_ZN47_$LT$r..Solver$LT$_$GT$$u20$as$u20$r..Relax$GT$5relax17h21e3903243b77b25E.llvm.12",
+                  false),
+      "<r::Solver<_> as r::Relax>::relax");
+  const std::string symbol = "_RNvXCs6GmmlP4bgsG_1rINtB2_6SolverKj3_ENtB2_5Relax5relaxB2_";
+  ASSERT_TEXT_EQ(source_name(symbol, false), "<r::Solver<3> as r::Relax>::relax");
+  for (std::size_t length = 0; length < symbol.rfind('x'); ++length)
+    ASSERT_TEXT_EQ(source_name(symbol.substr(0, length), false), symbol.substr(0, length));
+  ASSERT_TEXT_EQ(source_name("_RNvB_1a", false), "_RNvB_1a");
+}
+
 TEST(a_period_is_the_decimal_qualifier) {
   const Choice choice =
       choice_of("PM_CYC:5000:u, {instructions : 70,cpu-clock}:k,mem:4096:w,mem:4096:r:3,page-faults");

@@ -30,7 +30,7 @@ struct Rig {
            std::string_view path) {
     std::uint64_t letters = 0;
     std::memcpy(&letters, path.data(), path.size());
-    send(tracker, PERF_RECORD_MMAP, 0, {process, start, 0x1000, offset, letters, process, time});
+    send(tracker, PERF_RECORD_MMAP2, 0, {process, start, 0x1000, offset, 0, 0, 0, 0, letters, process, time});
   }
   void task(std::uint32_t type, std::uint64_t time, std::uint64_t process, std::uint64_t parent) {
     send(tracker, type, 0, {process | parent << 32, 0, time, process, time});
@@ -114,7 +114,10 @@ TEST(code_in_no_file_is_told_apart) {
   rig.sample(4, command, 0xffff0000, PERF_RECORD_MISC_KERNEL);
   rig.sample(5, command, 0x5008, PERF_RECORD_MISC_HYPERVISOR);
   rig.reader.finish(0);
-  ck_assert_uint_eq(rig.hits(anonymous_module, 0).samples, 2);
+  const Module* const made =
+      rig.recording.module({.path = anonymous_module, .version = "100", .source = "/tmp/perf-100.map"});
+  ck_assert_uint_eq((rig.recording.events[0].hits[{made, 0x5008}].samples), 1);
+  ck_assert_uint_eq((rig.recording.events[0].hits[{made, 0x5010}].samples), 1);
   ck_assert_uint_eq(rig.hits(kernel_module, 0xffff0000).samples, 1);
   ck_assert_uint_eq(rig.hits(unknown_module, 0).samples, 1);
 }
