@@ -66,6 +66,7 @@ include src/render/local.mk
 include web/local.mk
 include src/api/local.mk
 include src/local.mk
+include preload/profile/local.mk
 include utils/local.mk
 include components/local.mk
 include components/countwise/windows/local.mk

@@ -131,7 +131,7 @@ fill_guest_root() {
   cp "$cache/$boot_name/busybox" "$root/bin"
   cp -P "$runtime"/{ld*,lib{c,m,dl,rt,pthread,gcc_s,stdc++,gfortran,quadmath,gomp,atomic}}.so.[0-9]* "$root/lib"
   cp -P "$prefix"/lib/*.so* "$root$prefix/lib"
-  for folder in "$prefix"/{bin,share/countwise,share/papi}; do
+  for folder in "$prefix"/{bin,lib/countwise,share/countwise,share/papi}; do
     [[ ! -d $folder ]] || cp -RP --parents "$folder" "$root"
   done
   # The builds would not fit in the guest's memory.

@@ -31,7 +31,7 @@ endif
 # Optimising the tests themselves would cost more time than it saves.
 tests/unit/%.o tests/unit/%.lo unity/tests_%.o: override CXXFLAGS += -O0
 
-EXTRA_DIST += tests/clients tests/oracle tests/scripts tests/released tests/machines tests/upstream tests/kernel tests/kernel_mix tests/bench/cost.sh \
+EXTRA_DIST += tests/clients tests/parallel tests/oracle tests/scripts tests/released tests/machines tests/upstream tests/kernel tests/kernel_mix tests/bench/cost.sh \
   tests/bench/ceilings.sh
 CLEANFILES += $(EXTRA_PROGRAMS)
 

@@ -16,6 +16,7 @@ countwise_SOURCES += utils/compare.cpp
 countwise_SOURCES += utils/doctor.cpp
 countwise_SOURCES += utils/list.cpp
 countwise_SOURCES += utils/plan.cpp
+countwise_SOURCES += utils/profile.cpp
 countwise_SOURCES += utils/topology.cpp
 
 dist_man1_MANS = utils/countwise.1

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/number_text.hpp"
+#include "analysis/time_findings.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
 
@@ -17,6 +18,14 @@ constexpr std::uint64_t fewest_samples = 30;
 std::optional<Finding> limit_of(const Report& report) {
   const std::vector<const Region*> hottest = report.regions.hottest_first();
   const auto is_elsewhere = [](const NamedValue& named) { return named.value.is_elsewhere(); };
+  if (const JobTime& time = report.time; time) {
+    if (!time.number("compute_seconds")) return {};
+    return verdict_on_computing(report.values, report.job, time.split.computing / time.threads,
+                                time.launch_prefix());
+  }
+  if (std::optional<Finding> stalled = stall_of(report.job, report.resources);
+      stalled && (report.job.facts.has_default_events || is_overview(report.values)))
+    return stalled;
   // Where stat left the counters to the regions, it has none of their values.
   if (!report.values.empty() && (hottest.empty() || std::ranges::none_of(report.values, is_elsewhere)))
     return verdict_on(report.values, report.job, report.job.facts.seconds);
@@ -57,7 +66,7 @@ std::optional<Finding> imbalance_of(const Report& report) {
                              magnitude_text(worst->slowest, "s"), magnitude_text(worst->mean, "s")),
                    excess(*worst)};
   }
-  for (const NamedValue& named : report.job.has_ranks() ? report.values : NamedValues()) {
+  for (const NamedValue& named : report.job.has_ranks() && !report.time ? report.values : NamedValues()) {
     const Range& range = *named.range;
     const ValueDefinition& definition = *named.definition;
     if (!definition.is_count || range.outliers.empty() || range.maximum <= notable_imbalance * range.mean)
@@ -106,10 +115,14 @@ std::optional<Finding> unmeasured_in(const Report& report) {
   for (const NamedValue& named : report.values) {
     if (is_lacking(named) && !report.job.facts.has_default_events) names.push_back(named.definition->name);
   }
+  for (const char* const part : TimeSplit::names) {
+    if (report.time && !report.time.number(part)) names.emplace_back(part);
+  }
   std::map<std::string, std::size_t> regions_without;
   for (const Region& region : report.regions.regions) {
     for (const NamedValue& named : region.values) {
-      if (is_lacking(named)) ++regions_without[named.definition->name];
+      if (is_lacking(named) && !(report.time && report.job.facts.has_default_events))
+        ++regions_without[named.definition->name];
     }
   }
   for (const auto& [name, regions] : regions_without) {
@@ -136,6 +149,10 @@ std::vector<Finding> findings_of(const Report& report) {
   }
   all.insert(all.end(), {roof_of(report), unmeasured_in(report)});
   std::vector<Finding> findings;
+  if (report.time) {
+    findings = time_findings(report.time);
+    std::ranges::move(placement_findings(report.time), std::back_inserter(findings));
+  }
   for (std::optional<Finding>& finding : all) {
     if (finding) findings.push_back(std::move(*finding));
   }

@@ -27,9 +27,10 @@ struct RankTime {
   double seconds = 0;  // from the end of its MPI_Init to the start of its MPI_Finalize
   TimeSplit split{};   // as long as the slowest rank's: to finish early is to wait in MPI_Finalize
   std::vector<TimeSplit> threads{};
-  double outside_mpi = 0;       // the elapsed seconds for which it was not held up by MPI
-  double queued = 0;            // thread-seconds in which its threads could have run, but had no CPU
-  std::string cpus{}, cores{};  // that its threads may run on, as "0-3,8"
+  double outside_mpi = 0;     // the elapsed seconds for which it was not held up by MPI
+  double queued = 0;          // thread-seconds in which its threads could have run, but had no CPU
+  std::string cpus{};         // that its threads may run on, as "0-3,8"
+  std::optional<int> core{};  // if those are all of one
 };
 
 struct Efficiency {
@@ -83,6 +84,7 @@ struct TimeBin {
 // It points into the dataset. Of several runs, the mean.
 struct JobTime {
   Job job;
+  std::string launcher;      // such as "srun"; "" if there was none
   double seconds = 0;        // the longest of RankTime::seconds
   double start_and_end = 0;  // what the longest rank took besides
   int threads = 0;           // of all ranks
@@ -106,6 +108,8 @@ struct JobTime {
   explicit operator bool() const { return !readings.empty(); }
   // Nothing unless it is exact or estimated.
   std::optional<double> number(std::string_view name) const;
+  // "mpirun -n 64 ", to put before a command; "" if there was no launcher.
+  std::string launch_prefix() const;
 };
 
 }  // namespace countwise

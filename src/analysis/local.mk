@@ -2,7 +2,6 @@ libreport_la_SOURCES += \
   src/analysis/call_tree.cpp src/analysis/call_tree.hpp \
   src/analysis/callers.cpp src/analysis/callers.hpp \
   src/analysis/findings.cpp src/analysis/findings.hpp \
-  src/analysis/job_time.hpp \
   src/analysis/job.cpp src/analysis/job.hpp \
   src/analysis/member_series.cpp src/analysis/member_series.hpp \
   src/analysis/named_values.cpp src/analysis/named_values.hpp \
@@ -21,3 +20,12 @@ libcommand_la_SOURCES += \
   src/analysis/compared_profiles.cpp \
   src/analysis/comparison.cpp src/analysis/comparison.hpp \
   src/analysis/measurements.hpp
+
+# Where a profiled job's time went.
+libreport_la_SOURCES += \
+  src/analysis/efficiency.cpp src/analysis/efficiency.hpp \
+  src/analysis/job_time.hpp \
+  src/analysis/mpi_fold.cpp src/analysis/mpi_fold.hpp \
+  src/analysis/placement_findings.cpp \
+  src/analysis/time_findings.cpp src/analysis/time_findings.hpp \
+  src/analysis/time_fold.cpp src/analysis/time_fold.hpp

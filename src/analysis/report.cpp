@@ -9,6 +9,7 @@
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "dataset/merge.hpp"
+#include "dataset/time_cells.hpp"
 
 namespace countwise {
 namespace {
@@ -64,20 +65,24 @@ bool Report::is_incomplete() const {
   const auto lacks_samples = [&](const EventProfile& event) {
     return event.members < profile_job.members.size();
   };
-  return !is_whole || (lacks_one(values) && !job.facts.has_default_events) ||
-         std::ranges::any_of(regions.regions, lacks_one, &Region::values) ||
-         std::ranges::any_of(profile, lacks_samples);
+  const bool lacks_time = time && !(time.number("compute_seconds") && time.number("mpi_seconds"));
+  // The regions of a profile count what the whole run does.
+  const bool asks_for_regions = !time || !job.facts.has_default_events;
+  return !is_whole || lacks_time || (lacks_one(values) && !job.facts.has_default_events) ||
+         (asks_for_regions && std::ranges::any_of(regions.regions, lacks_one, &Region::values)) ||
+         (!time && std::ranges::any_of(profile, lacks_samples));
 }
 
 bool ReportMaker::is_folded(const Row& row) const {
   const bool is_alone = view_.is_one_file && dataset_->processes.size() == 1;
-  return dataset_->has_samples(row) || (row.is_timed() && dataset_->process_of(row).rank && !is_alone);
+  return dataset_->has_samples(row) || is_time_row(*dataset_, row) ||
+         (row.is_timed() && dataset_->process_of(row).rank && !is_alone);
 }
 
 void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
   const Dataset& dataset = *dataset_;
   struct Rows {
-    std::vector<const Row*> samples, intervals;
+    std::vector<const Row*> samples, intervals, times;
     Work work;
   };
   std::map<Id, Rows> by_process;
@@ -88,6 +93,8 @@ void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
     if (!is_folded(row) || !is_location_kept(view_.selection, dataset, row)) continue;
     if (dataset.has_samples(row)) {
       by_process[location.process].samples.push_back(&row);
+    } else if (is_time_row(dataset, row)) {
+      if (is_context_kept(view_.selection, dataset, row)) by_process[location.process].times.push_back(&row);
     } else if (location.kind == Location::Kind::process && is_context_kept(view_.selection, dataset, row)) {
       by_process[location.process].intervals.push_back(&row);
     }
@@ -97,6 +104,7 @@ void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
     if (!rows.samples.empty())
       profiles_.try_emplace(key, dataset, view_.selection, view_.order)
           .first->second.add(process, rows.samples);
+    if (!rows.times.empty()) times_.try_emplace(key, dataset).first->second.add(process, rows.times);
     if (!rows.intervals.empty())
       timelines_.try_emplace(key, dataset).first->second.add(rows.intervals, rows.work);
   }
@@ -129,6 +137,9 @@ void ReportMaker::add_counts(Report& report, const JobKey& key) {
   }
   report.by_member = rows_by_member(dataset, job, wholes);
   if (!wholes.empty()) report.values = values_over(dataset, job, report.by_member);
+  const auto is_a_resource = [](const NamedValue& named) { return is_resource(*named.definition); };
+  std::ranges::copy_if(report.values, std::back_inserter(report.resources), is_a_resource);
+  std::erase_if(report.values, is_a_resource);
   const char* const remedy =
       job.has_ranks() ? "add --rank to see one rank's" : "report one file to see its own";
   if (job.is_merged && !std::exchange(report.subtotals, {}).empty())
@@ -146,6 +157,20 @@ void ReportMaker::add_counts(Report& report, const JobKey& key) {
     };
     report.timeline = timeline_of(dataset, report.more_rows ? report.more_rows : own);
   }
+}
+
+void ReportMaker::add_time(Report& report) {
+  const auto folded = times_.find(job_key_of(report.job.facts));
+  if (folded == times_.end() || report.job.members.empty()) return;
+  const JobTime& time = report.time = std::move(folded->second).finish(report.job);
+  if (time.number("compute_seconds"))
+    rate_by_computing_time(report.values, time.split.computing / time.threads);
+  for (Region& region : report.regions.regions) {
+    const auto split = time.regions.find(region.context);
+    if (split != time.regions.end() && split->second.computing > 0)
+      rate_by_computing_time(region.values, split->second.computing / region.threads);
+  }
+  report.notes.insert(report.notes.end(), time.notes.begin(), time.notes.end());
 }
 
 Report ReportMaker::finish(RowSource more_rows) && {
@@ -176,20 +201,22 @@ Report ReportMaker::finish(RowSource more_rows) && {
   for (const Job* const job : shown) {
     const JobKey key = job_key_of(job->facts);
     if (job->facts.kind == ResultKind::counts) add_counts(report, key);
-    if (job->facts.kind != ResultKind::profile || (!selection.regions.empty() && selection.functions.empty()))
-      continue;
+    const bool has_samples = job->facts.kind == ResultKind::profile || !job->facts.sampled.empty();
+    if (!has_samples || (!selection.regions.empty() && selection.functions.empty())) continue;
     report.profile_job = *job;
     report.profile =
         std::move(profiles_.try_emplace(key, dataset, selection, view_.order).first->second).finish(*job);
   }
   if (with_regions != nullptr) report.regions = region_tree_of(dataset, *with_regions, selection);
+  add_time(report);
   std::vector<std::pair<int, double>> elapsed;
   for (const JobMember& member : report.job.members) {
     if (member.has_values) elapsed.emplace_back(member.number, member.seconds);
   }
   report.elapsed = range_of(std::move(elapsed), false);
   if (view_.ceilings)
-    report.roofline = roofline_of(report.job, report.values, report.regions, *view_.ceilings);
+    report.roofline =
+        roofline_of(report.job, report.values, report.regions, *view_.ceilings, report.time.threads);
 
   std::ranges::move(notes_on(report.profile, report.profile_job), std::back_inserter(report.notes));
   if (!selection.empty()) {

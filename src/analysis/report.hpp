@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/job_time.hpp"
 #include "analysis/profile.hpp"
 #include "analysis/roofline.hpp"
+#include "analysis/time_fold.hpp"
 #include "analysis/timeline.hpp"
 #include "analysis/verdict.hpp"
 
@@ -73,11 +73,13 @@ class ReportMaker {
   bool is_folded(const Row& row) const;
   void fold_rows(std::size_t first_row, bool only_ranks);
   void add_counts(Report& report, const JobKey& key);
+  void add_time(Report& report);
 
   ReportView view_;
   std::shared_ptr<Dataset> dataset_ = std::make_shared<Dataset>();
   std::map<JobKey, JobTimeline> timelines_;
   std::map<JobKey, ProfileFold> profiles_;
+  std::map<JobKey, TimeFold> times_;
 };
 
 Report report_of(Dataset dataset, ReportView view = {}, RowSource more_rows = {});

@@ -89,7 +89,8 @@ double Roofline::rate_of(const Ceiling& ceiling, int cores) const {
   return std::min(cores * ceiling.one_core, hosts * ceiling.all_cores * scale_for(cores));
 }
 
-Roofline roofline_of(const Job& job, const NamedValues& whole, const RegionTree& tree, Ceilings ceilings) {
+Roofline roofline_of(const Job& job, const NamedValues& whole, const RegionTree& tree, Ceilings ceilings,
+                     int threads) {
   const auto has_rate = [](const NamedValues& values) { return value_named(values, "gflops") != nullptr; };
   if (!has_rate(whole) && std::ranges::none_of(tree.regions, has_rate, &Region::values))
     throw Error(Cause::bad_request, "A roofline needs gflops and a bandwidth, and the result lacks them.",
@@ -100,7 +101,7 @@ Roofline roofline_of(const Job& job, const NamedValues& whole, const RegionTree&
                     .notes = {}};
   if (Ceilings& own = roofline.ceilings; own.node_cores == 0 && own.cpu_id == job.facts.platform.cpu_id)
     own.node_cores = job.facts.platform.cores;
-  int job_cores = job.has_ranks() ? static_cast<int>(job.members.size()) : 1;
+  int job_cores = std::max(job.has_ranks() ? static_cast<int>(job.members.size()) : 1, threads);
   if (const Value* const busy = sound_value(whole, "cpus_utilised"))
     job_cores = std::max(job_cores, static_cast<int>(std::ceil(std::clamp(busy->value - 0.1, 0.0, 1e9))));
   for (const Region& region : tree.regions) job_cores = std::max(job_cores, region.threads);

@@ -39,6 +39,7 @@ struct Roofline {
 };
 
 // Throws if the result lacks the metrics of the group "roofline".
-Roofline roofline_of(const Job& job, const NamedValues& whole, const RegionTree& tree, Ceilings ceilings);
+Roofline roofline_of(const Job& job, const NamedValues& whole, const RegionTree& tree, Ceilings ceilings,
+                     int threads = 0);
 
 }  // namespace countwise

@@ -14,22 +14,25 @@ namespace {
 // Shares of all cycles or slots.
 constexpr double memory_bound_share = 0.2;
 constexpr double notable_loss = 0.2;
+constexpr const char* data_sampling = "--data ";
 
 // The values of one run or region.
 class Evidence {
  public:
-  Evidence(const NamedValues& values, const Job& job, double seconds)
+  Evidence(const NamedValues& values, const Job& job, double seconds,
+           std::optional<std::string> launch_prefix = {})
       : facts_(job.facts),
+        launch_prefix_(std::move(launch_prefix)),
         ranks_(job.has_ranks() ? static_cast<double>(job.members.size()) : 1),
         seconds_(seconds),
         values_(values),
         nodes_(tree_of(values)) {}
 
   std::optional<Finding> verdict() const {
-    const bool is_overview = has("ipc") && has("gflops") && has("vector_share");
+    const bool is_overview = countwise::is_overview(values_);
     const auto bottleneck = std::ranges::find_if(nodes_, &Node::is_bottleneck);
     if (!is_overview && bottleneck == nodes_.end()) return {};
-    if (std::optional<Finding> idle = idle_verdict(); is_overview && idle) return idle;
+    if (std::optional<Finding> idle = idle_verdict(); is_overview && idle && !launch_prefix_) return idle;
     if (const std::string lacking = lacking_values(is_overview); !lacking.empty()) {
       if (!is_overview) return {};
       return Finding{
@@ -46,7 +49,9 @@ class Evidence {
               "Memory limits this program: it waits for data from beyond the core's caches in {:.0f}% of its "
               "cycles{}.{}",
               stalls->value, traffic(), caveat({stalls, bandwidth()})),
-          stalls->value / 100, sampling_of(*value_named(values_, "memory_stall_share")->definition));
+          stalls->value / 100,
+          launch_prefix_ ? data_sampling
+                         : sampling_of(*value_named(values_, "memory_stall_share")->definition));
     }
     if (bottleneck != nodes_.end() && top_of_worst_path().share.value_or(0) >= notable_loss) {
       const ValueDefinition& definition = *values_[bottleneck->index].definition;
@@ -75,7 +80,6 @@ class Evidence {
   }
 
  private:
-  bool has(std::string_view name) const { return value_named(values_, name) != nullptr; }
   const Value* value(std::string_view name) const { return sound_value(values_, name); }
   const Node& top_of_worst_path() const { return *std::ranges::find_if(nodes_, &Node::on_worst_path); }
 
@@ -84,13 +88,11 @@ class Evidence {
     if (!facts_.user_seconds || !facts_.system_seconds || facts_.seconds < 0.1) return {};
     const double busy = *facts_.user_seconds + *facts_.system_seconds;
     if (busy < ranks_ * facts_.seconds / 2) {
-      return Finding{
-          "waiting",
-          formatted("Waiting limits this program: {} used {:.2f} s of CPU time in {:.2f} s. Check that "
-                    "nothing else "
-                    "uses its CPUs, then look at its input, output and locks with \"strace -c -f\".",
-                    ranks_ > 1 ? "the mean rank" : "it", busy / ranks_, facts_.seconds),
-          facts_.seconds - busy / ranks_, "strace -c -f " + command()};
+      return Finding{"waiting",
+                     formatted("Waiting limits this program: {} used {:.2f} s of CPU time in {:.2f} s. Look "
+                               "at its sleeps, locks, pipes and sockets with \"strace -c -f\".",
+                               ranks_ > 1 ? "the mean rank" : "it", busy / ranks_, facts_.seconds),
+                     facts_.seconds - busy / ranks_, "strace -c -f " + command()};
     }
     if (*facts_.system_seconds <= *facts_.user_seconds) return {};
     const double share = *facts_.system_seconds / busy;
@@ -160,13 +162,16 @@ class Evidence {
   // `share` is of the time in which the program ran, which is all that counters see.
   Finding to_be_sampled(const char* code, const std::string& text, std::optional<double> share,
                         const std::string& options) const {
-    const std::string next = formatted("countwise record -g {}-- {}", options, command());
+    const std::string next = formatted("{}countwise record {}{}{}-- {}", launch_prefix_.value_or(""),
+                                       options == data_sampling ? "" : "-g ", options,
+                                       launch_prefix_.value_or("").empty() ? "" : "-o hot-spots ", command());
     const double busy = (facts_.user_seconds.value_or(INFINITY) + facts_.system_seconds.value_or(0)) / ranks_;
     return {code, formatted("{} To see where, run \"{}\".", text, next),
             share ? std::optional(*share * std::min(seconds_, busy)) : std::nullopt, next};
   }
 
   const Process& facts_;
+  std::optional<std::string> launch_prefix_;  // only of a profile
   double ranks_;
   double seconds_;
   const NamedValues& values_;
@@ -177,6 +182,51 @@ class Evidence {
 
 std::optional<Finding> verdict_on(const NamedValues& values, const Job& job, double seconds) {
   return Evidence(values, job, seconds).verdict();
+}
+
+std::optional<Finding> verdict_on_computing(const NamedValues& values, const Job& job, double seconds,
+                                            const std::string& launch_prefix) {
+  return Evidence(values, job, seconds, launch_prefix).verdict();
+}
+
+bool is_overview(const NamedValues& values) {
+  return std::ranges::all_of(std::array{"ipc", "gflops", "vector_share"},
+                             [&](const char* name) { return value_named(values, name) != nullptr; });
+}
+
+std::optional<Finding> stall_of(const Job& job, const NamedValues& resources) {
+  // Copying to or from the page cache goes faster than this, and little else in the kernel moves as much.
+  constexpr double copied_bytes_a_second = 100e6, notable_stall = 0.3;
+  const Process& facts = job.facts;
+  double queued = 0, device = 0, user = 0, system = 0, bytes = 0;
+  for (const JobMember& member : job.members) {
+    if (member.process == nullptr || !member.process->queued_seconds) return {};
+    queued += member.process->queued_seconds.value_or(0);
+    device += member.process->device_seconds.value_or(0);
+    user += member.process->user_seconds.value_or(0);
+    system += member.process->system_seconds.value_or(0);
+  }
+  for (const char* const name : {"io_read_bytes", "io_write_bytes"}) {
+    if (const Value* const value = sound_value(resources, name)) bytes += value->value * job.runs();
+  }
+  const double io = device + (bytes > copied_bytes_a_second * system || device > system ? system : 0);
+  const double all =
+      std::max(queued + device + user + system, facts.seconds * static_cast<double>(job.members.size()));
+  if (facts.seconds < 0.1 || std::max(queued, io) < notable_stall * all) return {};
+  const std::string command = facts.command.empty() ? "COMMAND" : facts.command;
+  if (queued > io) {
+    return Finding{"starved",
+                   formatted("This program is starved of a CPU: its threads could run, but had none, for "
+                             "about {:.0f}% of their time. It has more "
+                             "threads than CPUs, or other processes use them.",
+                             100 * queued / all),
+                   facts.seconds * queued / all, "ps -eLo psr,pcpu,user,comm --sort=-pcpu"};
+  }
+  return Finding{"io",
+                 formatted("Input and output limit this program: it reads and writes {}, and is in the "
+                           "kernel or waits for a device for about {:.0f}% of its time.",
+                           magnitude_text(bytes / job.runs(), "B", true), 100 * io / all),
+                 facts.seconds * io / all, "strace -c -w -f " + command};
 }
 
 }  // namespace countwise

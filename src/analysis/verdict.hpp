@@ -16,5 +16,12 @@ struct Finding {
 // time. Nothing unless the overview or a tree was asked for, and nothing is concluded from a value that is
 // suspect or not measured.
 std::optional<Finding> verdict_on(const NamedValues& values, const Job& job, double seconds);
+// The same for the computing time of a profile, whose next command begins with `launch_prefix`.
+std::optional<Finding> verdict_on_computing(const NamedValues& values, const Job& job, double seconds,
+                                            const std::string& launch_prefix);
+
+bool is_overview(const NamedValues& values);
+// Whether a command is starved of a CPU, or held up by its input and output.
+std::optional<Finding> stall_of(const Job& job, const NamedValues& resources);
 
 }  // namespace countwise

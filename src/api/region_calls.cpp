@@ -1,5 +1,8 @@
 // The C entry points of regions.
 #include <pthread.h>
+#ifndef _WIN32
+#include <dlfcn.h>
+#endif
 
 #include <atomic>
 #include <cmath>
@@ -164,9 +167,39 @@ int status_of(Action action, BlockedSignals::Which blocked = BlockedSignals::eve
   return guarded(action) == COUNTWISE_OK ? 0 : -1;
 }
 
+// Under "countwise profile" its library counts the regions, for the whole team and without the waits.
+using ProfileHook = int (*)(const char* name, std::size_t length, int begins);
+std::atomic<ProfileHook> profile_hook = nullptr;
+// They are counted here as well only if the user has said what to count.
+std::atomic<bool> has_own_settings = false, are_left_to_profile = false;
+
+void find_profile_hook() {
+  static std::atomic<bool> has_looked = false;
+  if (has_looked) return;
+#ifndef _WIN32
+  if (!text_setting("COUNTWISE_PROFILE").empty()) {
+    has_own_settings = StatLink::is_overridden();
+    profile_hook = reinterpret_cast<ProfileHook>(dlsym(RTLD_DEFAULT, "countwise_profile_region"));
+  }
+#endif
+  has_looked = true;
+}
+
+bool is_left_to_profile(std::string_view name, void (RegionThread::*action)(std::string_view)) {
+  find_profile_hook();
+  const ProfileHook hook = profile_hook;
+  const int answer =
+      hook == nullptr ? 0 : hook(name.data(), name.size(), action == &RegionThread::begin ? 1 : 0);
+  if (answer == 0 || has_own_settings) return false;
+  are_left_to_profile = true;
+  if (answer < 0 && action == &RegionThread::end) throw region_is_not_open(name);
+  return true;
+}
+
 int mark(const char* region, void (RegionThread::*action)(std::string_view)) noexcept {
   return status_of([&] {
     const std::string_view name = name_in(region);
+    if (is_left_to_profile(name, action)) return;
     Regions::Thread& thread = calling_thread();
     const std::lock_guard own(thread.mutex);
     (*thread.counts.*action)(name);
@@ -181,7 +214,7 @@ int countwise_region_begin(const char* region) {
 
 int countwise_region_end(const char* region) {
   // A region that began while they were on is ended, and one that began while they were off is no error.
-  if (!regions_are_on() && own_thread == nullptr) return 0;
+  if (!regions_are_on() && own_thread == nullptr && !are_left_to_profile) return 0;
   return mark(region, regions_are_on() && !have_been_off ? &RegionThread::end : &RegionThread::end_if_open);
 }
 
@@ -197,7 +230,7 @@ int countwise_region_read(const char* region, const char* name, countwise_readin
     if (reading == nullptr)
       throw Error(Cause::bad_request, "The reading is a null pointer.", "Give the address of one.");
     *reading = {NAN, 0, -1, COUNTWISE_NOT_MEASURED};
-    if (!regions_are_on() && own_thread == nullptr) return;
+    if (are_left_to_profile || (!regions_are_on() && own_thread == nullptr)) return;
     const Value value =
         regions().value(calling_thread(), name_in(region), trimmed(name == nullptr ? "" : name));
     if (value.status != Status::not_measured)
@@ -206,7 +239,7 @@ int countwise_region_read(const char* region, const char* name, countwise_readin
 }
 
 int countwise_regions_write() {
-  if (!regions_are_on() && own_thread == nullptr) return 0;
+  if (are_left_to_profile || (!regions_are_on() && own_thread == nullptr)) return 0;
   const auto write = [] {
     Regions& all = regions();
     if (own_thread != nullptr) {

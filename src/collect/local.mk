@@ -11,6 +11,20 @@ libcommand_la_SOURCES += \
   src/collect/stat.cpp src/collect/stat.hpp \
   src/collect/targets.cpp src/collect/targets.hpp
 
+libcommand_la_SOURCES += src/collect/job_profile.hpp src/collect/resources.hpp
+if WINDOWS
+libcommand_la_SOURCES += src/collect/job_profile_windows.cpp
+else
+libcommand_la_SOURCES += \
+  src/collect/job_profile_linux.cpp \
+  src/collect/job_samples.hpp src/collect/job_samples_linux.cpp \
+  src/collect/ledger.h src/collect/ledger_file.hpp src/collect/ledger_file_linux.cpp \
+  src/collect/resources_linux.cpp \
+  src/collect/site_rows_linux.cpp \
+  src/collect/thread_counts.hpp src/collect/thread_counts_linux.cpp \
+  src/collect/time_rows.hpp src/collect/time_rows_linux.cpp
+endif
+
 if !WINDOWS
 libcommand_la_SOURCES += src/collect/preload.hpp src/collect/preload_linux.cpp
 endif

@@ -248,7 +248,8 @@ void SampleCollector::finish() {
   if (!has_sampled_ && failure_.empty()) failure_ = "sampling had not been switched on";
   if (failure_.empty()) {
     const SamplingSummary summary = sampler_->finish();
-    const Recording recording = recorder_->finish(summary);
+    Recording recording = recorder_->finish(summary);
+    if (options_.before_naming) options_.before_naming(recording);
     sampler_.reset();
     recorder_.reset();
     process_.notes.insert(process_.notes.end(), recording.notes.begin(), recording.notes.end());

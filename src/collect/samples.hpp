@@ -17,6 +17,7 @@ struct RecordOptions {
   CallGraph call_graph = CallGraph::none;
   std::size_t stack_bytes = 0;  // 0 for the default
   SymbolOptions symbols;
+  std::function<void(Recording&)> before_naming{};  // may be unset
 };
 
 // What -g chooses on this CPU.

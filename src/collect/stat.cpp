@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collect/command_regions.hpp"
+#include "collect/resources.hpp"
 #include "collect/targets.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
@@ -77,9 +78,11 @@ Outcome count_run(const StatJob& job, const Progress& progress, Dataset& dataset
   try {
     if (job.options.passes) return count_in_passes(job, progress, dataset);
     CountCollector counts(job, progress, dataset);
-    if (!job.gathers_regions) return run_once(job.options, {&counts}, dataset.processes.back());
+    ResourceCollector resources(dataset);
+    if (!job.options.command.empty()) resources.watch_threads();
+    if (!job.gathers_regions) return run_once(job.options, {&counts, &resources}, dataset.processes.back());
     RegionCollector regions(job, counts, dataset);
-    return run_once(job.options, {&counts, &regions}, dataset.processes.back());
+    return run_once(job.options, {&counts, &regions, &resources}, dataset.processes.back());
   } catch (const Error& error) {
     const bool passes_help =
         error.cause() == Cause::conflict && job.request.bonds.empty() && !job.options.passes;

@@ -7,4 +7,5 @@ libinternal_la_SOURCES += \
 libreport_la_SOURCES += \
   src/dataset/fold.cpp src/dataset/fold.hpp \
   src/dataset/merge.cpp src/dataset/merge.hpp \
-  src/dataset/selection.cpp src/dataset/selection.hpp
+  src/dataset/selection.cpp src/dataset/selection.hpp \
+  src/dataset/time_cells.cpp src/dataset/time_cells.hpp

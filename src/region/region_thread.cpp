@@ -9,6 +9,11 @@
 
 namespace countwise {
 
+Error region_is_not_open(std::string_view name) {
+  return {Cause::bad_request, formatted("The region \"{}\" is not open in this thread.", printable(name)),
+          "End a region in the thread that began it, under the same name."};
+}
+
 RegionThread::RegionThread(const Session& session, const Request& request,
                            const std::optional<Worker>& worker, bool reads_shared_pmus)
     : session_(session),
@@ -130,19 +135,17 @@ void RegionThread::begin(std::string_view name) {
   owner_ = session_.backend().thread_id();
   if (!turns_ || turns_->lacks_counters()) start_stretch(nullptr);
   if (is_plan_due()) plan();
+  if (name != whole_thread) entry.team.begin(earlier_calls, entry.sums.work().nanoseconds);
   if (!turns_ && failure_) throw Error(*failure_);
   start_stretch(&turns_->count_for(earlier_calls, entry.sums.work().nanoseconds));
 }
 
 void RegionThread::end(std::string_view name) {
   Name* const known = find(name);
-  if (known == nullptr || known->depth == 0) {
-    throw Error(Cause::bad_request,
-                formatted("The region \"{}\" is not open in this thread.", printable(name)),
-                "End a region in the thread that began it, under the same name.");
-  }
+  if (known == nullptr || known->depth == 0) throw region_is_not_open(name);
   if (--known->depth > 0) return;
   TargetCount* const target_count = end_stretch();
+  (*std::ranges::find(open_, known, &Entry::name))->team.end();
   // Those that began inside it go on along a path without it. Each takes the place of the one before.
   for (auto at = static_cast<std::size_t>(std::ranges::find(open_, known, &Entry::name) - open_.begin());
        at + 1 < open_.size(); ++at)
@@ -162,7 +165,10 @@ void RegionThread::catch_up() {
 
 void RegionThread::finish() {
   end_stretch();
-  for (Entry* const entry : open_) entry->name->depth = 0;
+  for (Entry* const entry : open_) {
+    entry->name->depth = 0;
+    entry->team.end();
+  }
   open_.clear();
   turns_.reset();
   next_plan_ = 0;
@@ -191,9 +197,10 @@ Value RegionThread::value_in(const RegionSums& sums, std::uint64_t calls, std::s
   return value;
 }
 
-Values RegionThread::values_in(const RegionSums& sums, std::uint64_t calls) const {
+Values RegionThread::values_in(const RegionSums& sums, std::uint64_t calls, const TeamWatch& team) const {
   Values values;
   while (values.size() < definitions_.size()) values.push_back(value_in(sums, calls, values.size()));
+  team.mark(values);
   add_unavailable(request_, values);
   return values;
 }
@@ -216,7 +223,7 @@ void RegionThread::for_each_row(Dataset& dataset, Id location, const std::vector
     const bool is_region = entry.name->text != whole_thread;
     contexts.push_back(is_region ? dataset.context_of(outer, {Frame::Kind::region, as_utf8(entry.name->text)})
                                  : outer);
-    Row row = dataset.row_of(location, contexts.back(), measures, values_in(sums, entry.calls));
+    Row row = dataset.row_of(location, contexts.back(), measures, values_in(sums, entry.calls, entry.team));
     row.add(Role::calls, static_cast<double>(entry.calls));
     row.add(Role::seconds, sums.work().nanoseconds / 1e9);
     row.add(Role::own_seconds, (own_sums ? *own_sums : sums).work().nanoseconds / 1e9);
@@ -225,7 +232,7 @@ void RegionThread::for_each_row(Dataset& dataset, Id location, const std::vector
     action(row);
     if (!own_sums || !is_region) continue;
     action(dataset.row_of(location, dataset.context_of(contexts.back(), {Frame::Kind::exclusive}), measures,
-                          values_in(*own_sums, entry.calls)));
+                          values_in(*own_sums, entry.calls, entry.team)));
   }
 }
 
@@ -233,11 +240,13 @@ Values RegionThread::values_of(std::string_view name) const {
   if (const Name* const known = find(name)) {
     RegionSums sums(definitions_);
     std::uint64_t calls = 0;
+    TeamWatch team;
     for (const auto& [parent, entry] : known->entries) {
       sums.add(entry->sums);
       calls += entry->calls;
+      team.add(entry->team);
     }
-    return values_in(sums, calls);
+    return values_in(sums, calls, team);
   }
   throw Error(Cause::bad_request, formatted("This thread has not begun a region \"{}\".", printable(name)),
               "Read a region in the thread that ran it, under the same name.");

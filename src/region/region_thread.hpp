@@ -8,6 +8,7 @@
 #include "dataset/dataset.hpp"
 #include "region/region_sums.hpp"
 #include "region/region_turns.hpp"
+#include "region/team_watch.hpp"
 
 namespace countwise {
 
@@ -16,6 +17,8 @@ inline constexpr std::size_t max_regions = 4096;
 inline constexpr std::size_t max_region_paths = 4 * max_regions;
 // The name of the region that holds all of a thread's others, where stat has left it the counters.
 inline constexpr std::string_view whole_thread;
+
+Error region_is_not_open(std::string_view name);
 
 // The regions of one thread, by the path along which they were entered. Each begin may change the group that
 // is counting, and whatever is counted goes to every region that is open.
@@ -63,6 +66,7 @@ class RegionThread {
     std::uint64_t calls = 0;
     // Of the stretches with no region inside it. Null until there is one.
     std::unique_ptr<RegionSums> own_sums{};
+    TeamWatch team{};
   };
 
   struct Stretch {
@@ -83,7 +87,7 @@ class RegionThread {
   TargetCount* end_stretch() noexcept;
   bool is_plan_due() const noexcept;
   void plan();
-  Values values_in(const RegionSums& sums, std::uint64_t calls) const;
+  Values values_in(const RegionSums& sums, std::uint64_t calls, const TeamWatch& team) const;
   Value value_in(const RegionSums& sums, std::uint64_t calls, std::size_t quantity) const;
 
   const Session& session_;

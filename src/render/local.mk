@@ -24,3 +24,6 @@ libcommand_la_SOURCES += \
 if WINDOWS
 libcommand_la_SOURCES += src/render/console_windows.cpp
 endif
+
+libreport_la_SOURCES += src/render/time_report.hpp src/render/time_text.cpp
+libcommand_la_SOURCES += src/render/time_json.cpp

@@ -166,6 +166,8 @@ void write_csv(const TextSink& sink, const Report& report) {
   }
   for (const Region& region : report.regions.regions) add_region_rows(rows, report, region);
   add_times_and_ranks(rows, report);
+  rows.add({}, report.time.readings);
+  rows.add({}, report.resources);
 }
 
 }  // namespace countwise

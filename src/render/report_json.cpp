@@ -1,7 +1,9 @@
 #include <nlohmann/json.hpp>
 
 #include "dataset/merge.hpp"
+#include "dataset/time_cells.hpp"
 #include "render/report_forms.hpp"
+#include "render/time_report.hpp"
 #include "store/format_2.hpp"
 #include "store/result_json.hpp"
 
@@ -26,6 +28,13 @@ Json readings_json(const NamedValues& values, bool is_described) {
                     {"outliers", range->outliers}});
   }
   return readings;
+}
+
+NamedValues whole_run_values(const Report& report) {
+  NamedValues all = report.values;
+  for (const NamedValues* const more : {&report.time.readings, &report.resources})
+    all.insert(all.end(), more->begin(), more->end());
+  return all;
 }
 
 Json number_or_null(const std::optional<double>& number) {
@@ -110,9 +119,10 @@ void write_repeats(const TextSink& sink, const Report& report, const Dataset& da
   Process mean = report.job.facts;
   mean.notes = report.notes;
   Json head = json_heading(mean, "counts");
-  head["readings"] = readings_json(report.values, false);
-  for (std::size_t index = 0; index < report.values.size(); ++index)
-    put_definition(head["readings"][index], *report.values[index].definition);
+  const NamedValues values = whole_run_values(report);
+  head["readings"] = readings_json(values, false);
+  for (std::size_t index = 0; index < values.size(); ++index)
+    put_definition(head["readings"][index], *values[index].definition);
   JsonStream stream(sink, head);
   for (const Dataset& run : runs_of(dataset)) stream.add("runs", ResultJson(run).repeat(), true);
   add_region_tree(stream, report, "regions", true);
@@ -138,7 +148,7 @@ void write_merged(const TextSink& sink, const Report& report, const Dataset& dat
                {"ranks", job.members.size()},
                {"missing", job.missing},
                {"cut_off", cut_off},
-               {"readings", readings_json(report.values, true)}});
+               {"readings", readings_json(whole_run_values(report), true)}});
   if (report.regions.regions.empty()) head["regions"] = Json::array();
   if (!report.timeline) head["intervals"] = Json::array();
   if (!report.profile_job.members.empty()) head["events"] = events_json(report);
@@ -150,6 +160,7 @@ void write_merged(const TextSink& sink, const Report& report, const Dataset& dat
                  {{"end", interval.end}, {"readings", readings_json(interval.parts.front().values, false)}});
     });
   }
+  add_time_members(stream, report);
   add_stacks_and_threads(stream, report.profile);
   stream.add_members(conclusions_json(report));
   RecordWriter([&](const Json& record) { stream.add("dataset", record); }, dataset).finish();
@@ -162,7 +173,13 @@ void write_json(const TextSink& sink, const Report& report) {
   // The rows in a log go by the numbers of the dataset as it is.
   if (report.more_rows) return write_process(sink, report, *report.dataset);
   const Dataset dataset = shown_part(report);
-  const bool is_plain = dataset.stale.empty() && dataset.unreadable.empty();
+  // Format 1 has no place for a profile's time.
+  const auto is_of_profile = [&](const Row& row) {
+    return is_time_row(dataset, row) ||
+           (dataset.has_samples(row) && dataset.process_of(row).kind == ResultKind::counts);
+  };
+  const bool is_plain = dataset.stale.empty() && dataset.unreadable.empty() &&
+                        std::ranges::none_of(dataset.rows, is_of_profile);
   if (is_plain && dataset.processes.size() == 1 && !report.job.is_merged)
     return write_process(sink, report, dataset);
   const bool are_repeats = is_plain && report.view.is_one_file && report.job.facts.is_repeat &&

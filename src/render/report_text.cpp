@@ -8,6 +8,7 @@
 #include "render/call_report.hpp"
 #include "render/report_forms.hpp"
 #include "render/section.hpp"
+#include "render/time_report.hpp"
 #include "store/members.hpp"
 
 namespace countwise {
@@ -95,11 +96,12 @@ class ReportText {
 
   std::string text() {
     add_heading(headline_of(report_.job), report_.has_counts());
-    std::vector<std::string> findings;
-    for (const Finding& finding : report_.findings) findings.push_back(finding.text);
-    add_lines(findings);
+    add_findings();
+    text_ += time_text(report_, screen_, left_out_);
     add_region_tree();
-    if (!report_.values.empty()) text_ += values_text("", report_.values, report_.job);
+    if (!report_.values.empty())
+      text_ += values_text(report_.time ? "Counts of the computing time" : "", report_.values, report_.job);
+    if (!report_.resources.empty()) add_lines({resources_text(report_)});
     for (const Part& part : report_.subtotals) text_ += values_text(name_of(*part.location), part.values, {});
     const std::string start = std::exchange(text_, {});
     add_roofline_and_profile();
@@ -124,6 +126,16 @@ class ReportText {
   void add_lines(const std::vector<std::string>& lines) {
     if (!lines.empty()) text_ += '\n';
     for (const std::string& line : lines) text_ += line_text(line, screen_);
+  }
+
+  // A command is never wrapped, so that it can be pasted.
+  void add_findings() {
+    if (!report_.findings.empty()) text_ += '\n';
+    for (const Finding& finding : report_.findings) {
+      text_ += line_text(finding.text, screen_);
+      if (report_.time && !finding.next.empty() && finding.text.find(finding.next) == std::string::npos)
+        text_ += "  Next: " + printable(finding.next) + '\n';
+    }
   }
 
   std::string values_text(const std::string& title, const NamedValues& values, const Job& job) {
@@ -243,7 +255,7 @@ class ReportText {
       text_ += '\n' + table_text(roofline_table(*report_.roofline), screen_);
       for (const std::string& note : report_.roofline->notes) text_ += paragraph(note, screen_);
     }
-    if (!report_.profile.empty() && report_.job.facts.kind != ResultKind::profile)
+    if (!report_.profile.empty() && report_.job.facts.kind != report_.profile_job.facts.kind)
       add_heading("Profile of " + headline_of(report_.profile_job));
     text_ += profile_text(report_, screen_);
   }

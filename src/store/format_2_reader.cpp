@@ -38,9 +38,16 @@ bool may_hold(Frame::Kind outer, Frame::Kind inner) {
   using enum Frame::Kind;
   switch (outer) {
     case root:
-      return inner == region || inner == call || inner == function || inner == storage;
+      return inner == region || inner == call || inner == function || inner == storage || inner == time;
     case region:
-      return inner == region || inner == exclusive;
+      return inner == region || inner == exclusive || inner == time;
+    case time:
+      return inner == mpi || inner == parallel;
+    case mpi:
+    case parallel:
+      return inner == site;
+    case site:
+      return inner == size || inner == collective;
     case call:
       return inner == call;
     case function:

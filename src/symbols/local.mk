@@ -14,6 +14,7 @@ libcommand_la_LIBADD += -ldbghelp -lpsapi
 else
 libcommand_la_SOURCES += src/symbols/elf_symbols.hpp src/symbols/loaded_code_linux.cpp src/symbols/module_finder_linux.cpp \
   src/symbols/perf_map.hpp src/symbols/perf_map_linux.cpp src/symbols/symbols_linux.cpp
+libcommand_la_SOURCES += src/symbols/defined_symbols.hpp src/symbols/defined_symbols_linux.cpp
 if HAVE_ELFUTILS
 libcommand_la_SOURCES += \
   src/symbols/elf_file.cpp src/symbols/elf_file.hpp \

@@ -64,6 +64,14 @@ bin/two_callers_shared: $(TOP)/tests/clients/two_callers.c bin/libleaf.so
 bin/two_callers_fp: $(TOP)/tests/clients/two_callers.c | bin
 	$(COMPILE.c) -fno-omit-frame-pointer $< -o $@
 
+all: bin/spin_work bin/spin_work_static
+bin/libdouble-of-mpi.so: $(TOP)/tests/clients/mpi_double/library.c | bin
+	$(COMPILE.c) -shared -fPIC $< -o $@
+bin/spin_work: $(TOP)/tests/clients/mpi_double/spin_work.c bin/libdouble-of-mpi.so $(HEADERS)
+	$(COMPILE.c) $< -o $@ -Lbin -ldouble-of-mpi '-Wl,-rpath,$$ORIGIN' $(PACKAGE_LIBS)
+bin/spin_work_static: $(addprefix $(TOP)/tests/clients/mpi_double/,spin_work.c library.c) $(HEADERS) | bin
+	$(COMPILE.c) $(filter %.c,$^) -o $@ $(PACKAGE_LIBS)
+
 module-%.o: $(INCLUDE_FOLDER)/%.f90
 	$(COMPILE.f90) -c $< -o $@
 

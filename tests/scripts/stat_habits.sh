@@ -28,7 +28,7 @@ text=$(columns -I 50 --control fifo:control,ack -e page-faults sh -c 'echo disab
 check "an interval in which it was off is not counted" contains "$text" '<not counted>'
 for _ in 1 2; do countwise stat --append -o rows.csv -e task-clock true 2>errors; done
 check "appended CSV has one heading, and no unit for a raw count" matches "$(cut -d, -f1,3,14 rows.csv | xargs)" \
-  '^name,unit,scaled_unit( task-clock,,ms elapsed_seconds,s,){2}$'
+  '^name,unit,scaled_unit( task-clock,,ms elapsed_seconds,s,( [a-z_]+_bytes,B,){3} context_switches,,){2}$'
 
 sleep 5 &
 check "a command that only sets the duration gives no CPU time" lacks "$(countwise stat -p $! -e page-faults sleep 0.05 2>&1)" " user"

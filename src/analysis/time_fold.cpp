@@ -1,0 +1,332 @@
+#include "analysis/time_fold.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/number_text.hpp"
+#include "core/format.hpp"
+#include "core/text.hpp"
+#include "dataset/time_cells.hpp"
+
+namespace countwise {
+
+void TimeSplit::add(const TimeSplit& other, double factor) {
+  computing += factor * other.computing;
+  mpi += factor * other.mpi;
+  openmp_wait += factor * other.openmp_wait;
+  idle += factor * other.idle;
+  io += factor * other.io;
+}
+
+std::string CodeSite::text() const {
+  // Nobody reads a C++ function's parameters here.
+  const std::string name = function.substr(
+      0, function.ends_with(')') || function.ends_with(") const") ? function.rfind('(') : std::string::npos);
+  return file.empty() ? name : formatted("{}:{} in {}", file.substr(file.rfind('/') + 1), line, name);
+}
+
+std::optional<double> JobTime::number(std::string_view name) const {
+  const Value* const value = sound_value(readings, name);
+  return value == nullptr ? std::nullopt : std::optional(value->value);
+}
+
+std::string JobTime::launch_prefix() const {
+  if (launcher.empty() || !job.facts.rank) return {};
+  return formatted("{} -n {} ", launcher,
+                   std::max<std::size_t>(job.facts.rank->size, job.members.size() + job.missing.size()));
+}
+
+void SplitTimeline::add(double from, double to, const TimeSplit& split) {
+  constexpr std::size_t most_bins = 64;
+  if (to <= from) return;
+  for (; to > width_ * most_bins; width_ *= 2) {
+    std::vector<TimeSplit> wider((bins_.size() + 1) / 2);
+    for (std::size_t bin = 0; bin < bins_.size(); ++bin) wider[bin / 2].add(bins_[bin]);
+    bins_ = std::move(wider);
+  }
+  bins_.resize(std::max(bins_.size(), static_cast<std::size_t>(std::ceil(to / width_))));
+  for (auto bin = static_cast<std::size_t>(from / width_); bin < bins_.size(); ++bin) {
+    const double start = static_cast<double>(bin) * width_;
+    if (start >= to) break;
+    bins_[bin].add(split, (std::min(start + width_, to) - std::max(start, from)) / (to - from));
+  }
+}
+
+std::vector<TimeBin> SplitTimeline::bins(double seconds, double factor) const {
+  std::vector<TimeBin> bins;
+  for (const TimeSplit& split : bins_) {
+    if (bins.empty() || bins.back().end < seconds)
+      bins.push_back({std::min(static_cast<double>(bins.size() + 1) * width_, seconds)});
+    bins.back().split.add(split, factor);
+  }
+  return bins;
+}
+
+TimeSplit TimeFold::split_in(const Row& row) {
+  std::array<double, time_parts.size()> parts{};
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    const Cell* const cell = find_cell(*dataset_, row, time_parts[part]);
+    if (cell != nullptr && !std::isnan(cell->number)) {
+      parts[part] = std::max(cell->number, 0.0);
+    } else if (unseen_[part].empty()) {
+      unseen_[part] = cell == nullptr ? "a file lacks it" : cell->value().explanation();
+    }
+  }
+  return {parts[0], parts[1], parts[2], parts[3], parts[4]};
+}
+
+void TimeFold::add_thread(Member& member, const Row& row) {
+  member.time.threads.push_back(split_in(row));
+  member.time.queued += number_in(*dataset_, row, TimeMeasure::queued);
+  member.sleep += number_in(*dataset_, row, TimeMeasure::sleep);
+  if (dataset_->locations[row.location].name != other_thread_name) ++member.team;
+}
+
+void TimeFold::add_parallel(Member& member, const Row& row) {
+  const auto number = [&](TimeMeasure measure) { return number_in(*dataset_, row, measure); };
+  const Frame& frame = dataset_->frame_of(row.context);
+  auto& [sums, worst_imbalance] = parallel_[row.context];
+  sums.site = {frame.name, frame.file, frame.line};
+  sums.calls += row.number(Role::calls);
+  sums.elapsed += row.number(Role::seconds);
+  sums.threads = std::max(sums.threads, static_cast<int>(std::min(number(TimeMeasure::threads), 1e6)));
+  sums.busy += number(TimeMeasure::busy);
+  sums.imbalance += number(TimeMeasure::imbalance);
+  sums.scheduling += number(TimeMeasure::scheduling);
+  sums.idle_before += number(TimeMeasure::serial_before) * (static_cast<double>(member.team) - 1);
+  if (number(TimeMeasure::imbalance) > worst_imbalance)
+    std::tie(worst_imbalance, sums.worst_rank) = std::pair(number(TimeMeasure::imbalance), member.time.rank);
+  member.imbalance += number(TimeMeasure::imbalance);
+  member.mpi_inside += number(TimeMeasure::mpi_inside);
+}
+
+void TimeFold::add(Id process, const std::vector<const Row*>& rows) {
+  const Dataset& dataset = *dataset_;
+  const std::optional<Rank>& rank = dataset.processes[process].rank;
+  const auto position = static_cast<std::uint32_t>(members_.size());
+  Member& member =
+      members_.emplace_back(Member{.process = process, .time = {.rank = rank ? rank->number : 0}});
+  double bin_start = 0;
+  for (const Row* const row : rows) {
+    const Frame& frame = dataset.frame_of(row->context);
+    const Id parent = dataset.contexts[row->context].parent;
+    const Location& location = dataset.locations[row->location];
+    if (frame.kind == Frame::Kind::site && dataset.frame_of(parent).kind == Frame::Kind::parallel) {
+      add_parallel(member, *row);
+    } else if (frame.kind != Frame::Kind::time) {
+      mpi_.add(position, *row);
+    } else if (parent != root_context) {
+      regions_[parent].add(split_in(*row));
+    } else if (row->is_timed()) {
+      const double end = static_cast<double>(row->end) / 1e6;
+      timeline_.add(std::exchange(bin_start, end), end, split_in(*row));
+    } else if (location.kind == Location::Kind::thread) {
+      add_thread(member, *row);
+    } else {
+      const auto whole_number = [&](TimeMeasure measure) {
+        return find_cell(dataset, *row, measure) == nullptr
+                   ? std::nullopt
+                   : std::optional(static_cast<int>(std::min(number_in(dataset, *row, measure), 1e9)));
+      };
+      launcher_ = frame.name;
+      member.time.seconds = std::min(number_in(dataset, *row, TimeMeasure::profiled), 1e9);
+      member.time.cpus = location.name;
+      member.time.core = whole_number(TimeMeasure::core);
+      member.mpi_ranks = whole_number(TimeMeasure::mpi_ranks);
+    }
+  }
+}
+
+Losses TimeFold::reasons_for(const JobTime& time) const {
+  const Job& job = time.job;
+  Losses losses;
+  std::size_t expected = job.has_ranks() ? job.members.size() + job.missing.size() : 1;
+  for (const Member& member : members_) {
+    const Process& process = dataset_->processes[member.process];
+    expected = std::max<std::size_t>({expected, static_cast<std::size_t>(member.mpi_ranks.value_or(0)),
+                                      process.rank ? static_cast<std::size_t>(process.rank->size) : 0});
+    if (member.team < member.time.threads.size())
+      losses.no_openmp =
+          "some threads are not in the first thread's OpenMP team, and their waiting is not seen";
+    if (process.cut_off.empty()) continue;
+    losses.doubt = "the run was cut off";
+    if (job.has_ranks() && member.time.seconds < 0.9 * time.seconds)
+      losses.no_mpi = formatted("rank {} ended early", member.time.rank);
+  }
+  if (!losses.no_openmp.empty())
+    losses.doubt =
+        "several threads of a rank work apart, and spinning that is not MPI's or OpenMP's counts as "
+        "computing";
+  const std::size_t present = job.is_mean() ? 1 : members_.size();
+  if (present < expected)
+    losses.no_mpi = formatted("it needs every rank, and this has {} of {}", present, expected);
+  if (!unseen_[1].empty()) losses.no_mpi = losses.no_openmp = unseen_[1];
+  if (!unseen_[2].empty()) losses.no_openmp = unseen_[2];
+  losses.no_whole = !losses.no_mpi.empty() ? losses.no_mpi : losses.no_openmp;
+  if (losses.no_mpi.empty() && !time.uses_mpi && !job.has_ranks())
+    losses.no_mpi = "the program does not use MPI";
+  if (losses.no_openmp.empty() && !time.uses_openmp)
+    losses.no_openmp = "the program has no parallel region of OpenMP";
+  return losses;
+}
+
+void TimeFold::add_member(Member& member, JobTime& time, Losses& losses) {
+  RankTime& rank = member.time;
+  const auto threads = static_cast<double>(rank.threads.size());
+  // A rank that was cut off is not waiting for the others.
+  const double early = time.job.is_mean() ? 0 : time.seconds - rank.seconds;
+  const bool waits_in_mpi = member.mpi_ranks && rank.process->cut_off.empty();
+  TimeSplit rest;
+  for (TimeSplit& thread : rank.threads) {
+    const TimeSplit more =
+        waits_in_mpi && &thread == &rank.threads.front() ? TimeSplit{.mpi = early} : TimeSplit{.idle = early};
+    thread.add(more);
+    rest.add(more);
+    rank.split.add(thread);
+  }
+  timeline_.add(rank.seconds, rank.seconds + early, rest);
+  time.split.add(rank.split, 1 / time.job.runs());
+
+  const TimeSplit& split = rank.split;
+  const double useful = split.computing + split.io + member.sleep;
+  // The rest of the team idles while the first thread is in MPI, and that is MPI's doing.
+  const double beside_mpi = (threads - 1) * std::max(rank.threads.front().mpi - member.mpi_inside, 0.0) +
+                            (waits_in_mpi ? 0 : threads * early);
+  const double working = split.computing + split.io;
+  rank.outside_mpi = member.team == rank.threads.size()
+                         ? rank.seconds + early - (split.mpi + beside_mpi) / threads
+                     : working > 0 ? (rank.seconds + early) * working / (working + split.mpi)
+                                   : 0;
+  rank.outside_mpi = std::max(rank.outside_mpi, 0.0);
+  losses.useful += useful;
+  losses.serial += std::max(split.idle - member.sleep - beside_mpi, 0.0);
+  losses.imbalance += std::min(member.imbalance, split.openmp_wait);
+  losses.scheduling += std::max(split.openmp_wait - member.imbalance, 0.0);
+}
+
+void TimeFold::add_sites(JobTime& time, MpiSite early_finish) {
+  const std::vector<MpiFold::Transfer> transfers = mpi_.finish(members_.size(), time.mpi_sites);
+  time.least_transfer = std::ranges::min(transfers, {}, &MpiFold::Transfer::least).least;
+  time.most_transfer = std::ranges::max(transfers, {}, &MpiFold::Transfer::most).most;
+  const double runs = time.job.runs();
+  for (MpiSite& site : time.mpi_sites) {
+    site.slowest_rank = members_[static_cast<std::size_t>(site.slowest_rank)].time.rank;
+    for (double* const number : {&site.calls, &site.seconds, &site.waiting, &site.transfer}) *number /= runs;
+    if (site.bytes) *site.bytes /= runs;
+    for (auto& [size, calls] : site.sizes) calls /= runs;
+  }
+  if (early_finish.seconds > 0) time.mpi_sites.push_back(std::move(early_finish));
+  std::ranges::stable_sort(time.mpi_sites, std::greater(), &MpiSite::seconds);
+  time.mpi_functions = by_function(time.mpi_sites);
+  for (auto& [context, parallel] : parallel_) {
+    ParallelRegion& region = time.parallel_regions.emplace_back(std::move(parallel.sums));
+    for (double* const number : {&region.calls, &region.elapsed, &region.busy, &region.imbalance,
+                                 &region.scheduling, &region.idle_before})
+      *number /= runs;
+    time.idle_after -= region.idle_before;
+  }
+  std::ranges::stable_sort(time.parallel_regions, std::greater(), [](const ParallelRegion& region) {
+    return region.busy + region.imbalance + region.scheduling + region.idle_before;
+  });
+}
+
+void TimeFold::add_readings(JobTime& time, const Losses& losses) const {
+  static const ValueDefinition whole{
+      .name = "thread_seconds",
+      .unit = "s",
+      .is_count = false,
+      .shared = {false},
+      .better = Better::lower,
+      .description = "The time that was profiled, times the threads of all ranks."};
+  const auto reading = [&](double seconds) {
+    Value value = value_from_members(seconds, time.job);
+    if (losses.doubt.empty() || value.status != Status::exact) return value;
+    demote(value, Status::estimated, Reason::approximate);
+    value.wording = losses.doubt;
+    return value;
+  };
+  // Threads that were not seen were not counted either.
+  const std::string& no_threads = unseen_[2];
+  time.readings.push_back({&whole, no_threads.empty() ? reading(time.seconds * time.threads)
+                                                      : missing_value(Reason::unavailable, no_threads)});
+  for (std::size_t part = 0; part < time_parts.size(); ++part) {
+    time.readings.push_back({&definition_of(time_parts[part]),
+                             unseen_[part].empty() ? reading(time.split.parts()[part])
+                                                   : missing_value(Reason::unavailable, unseen_[part])});
+  }
+}
+
+JobTime TimeFold::finish(const Job& job) && {
+  JobTime time;
+  time.job = job;
+  time.launcher = launcher_;
+  for (const auto& [context, split] : regions_) time.regions[context].add(split, 1 / job.runs());
+  const auto is_whole = [&](const Member& member) {
+    return job.member_of.contains(member.process) && !member.time.threads.empty() && member.time.seconds > 0;
+  };
+  if (members_.empty() || !std::ranges::all_of(members_, is_whole)) return time;
+  for (Member& member : members_) {
+    RankTime& rank = member.time;
+    rank.process = &dataset_->processes[member.process];
+    rank.rank = job.members[job.member_of.at(member.process)].number;
+    time.seconds =
+        job.is_mean() ? time.seconds + rank.seconds / job.runs() : std::max(time.seconds, rank.seconds);
+    const auto threads = static_cast<int>(rank.threads.size());
+    time.threads = job.is_mean() ? std::max(time.threads, threads) : time.threads + threads;
+    time.uses_mpi = time.uses_mpi || member.mpi_ranks;
+  }
+  time.uses_mpi = time.uses_mpi || !unseen_[1].empty();
+  time.uses_openmp = !parallel_.empty() || !unseen_[2].empty() ||
+                     std::ranges::any_of(members_, [](const Member& member) { return member.team > 1; });
+  time.start_and_end = std::max(job.facts.seconds - time.seconds, 0.0);
+  Losses losses = reasons_for(time);
+  MpiSite early_finish{.function = "MPI_Finalize", .site = {"[ranks that finished early]"}};
+  for (Member& member : members_) {
+    const double before = member.time.threads.front().mpi;
+    add_member(member, time, losses);
+    const double early = member.time.threads.front().mpi - before;
+    early_finish.waiting = early_finish.seconds += early;
+    early_finish.calls = ++early_finish.ranks;
+    if (early > early_finish.slowest_seconds)
+      std::tie(early_finish.slowest_rank, early_finish.slowest_seconds) = std::pair(member.time.rank, early);
+  }
+  time.idle_after = losses.serial / job.runs();
+  add_sites(time, std::move(early_finish));
+  time.idle_after = std::max(time.idle_after, 0.0);
+  for (Member& member : members_) time.ranks.push_back(std::move(member.time));
+  std::ranges::stable_sort(time.ranks, {}, &RankTime::rank);
+  add_readings(time, losses);
+  add_efficiencies(time, losses);
+  if (time.number("compute_seconds")) time.timeline = timeline_.bins(time.seconds, 1 / job.runs());
+  if (time.uses_mpi && time.number("mpi_seconds") && time.start_and_end > 0.1 + 0.1 * job.facts.seconds) {
+    time.notes.push_back(
+        formatted("Another {} passed before MPI_Init had returned or after MPI_Finalize was called.",
+                  magnitude_text(time.start_and_end, "s")));
+  }
+  const auto polls_much = [&](const MpiSite& site) {
+    return site.polls && site.calls > 1000 * time.seconds * site.ranks;
+  };
+  if (const auto site = std::ranges::find_if(time.mpi_sites, polls_much); site != time.mpi_sites.end()) {
+    time.notes.push_back(
+        formatted("{} at {} is polled. A gap of over a microsecond between two polls counts as computing, "
+                  "though the rank may be waiting.",
+                  site->function, site->site.text()));
+  }
+  return time;
+}
+
+void rate_by_computing_time(NamedValues& values, double seconds) {
+  for (NamedValue& named : values) {
+    const ValueDefinition& definition = *named.definition;
+    const auto duration =
+        static_cast<std::size_t>(std::ranges::find(definition.shared, true) - definition.shared.begin());
+    Value& value = named.value;
+    if (!definition.node_wide.empty() || duration >= value.operands.size() ||
+        value.status == Status::not_measured)
+      continue;
+    value.operands[duration] = seconds * 1e9;
+    apply_formula(definition, value);
+  }
+}
+
+}  // namespace countwise

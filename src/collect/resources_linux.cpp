@@ -1,0 +1,115 @@
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "collect/resources.hpp"
+#include "core/files.hpp"
+#include "core/format.hpp"
+#include "core/text.hpp"
+#include "dataset/time_cells.hpp"
+
+namespace countwise {
+namespace {
+
+// In the lines of a file of /proc.
+double number_after(const std::string& text, std::string_view label) {
+  const std::size_t at = text.find(label);
+  return at == std::string::npos ? 0 : std::strtod(text.c_str() + at + label.size(), nullptr);
+}
+
+// A process's account has that of each child that it has waited for. Its one thread's does not.
+std::optional<ForeignBytes> bytes_of_children() {
+  const std::optional<std::string> own = read_system_file("/proc/thread-self/io"),
+                                   all = read_system_file("/proc/self/io");
+  if (!own || !all || own->empty() || all->empty()) return {};
+  return ForeignBytes{
+      number_after(*all, "rchar:") - number_after(*own, "rchar:") - static_cast<double>(own->size() + 1),
+      number_after(*all, "wchar:") - number_after(*own, "wchar:")};
+}
+
+double switches_of_children() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<double>(usage.ru_nvcsw + usage.ru_nivcsw);
+}
+
+// Linux counts them in kernel mode, which an ordinary user may not count.
+void fill_in_switches(Dataset& dataset, Row& whole, double switches) {
+  for (Cell& cell : whole.cells) {
+    const ValueDefinition& definition = dataset.measures[cell.measure].definition;
+    const bool is_the_event = definition.formula.is_identity() && definition.encodings.size() == 1 &&
+                              definition.encodings.front().starts_with("software/config=0x3/");
+    if (is_the_event && cell.details && cell.details->status == Status::not_measured)
+      cell = {cell.measure, switches};
+  }
+}
+
+}  // namespace
+
+void ResourceCollector::open(Run& run) {
+  command_ = run.thread();
+  bytes_before_exec_ =
+      1024 * number_after(read_system_file(formatted("/proc/{}/status", command_)).value_or(""), "VmHWM:");
+  bytes_before_ = bytes_of_children();
+  switches_before_ = switches_of_children();
+  began_ = last_look_ = Run::Time::clock::now();
+}
+
+void ResourceCollector::look_at(int process, double seconds) {
+  for (const std::string& thread : list_folder(formatted("/proc/{}/task", process))) {
+    const auto text_in = [&](const char* file) {
+      return read_system_file(formatted("/proc/{}/task/{}/{}", process, thread, file)).value_or("");
+    };
+    const std::string state = text_in("stat");
+    if (state.find(") D ") != std::string::npos) device_seconds_ += seconds;
+    if (const std::string times = text_in("schedstat"); !times.empty())
+      queued_[static_cast<int>(parse_unsigned(thread).value_or(0))] = number_after(times, " ") / 1e9;
+    const std::string children = text_in("children");
+    for (const std::string_view child : split(children, ' ')) {
+      if (const std::optional<std::uint64_t> id = parse_unsigned(child))
+        look_at(static_cast<int>(*id), seconds);
+    }
+  }
+}
+
+// Less often as the run goes on, so that its cost hardly grows with the run's length.
+Run::Time ResourceCollector::work_until(Run::Time due) {
+  using namespace std::chrono_literals;
+  const auto next_look = [this] {
+    return last_look_ + std::max<Run::Time::duration>((last_look_ - began_) / 32, 20ms);
+  };
+  const Run::Time now = Run::Time::clock::now();
+  if (!watches_threads_) return due;
+  if (now >= next_look())
+    look_at(command_, std::chrono::duration<double>(now - std::exchange(last_look_, now)).count());
+  return next_look();
+}
+
+void ResourceCollector::finish() {
+  Process& process = dataset_.processes.back();
+  const auto whole = std::find_if(dataset_.rows.rbegin(), dataset_.rows.rend(),
+                                  [this](const Row& row) { return dataset_.is_whole_run(row); });
+  if (!process.peak_bytes || whole == dataset_.rows.rend()) return;
+  Value peak = Cell{.number = *process.peak_bytes}.value();
+  // The kernel's figure survives exec, and the process began as a copy of this one.
+  if (*process.peak_bytes <= bytes_before_exec_ + (1 << 19)) {
+    demote(peak, Status::estimated, Reason::approximate);
+    peak.wording = "it is at most this, since the process had as much before it became the command";
+  }
+  add_cell(dataset_, *whole, TimeMeasure::peak_memory, peak);
+  if (const std::optional<ForeignBytes> bytes = bytes_of_children(); bytes && bytes_before_) {
+    const ForeignBytes foreign = foreign_ ? foreign_() : ForeignBytes();
+    add_cell(dataset_, *whole, TimeMeasure::read_bytes, bytes->read - bytes_before_->read - foreign.read);
+    add_cell(dataset_, *whole, TimeMeasure::written_bytes,
+             bytes->written - bytes_before_->written - foreign.written);
+  }
+  const double switches = switches_of_children() - switches_before_;
+  if (!foreign_) fill_in_switches(dataset_, *whole, switches);
+  add_cell(dataset_, *whole, TimeMeasure::context_switches, switches);
+  if (queued_.empty()) return;
+  process.queued_seconds = 0;
+  for (const auto& [thread, seconds] : queued_) *process.queued_seconds += seconds;
+  process.device_seconds = device_seconds_;
+}
+
+}  // namespace countwise

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+namespace countwise {
+
+// Those of the names that an ELF file defines. Nothing if it is stripped or cannot be read.
+std::optional<std::set<std::string>> defined_symbols(const std::string& path,
+                                                     const std::set<std::string, std::less<>>& names);
+
+}  // namespace countwise
