@@ -1,7 +1,6 @@
 #include "probe/ceilings_file.hpp"
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "core/files.hpp"
@@ -40,23 +39,6 @@ Ceilings load_ceilings(const std::string& path) {
   if (ceilings.find("flops_dp") == nullptr || ceilings.find("memory") == nullptr)
     throw root["ceilings"].wrong("must have flops_dp and memory");
   return ceilings;
-}
-
-std::vector<std::string> notes_on(const Ceilings& ceilings) {
-  std::map<std::string, std::vector<std::string>> names_by_doubt;
-  for (const Ceiling& each : ceilings.ceilings) {
-    if (!each.doubt.empty()) names_by_doubt[each.doubt].push_back(each.name);
-  }
-  std::vector<std::string> notes;
-  notes.reserve(names_by_doubt.size() + 1);
-  for (const auto& [doubt, names] : names_by_doubt)
-    notes.push_back(
-        formatted("Suspect, and not the machine's ceilings: {}, since {}.", listed(names), doubt));
-  if (ceilings.cores < ceilings.node_cores) {
-    notes.push_back(formatted("The ceilings were measured on only {} of the machine's {} cores.",
-                              ceilings.cores, ceilings.node_cores));
-  }
-  return notes;
 }
 
 std::string ceilings_json(const Ceilings& ceilings) {

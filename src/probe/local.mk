@@ -29,3 +29,6 @@ libcommand_la_SOURCES += \
   src/probe/papi_programs_linux.cpp src/probe/papi_trials_linux.cpp
 libcommand_la_LIBADD += -ldl
 endif
+
+# The roofline repeats them.
+libreport_la_SOURCES += src/probe/ceilings_notes.cpp
