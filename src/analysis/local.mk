@@ -3,6 +3,7 @@ libreport_la_SOURCES += \
   src/analysis/callers.cpp src/analysis/callers.hpp \
   src/analysis/findings.cpp src/analysis/findings.hpp \
   src/analysis/job.cpp src/analysis/job.hpp \
+  src/analysis/member_rates.cpp src/analysis/member_rates.hpp \
   src/analysis/member_series.cpp src/analysis/member_series.hpp \
   src/analysis/named_values.cpp src/analysis/named_values.hpp \
   src/analysis/number_text.cpp src/analysis/number_text.hpp \

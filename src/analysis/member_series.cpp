@@ -25,14 +25,43 @@ Range cpu_time_by_member(const Report& report) {
   return range_of({sums.begin(), sums.end()}, false);
 }
 
+// In the mean of each rank's threads, so that they can be set beside its elapsed time.
+void add_split_series(std::vector<MemberSeries>& all, const JobTime& time) {
+  const auto add = [&](SeriesKind kind, const char* name, std::initializer_list<std::size_t> parts) {
+    Status status = Status::exact;
+    for (const std::size_t part : parts) {
+      const Value* const whole = sound_value(time.readings, TimeSplit::names.at(part));
+      if (whole == nullptr) return;
+      // A rank's own time is not in doubt because another is missing.
+      if (whole->reason != Reason::incomplete) status = std::max(status, whole->status);
+    }
+    std::vector<std::pair<int, double>> numbers;
+    for (const RankTime& rank : time.ranks) {
+      double& seconds = numbers.emplace_back(rank.rank, 0).second;
+      for (const std::size_t part : parts)
+        seconds += rank.split.parts().at(part) / static_cast<double>(rank.threads.size());
+    }
+    all.push_back(time_series(kind, name, range_of(std::move(numbers), false)));
+    all.back().status = status;
+  };
+  add(SeriesKind::computing, "computing time", {0});
+  add(SeriesKind::waiting, "waiting time", {1, 2, 3});
+  if (time.split.io > 0.001 * time.split.total()) add(SeriesKind::io, "I/O time", {4});
+}
+
 std::vector<MemberSeries> series_of_members(const Report& report) {
-  std::vector<MemberSeries> all{time_series(SeriesKind::elapsed, "elapsed time", report.elapsed),
-                                time_series(SeriesKind::cpu_time, "CPU time", cpu_time_by_member(report))};
+  std::vector<MemberSeries> all{time_series(SeriesKind::elapsed, "elapsed time", report.elapsed)};
+  if (report.time) {
+    add_split_series(all, report.time);
+  } else {
+    all.push_back(time_series(SeriesKind::cpu_time, "CPU time", cpu_time_by_member(report)));
+  }
   const auto add = [&](const NamedValues& values, const MemberRows& rows, const Region* region) {
     for (const NamedValue& named : values)
       all.push_back({.definition = *named.definition, .region = region, .range = named.range, .rows = &rows});
   };
   add(report.values, report.by_member, nullptr);
+  add(report.resources, report.by_member, nullptr);
   for (const Region* const region : report.regions.hottest_first()) {
     all.push_back(time_series(SeriesKind::region_time, "time", region->slowest_by_member, region));
     add(region->values, region->by_member, region);
@@ -87,7 +116,7 @@ std::vector<MemberSeries> member_series_of(const Report& report) {
 std::vector<Status> statuses_in(const Report& report, const MemberSeries& series) {
   std::vector<Status> statuses;
   for (const auto& [number, amount] : series.range->by_member) {
-    Status& status = statuses.emplace_back(Status::exact);
+    Status& status = statuses.emplace_back(series.status);
     if (!report.job.is_merged) {
       status = subtotal_value(report.subtotals[static_cast<std::size_t>(number)], series.definition)->status;
     } else if (series.rows != nullptr) {

@@ -6,13 +6,14 @@ namespace countwise {
 
 // One value of each rank or run of a job, or of each subtotal of --per by its position.
 struct MemberSeries {
-  enum class Kind { elapsed, computing, waiting, cpu_time, region_time, value };
+  enum class Kind { elapsed, computing, waiting, io, cpu_time, region_time, value };
 
   Kind kind = Kind::value;
   ValueDefinition definition{};
   const Region* region = nullptr;  // null for the whole run's
   std::shared_ptr<const Range> range{};
   const MemberRows* rows = nullptr;  // that have its cells; null for a time
+  Status status = Status::exact;     // of a time
 
   // From the lowest to the highest, as a share of the larger in size. 0 if chance explains that in a count.
   double spread() const;

@@ -183,6 +183,7 @@ std::size_t ProfileFold::node_for(Sums& sums, Id context) const {
 
 void ProfileFold::add(Id process, const std::vector<const Row*>& rows) {
   std::map<SampleSpread*, std::uint64_t> own_samples;
+  std::map<const EventProfile*, std::pair<Hits, std::map<FunctionProfile*, Hits>>> own_hits;
   const auto add_to_stacks = [&](EventProfile& event, std::size_t node, const Hits& hits) {
     event.calls.add_hits(node, hits);
     own_samples[&event.call_spreads[event.calls.nodes()[node].function]] += hits.samples;
@@ -198,6 +199,7 @@ void ProfileFold::add(Id process, const std::vector<const Row*>& rows) {
     // Format 1 has lines only for a whole process, and beside them each thread's functions.
     const bool is_counted = is_line || (frame.kind == Frame::Kind::function && !selection_->threads.empty());
     if (is_counted) event.total += hits;
+    if (is_counted) own_hits[&event].first += hits;
     if (!is_context_kept(*selection_, *dataset_, *row)) continue;
     if (frame.kind == Frame::Kind::call) {
       sums.has_stacks = true;
@@ -216,9 +218,16 @@ void ProfileFold::add(Id process, const std::vector<const Row*>& rows) {
     FunctionProfile& sum = event.functions[name];
     sum.hits += hits;
     own_samples[&sum.spread] += hits.samples;
+    own_hits[&event].second[&sum] += hits;
     LineProfile& line = sum.lines[is_line ? LineName(frame.file, frame.line) : LineName()];
     line.hits += hits;
     if (is_line) line.text = std::max(line.text, frame.name);
+  }
+  for (const auto& [event, own] : own_hits) {
+    for (const auto& [function, hits] : own.second) {
+      if (const double share = hits.share_of(own.first); share >= 0.01)
+        function->large_shares.emplace_back(process, static_cast<float>(share));
+    }
   }
   for (const auto& [spread, samples] : own_samples) {
     const bool is_first = spread->members++ == 0;

@@ -29,6 +29,8 @@ struct FunctionProfile {
   Hits hits;
   std::map<LineName, LineProfile> lines;
   SampleSpread spread;
+  // Of each process's own samples, where that is at least a hundredth.
+  std::vector<std::pair<Id, float>> large_shares;
 };
 
 using NamedFunction = std::pair<const FunctionName, FunctionProfile>;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/findings.hpp"
+#include "analysis/member_rates.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
@@ -170,6 +171,7 @@ void ReportMaker::add_time(Report& report) {
     if (split != time.regions.end() && split->second.computing > 0)
       rate_by_computing_time(region.values, split->second.computing / region.threads);
   }
+  rate_members_by_computing_time(report);
   report.notes.insert(report.notes.end(), time.notes.begin(), time.notes.end());
 }
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/member_rates.hpp"
+#include "analysis/time_fold.hpp"
+
 namespace countwise {
 namespace {
 
@@ -35,8 +38,16 @@ class SlicedJob {
   }
 
   std::optional<std::size_t> slice_with(const Row& row) const {
-    const auto found = slice_by_number_.find(job_->member_with(*dataset_, row)->number);
+    return slice_with(job_->member_with(*dataset_, row)->number);
+  }
+
+  std::optional<std::size_t> slice_with(int member) const {
+    const auto found = slice_by_number_.find(member);
     return found == slice_by_number_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  bool is_one_process(std::size_t slice) const {
+    return !parts_[slice].is_merged && parts_[slice].members.front().processes == 1;
   }
 
  private:
@@ -53,6 +64,32 @@ void add_thread_to(Region& region, const Row& row) {
   region.mean += (seconds - region.mean) / ++region.threads;
   region.calls += static_cast<std::uint64_t>(std::clamp(row.number(Role::calls), 0.0, 0x1p63));
   region.own_thread_seconds += row.number(Role::own_seconds);
+}
+
+void add_functions_to(std::vector<Slice>& slices, const Report& report, const SliceOfMember& slice_of) {
+  const Job& job = report.profile_job;
+  const SlicedJob sliced(*report.dataset, job, slices.size(), slice_of);
+  for (Slice& slice : slices) slice.functions.resize(report.profile.size());
+  for (std::size_t event = 0; event < report.profile.size(); ++event) {
+    for (const NamedFunction& function : report.profile[event].functions) {
+      for (const auto& [process, share] : function.second.large_shares) {
+        const std::optional<std::size_t> slice =
+            sliced.slice_with(job.members[job.member_of.at(process)].number);
+        if (slice && sliced.is_one_process(*slice))
+          slices[*slice].functions[event].emplace_back(&function, share);
+      }
+    }
+  }
+}
+
+void rate_slice(Slice& slice) {
+  if (slice.threads == 0) return;
+  rate_by_computing_time(slice.values, slice.split.computing / slice.threads);
+  // A host's ranges would be over its ranks' elapsed time.
+  for (NamedValue& named : slice.values) {
+    if (is_rate_of_computing(named)) named.range.reset();
+  }
+  for (Region& region : slice.regions) withhold_rates(region.values);
 }
 
 // Each region's time goes into those around it.
@@ -73,9 +110,20 @@ void add_up_slice(std::vector<Region>& regions, bool has_shares) {
 
 std::vector<Slice> slices_of(const Report& report, std::size_t count, const SliceOfMember& slice_of) {
   std::vector<Slice> slices(count);
-  std::vector<NamedValues> values =
-      SlicedJob(*report.dataset, report.job, count, slice_of).values_by_slice(report.by_member);
+  const SlicedJob whole(*report.dataset, report.job, count, slice_of);
+  std::vector<NamedValues> values = whole.values_by_slice(report.by_member);
   for (std::size_t slice = 0; slice < count; ++slice) slices[slice].values = std::move(values[slice]);
+
+  for (const RankTime& rank : report.time.ranks) {
+    const std::optional<std::size_t> position = whole.slice_with(rank.rank);
+    if (!position) continue;
+    Slice& slice = slices[*position];
+    slice.split.add(rank.split);
+    slice.by_thread = slice.threads == 0 ? rank.threads : std::vector<TimeSplit>();
+    slice.threads += static_cast<int>(rank.threads.size());
+  }
+
+  add_functions_to(slices, report, slice_of);
 
   const RegionTree& tree = report.regions;
   const SlicedJob job(*report.dataset, tree.job, count, slice_of);
@@ -91,6 +139,7 @@ std::vector<Slice> slices_of(const Report& report, std::size_t count, const Slic
   // A cut to some regions lacks the others' time, of which the shares are.
   const bool has_shares = tree.job.facts.has_thread_seconds && report.view.selection.regions.empty();
   for (Slice& slice : slices) add_up_slice(slice.regions, has_shares);
+  if (report.time.number("compute_seconds")) std::ranges::for_each(slices, rate_slice);
   return slices;
 }
 

@@ -9,6 +9,11 @@ struct Slice {
   NamedValues values{};
   // In the order of the report's, with only their times, calls and values. `threads` is 0 where it never ran.
   std::vector<Region> regions{};
+  TimeSplit split{};
+  int threads = 0;                     // that have a part in that
+  std::vector<TimeSplit> by_thread{};  // only of a single member, as is the next
+  // For each sampled event, the functions with a large share of the member's own samples.
+  std::vector<std::vector<std::pair<const NamedFunction*, double>>> functions{};
 };
 
 // The position of a member's slice, or nothing if it is in none.

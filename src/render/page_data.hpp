@@ -28,6 +28,7 @@ class JsonList {
 
 class PageReadings {
  public:
+  Json amount(const ValueDefinition& definition, const Value& value);
   // In the order of their tree.
   Json of(const NamedValues& values);
   // Its times, calls and readings.
@@ -36,8 +37,6 @@ class PageReadings {
   void add_lists(Json& page) const;
 
  private:
-  Json amount(const ValueDefinition& definition, const Value& value);
-
   JsonList definitions_;
   JsonList reasons_;
 };
@@ -50,5 +49,8 @@ Json or_null(const std::optional<Number>& number) {
 // Null unless there are ranks, runs or subtotals.
 Json page_ranks(const Report& report, PageReadings& readings);
 Json page_profile(const Report& report);
+// Null unless "countwise profile" made the result.
+Json page_time(const Report& report, PageReadings& readings);
+Json page_splits(const std::vector<TimeSplit>& splits);
 
 }  // namespace countwise

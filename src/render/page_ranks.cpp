@@ -14,6 +14,7 @@ constexpr std::size_t most_series_numbers = 800'000;
 constexpr std::size_t most_slice_readings = 30'000;
 constexpr std::size_t series_numbers_as_large_as_a_reading = 32;
 constexpr std::size_t fewest_series = 3;
+constexpr std::size_t most_functions_of_a_slice = 10;
 constexpr std::size_t most_marked_outliers = 200;
 constexpr std::size_t most_missing_tiles = 100'000;
 
@@ -53,7 +54,7 @@ class PageMembers {
   }
 
   Json series_json(const Report& report, const MemberSeries& series) const {
-    constexpr std::array kinds{"elapsed", "computing", "waiting", "cpu", "region", "value"};
+    constexpr std::array kinds{"elapsed", "computing", "waiting", "io", "cpu", "region", "value"};
     const ValueDefinition& definition = series.definition;
     const Range& range = *series.range;
     const std::vector<Status> statuses = statuses_in(report, series);
@@ -118,6 +119,23 @@ PageMembers page_members(const Report& report) {
   return members;
 }
 
+Json slice_functions(const Report& report, const Slice& slice) {
+  constexpr std::size_t longest_name = 300;
+  Json events = Json::array();
+  for (auto functions : slice.functions) {
+    const Hits all = report.profile[events.size()].total;
+    std::ranges::stable_sort(functions, std::greater(), [](const auto& each) { return each.second; });
+    functions.resize(std::min(functions.size(), most_functions_of_a_slice));
+    Json& list = events.emplace_back(Json::array());
+    for (const auto& [function, share] : functions) {
+      list.push_back({{"name", frame_name(function->first).substr(0, longest_name)},
+                      {"share", share},
+                      {"overall", function->second.hits.share_of(all)}});
+    }
+  }
+  return events;
+}
+
 // The first `most` of the distinct keys, each with its slice.
 Json keyed_slices(const Report& report, PageReadings& readings, std::size_t most,
                   const std::vector<const JobMember*>& by_interest,
@@ -134,8 +152,13 @@ Json keyed_slices(const Report& report, PageReadings& readings, std::size_t most
   for (const auto& [key, position] : position_of) {
     Json regions = Json::array();
     for (const Region& region : slices[position].regions) regions.push_back(readings.of(region));
-    list.push_back(
-        {{"key", key}, {"readings", readings.of(slices[position].values)}, {"regions", std::move(regions)}});
+    const Slice& slice = slices[position];
+    list.push_back({{"key", key},
+                    {"readings", readings.of(slice.values)},
+                    {"regions", std::move(regions)},
+                    {"functions", slice_functions(report, slice)},
+                    {"split", slice.split.parts()},
+                    {"byThread", page_splits(slice.by_thread)}});
   }
   return list;
 }
@@ -158,7 +181,9 @@ std::vector<const JobMember*> members_by_interest(const Job& job, std::span<cons
 
 void add_slices(Json& ranks, const Report& report, PageReadings& readings,
                 std::span<const MemberSeries> series, std::size_t room) {
-  std::size_t in_each = 1 + report.values.size();
+  std::size_t in_each = 2 + report.values.size() + report.resources.size() +
+                        2 * most_functions_of_a_slice * report.profile.size();
+  if (!report.time.ranks.empty()) in_each += report.time.ranks.front().threads.size();
   for (const Region& region : report.regions.regions) in_each += 1 + region.values.size();
   const std::vector<const JobMember*> order = members_by_interest(report.job, series);
   // A host's readings have ranges, which make them twice as large.

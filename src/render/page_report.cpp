@@ -137,11 +137,14 @@ std::string report_html(const Report& report) {
                         {"seconds", or_null(finding.seconds)},
                         {"next", text_or_null(finding.next)}});
   }
+  NamedValues values = report.values;
+  values.insert(values.end(), report.resources.begin(), report.resources.end());
   Json page{{"kind", "report"},
             {"facts", page_facts(report)},
             {"notes", report.notes},
             {"findings", std::move(findings)},
-            {"readings", readings.of(report.values)},
+            {"readings", readings.of(values)},
+            {"time", page_time(report, readings)},
             {"regions", page_regions(report, readings)},
             {"ranks", page_ranks(report, readings)},
             {"roofline", report.roofline ? page_roofline(*report.roofline) : Json()},

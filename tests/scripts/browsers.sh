@@ -3,6 +3,8 @@
 # Makes a page of each kind with its JSON. web/test/run.js then uses them as a reader would, and prints the results.
 # shellcheck source=tests/scripts/lib_stat.sh
 . "$TEST_SOURCE/scripts/lib_stat.sh"
+# shellcheck source=tests/scripts/lib_mpi.sh
+. "$TEST_SOURCE/scripts/lib_mpi.sh"
 web=$TEST_SOURCE/../web
 
 # both NAME SUBCOMMAND ARGUMENT...
@@ -21,6 +23,13 @@ both job report --ceilings "$TEST_SOURCE/fakes/power10-ceilings.json" before
 countwise report --rank 5 -o rank.json before
 countwise report --rank 4-7 -o host.json before
 both comparison compare before after
+
+mpicc.openmpi -O2 -g -pthread "$TEST_SOURCE/parallel/mpi_work.c" -o mpi_work
+launch 2 countwise profile -e task-clock -M cpus_utilised -o late2 -- ./mpi_work late >said
+both time report late2
+countwise report --rank 1 -o late_rank.json late2
+countwise profile -o team.cw team_work barrier >said
+both team report team.cw
 
 countwise record -g -o stacks.cw two_callers 200 threads
 both profile report stacks.cw

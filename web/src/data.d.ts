@@ -51,7 +51,7 @@ export interface Region extends RegionFigures {
 
 /** One value of every rank. */
 export interface Series extends Quantity {
-  kind: "elapsed" | "computing" | "waiting" | "cpu" | "region" | "value";
+  kind: "elapsed" | "computing" | "waiting" | "io" | "cpu" | "region" | "value";
   region: string | null;
   differs: boolean;
   lowest: number;
@@ -69,6 +69,10 @@ export interface Slice {
   key: string;
   readings: Reading[];
   regions: RegionFigures[] | null;
+  /** For each sampled event. */
+  functions?: { name: string; share: number; overall: number }[][];
+  split?: Split;
+  byThread?: Split[];
 }
 
 /** Ranks, runs, or the parts of --per. Each list whose name ends in Of refers to another by position. */
@@ -189,7 +193,49 @@ export interface Profile {
   opensCallers: boolean;
 }
 
+/** Thread-seconds, in the order of JobTime.parts. */
+export type Split = number[];
+
+export interface MpiSite {
+  function: string;
+  site: string;
+  calls: number;
+  seconds: number;
+  share: number;
+  bytes: number | null;
+  waiting: number;
+  transfer: number;
+  ranks: number;
+  longestRank: number;
+  longestSeconds: number;
+}
+
+export interface JobTime {
+  seconds: number;
+  threads: number;
+  parts: (Amount & { title: string; meaning: string })[];
+  split: Split;
+  /** Only of a single process. */
+  byThread: Split[];
+  byRegion: (Split | null)[];
+  efficiencies: (Amount & { title: string; meaning: string; depth: number })[];
+  mpiFunctions: MpiSite[];
+  mpiSites: MpiSite[];
+  parallelRegions: {
+    site: string;
+    calls: number;
+    elapsed: number;
+    threads: number;
+    busy: number;
+    imbalance: number;
+    scheduling: number;
+    idleBefore: number;
+  }[];
+  timeline: { ends: number[]; splits: Split[] };
+}
+
 export interface Report {
+  time: JobTime | null;
   kind: "report";
   facts: Facts;
   notes: string[];

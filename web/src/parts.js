@@ -108,7 +108,7 @@ export function findingList(findings, evidenceFor) {
 
 /** @param {{ title: string, top: Children, filters?: Children, sections: (Section | null)[] }} props */
 export function Layout({ title, top, filters, sections }) {
-  const shown = sections.filter((section) => section !== null);
+  const shown = sections.filter((section) => !!section);
   document.title = `countwise: ${title}`;
   const contents = shown.map((section) => h("li", null, link({ at: section.id }, section.title)));
   const bodies = shown.map(({ id, title, scope, body }) =>

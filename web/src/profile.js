@@ -1,5 +1,5 @@
 // Where the samples fell: the flame graph, the functions, and one function's lines and callers.
-/** @import { Profile, SampledEvent, SampledFunction } from "./data" */
+/** @import { Profile, SampledEvent, SampledFunction, Slice } from "./data" */
 import { FlameGraph } from "./flame.js";
 import { counted, magnitude, percent, wholeText } from "./format.js";
 import { h } from "./libraries.js";
@@ -205,3 +205,27 @@ export function sourceBody(event) {
       }),
   ];
 }
+
+/** The functions with the most of one rank's samples. @param {NonNullable<Slice["functions"]>[0]} rows @param {string} whose */
+export const ownFunctionsBody = (rows, whose) =>
+  table({
+    label: "Hottest functions",
+    rows,
+    columns: [
+      wordColumn(
+        "Function",
+        (row) => row.name,
+        (row) => h("span", { class: "name symbol" }, row.name),
+      ),
+      numberColumn(
+        `Of ${whose}`,
+        (row) => row.share,
+        (share) => shareBar(share),
+      ),
+      numberColumn(
+        "Of the whole job",
+        (row) => row.overall,
+        (share) => shareBar(share, { look: "plain" }),
+      ),
+    ],
+  });

@@ -190,6 +190,10 @@ export function RanksBody({ members, host, member, region }) {
     finder,
     tiles.length > 0 && h(RankMap, { members, tiles, series: current, chosenMember: member, zoom }),
     tiles.length > 0 && memberTable(members, tiles, current, member),
+    all.some((series) => series.kind === "waiting") &&
+      remark(
+        "Computing and waiting are means over a rank's threads, from MPI_Init to MPI_Finalize. Waiting is in MPI, in OpenMP or idle.",
+      ),
     members.hosts.length > 1 &&
       h(Folded, { title: `Each host's ${seriesTitle(current)}`, make: () => hostTable(members, current) }),
     seriesLeftOut > 0 &&

@@ -30,22 +30,21 @@ function statusWithCoverage({ status, coverage }) {
   return [statusTag(status), h("small", null, ` from ${share}`)];
 }
 
-/** @param {Report} report @param {Reading[]} readings */
-export function headlineCards({ definitions }, readings) {
+/** After the `first` cards come only the overview's values. @param {Report} report @param {[Children, Children][]} first */
+export function headlineCards({ definitions, readings }, first) {
   /** @param {Reading} reading */
   const place = ({ of }) => headlineNames.indexOf(definitions[of].name.toLowerCase()) + 1 || Infinity;
+  /** @type {[Children, Children][]} */
   const cards = readings
     .filter(({ status, depth }) => (status === "exact" || status === "estimated") && !depth)
+    .filter((reading) => first.length === 0 || place(reading) < Infinity)
     .sort((one, other) => place(one) - place(other) || 0)
-    .slice(0, mostCards);
-  return terms(
-    cards.map((reading) => {
+    .map((reading) => {
       const definition = definitions[reading.of];
       const name = definition.isWhole ? definition.name : definition.name.replaceAll("_", " ");
       return [name, [amountWithError(definition, reading), statusTag(reading.status)]];
-    }),
-    "cards",
-  );
+    });
+  return terms([...first, ...cards].slice(0, mostCards), "cards");
 }
 
 /** Each reason once, with the names that it is for. @param {Report} report @param {Reading[]} readings */

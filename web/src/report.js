@@ -1,23 +1,29 @@
 // The page of a run or a job.
-/** @import { Facts, Finding, Region, Report } from "./data" */
+/** @import { Facts, Finding, JobTime, Region, Report } from "./data" */
 /** @import { Section } from "./parts.js" */
 import { capitalised, counted, duration, wholeText } from "./format.js";
 import { h, useMemo } from "./libraries.js";
 import { Members } from "./members.js";
 import { Command, findingList, Layout, notice, remark, terms } from "./parts.js";
-import { chosenEvent, profileBody, sourceBody } from "./profile.js";
+import { chosenEvent, ownFunctionsBody, profileBody, sourceBody } from "./profile.js";
 import { RanksBody } from "./ranks.js";
 import { headlineCards, stackBody, valuesBody } from "./readings.js";
 import { regionByThread, regionsBody } from "./regions.js";
 import { rooflineBody } from "./roofline.js";
+import { efficienciesBody, mpiBody, openmpBody, timeBody, timeCards } from "./time.js";
 import { timelineCharts } from "./timeline.js";
 import { chosen, link } from "./view.js";
 
+const mostSplitRanks = 16;
+
 /** The sections that may hold a finding's evidence, by its code, the best first. @type {[RegExp, string[]][]} */
 const evidenceSections = [
-  [/^(rank-imbalance|oversubscribed)$/, ["ranks"]],
+  [/^((rank|mpi)-imbalance|oversubscribed|shared-core|slow-host)$/, ["ranks", "time"]],
+  [/^(mpi-|small-messages)/, ["mpi", "efficiencies"]],
+  [/^openmp-/, ["openmp", "efficiencies"]],
+  [/^io$/, ["time"]],
   [/^(region-imbalance|hot-regions)$/, ["regions"]],
-  [/^hot-functions$/, ["profile"]],
+  [/^hot-(functions|spots)$/, ["profile"]],
   [/^roofline$/, ["roofline"]],
   [/^(memory-bound|bottleneck)$/, ["stack", "values"]],
   [/./, ["values", "stack", "profile"]],
@@ -131,9 +137,41 @@ function readingsInFocus(report, { slice, regions, region }) {
   return { shown, readings: shown ? shown.readings : whole };
 }
 
+/** The whole, and what is chosen of it; or else its ranks, if they are few. @param {JobTime} time @param {Members | null} members @param {Focus} focus */
+function splitRows(time, members, { slice, name, region, regions, host, member }) {
+  /** @type {import("./time.js").SplitRow[]} */
+  const rows = [{ name: "The whole job", split: time.split, isWhole: true }];
+  const ofRegion = region && time.byRegion[regions.indexOf(region)];
+  if (ofRegion) rows.push({ name: `Region ${region.label}${members ? ", in all ranks" : ""}`, split: ofRegion });
+  if (slice?.split) rows.push({ name, split: slice.split, isWhole: true });
+  const threads = member === null ? time.byThread : (slice?.byThread ?? []);
+  if (threads.length > 1) rows.push(...threads.map((split, thread) => ({ name: `thread ${thread}`, split })));
+  if (!members || member !== null) return rows;
+  const own = members.hosts.find((each) => each.name === host)?.members ?? members.byHost;
+  const computing = members.ranks.series.find((series) => series.kind === "computing");
+  const numbers = computing && members.numbersOf(computing);
+  /** @param {number} sign */
+  const extreme = (sign) =>
+    own.reduce((best, each) =>
+      numbers && !(sign * numbers[best] >= sign * numbers[each]) && numbers[each] >= 0 ? each : best,
+    );
+  const isFew = own.length <= mostSplitRanks;
+  for (const [place, each] of (isFew ? own : numbers ? [extreme(1), extreme(-1)] : []).entries()) {
+    const number = members.ranks.numbers[each];
+    const split = members.ranks.slices.find(({ key }) => Number(key) === number)?.split;
+    const why = isFew ? "" : `, which computes ${place ? "least" : "most"}`;
+    if (split)
+      rows.push({
+        name: [link({ rank: number }, members.nameOf(each)), h("small", null, ` on ${members.hostOf(each)}${why}`)],
+        split,
+      });
+  }
+  return rows;
+}
+
 /** @param {Report} report @param {Members | null} members @param {Focus} focus @returns {(Section | null)[]} */
 function evidenceOf(report, members, focus) {
-  const { regions, ranks, roofline, timeline, profile } = report;
+  const { time, regions, ranks, roofline, timeline, profile } = report;
   const { shown, readings } = readingsInFocus(report, focus);
   const stack = readings?.filter((reading) => reading.depth !== undefined) ?? [];
   const values = readings?.filter((reading) => reading.depth === undefined) ?? [];
@@ -143,8 +181,13 @@ function evidenceOf(report, members, focus) {
   const wholeScope = [focus.whose(false), focus.region && "in all regions"].filter(Boolean).join(" ");
   const isTopDown = stack.length > 0 && report.definitions[stack[0].of].unit === "%";
   const region = focus.region?.label ?? null;
+  const ownFunctions = profile && focus.slice?.functions?.[profile.events.indexOf(chosenEvent(profile))];
   const sliceWhole = `Shares are of the time that all threads of ${focus.name} spent in regions.`;
   return [
+    time && { id: "time", title: "Where the time went", body: timeBody(report, time, splitRows(time, members, focus)) },
+    time?.efficiencies.length
+      ? { id: "efficiencies", title: "Efficiencies", scope: wholeScope, body: efficienciesBody(report, time) }
+      : null,
     members && {
       id: "ranks",
       title: { rank: "Ranks and hosts", run: "Runs", part: "Map" }[members.ranks.noun],
@@ -160,6 +203,10 @@ function evidenceOf(report, members, focus) {
         [focus.slice?.regions ? sliceWhole : regions.whole, ...regions.notes].filter(Boolean),
       ),
     },
+    time?.mpiSites.length
+      ? { id: "mpi", title: "MPI", scope: wholeScope, body: mpiBody(time, ranks?.noun === "rank") }
+      : null,
+    time?.parallelRegions.length ? { id: "openmp", title: "OpenMP", scope: wholeScope, body: openmpBody(time) } : null,
     stack.length
       ? { id: "stack", title: isTopDown ? "Top-down" : "CPI stack", scope: valuesScope, body: stackBody(report, stack) }
       : null,
@@ -178,6 +225,14 @@ function evidenceOf(report, members, focus) {
       : null,
     roofline && { id: "roofline", title: "Roofline", scope: focus.whose(false), body: rooflineBody(roofline, region) },
     timeline.length ? { id: "timeline", title: "Timeline", scope: wholeScope, body: timelineCharts(timeline) } : null,
+    ownFunctions?.length
+      ? {
+          id: "own-functions",
+          title: "Hottest functions",
+          scope: focus.whose(true),
+          body: ownFunctionsBody(ownFunctions, focus.name ?? ""),
+        }
+      : null,
     profile && { id: "profile", title: "Functions", scope: wholeScope, body: profileBody(profile, report.facts.noun) },
     profile && chosenEvent(profile).functions.length > 0
       ? { id: "source", title: "Lines and callers", scope: wholeScope, body: sourceBody(chosenEvent(profile)) }
@@ -204,7 +259,7 @@ export function ReportPage({ report }) {
     : null;
   return h(Layout, {
     title: report.facts.subject || "result",
-    top: [reportTop(report), headlineCards(report, report.readings)],
+    top: [reportTop(report), headlineCards(report, report.time ? timeCards(report.time) : [])],
     filters: filterBar(report, members, focus),
     sections: [findings, ...evidence],
   });

@@ -6,6 +6,7 @@ import { h, useMemo, useState } from "./libraries.js";
  * @template Row
  * @typedef {object} Column
  * @property {string} title
+ * @property {Children} [heading] in place of the title
  * @property {(row: Row) => Children} cell
  * @property {(row: Row) => number | string | null | undefined} [key] what it sorts by
  * @property {string} [look] a class. Without one it holds numbers
@@ -75,14 +76,14 @@ function Table({ label, rows, sortedBy, pageSize = 25, depthOf, startsOpen, look
   }
 
   /** @param {Column<Row>} column */
-  const heading = ({ title, key, look }) => {
+  const heading = ({ title, heading: content = title, key, look }) => {
     const isSorted = order.title === title;
     const onClick = () => setOrder({ title, sign: isSorted ? -order.sign : look ? 1 : -1 });
     const direction = order.sign > 0 ? "ascending" : "descending";
     return h(
       "th",
       { scope: "col", class: look ?? "number", "aria-sort": isSorted ? direction : undefined },
-      key && rows.length > 1 ? h("button", { type: "button", onClick }, title) : title,
+      key && rows.length > 1 ? h("button", { type: "button", onClick }, content) : content,
     );
   };
   /** @param {number} position */

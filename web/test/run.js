@@ -6,13 +6,18 @@ import { jobChecks } from "./job.js";
 import { profileChecks } from "./profile.js";
 import { Reader } from "./reader.js";
 import { studyChecks } from "./studies.js";
+import { timeChecks } from "./time.js";
 
 const wanted = new RegExp(process.argv[2] ?? "");
 let count = 0;
 for (const [browserName, launch] of Object.entries(browsers)) {
-  const checks = Object.entries({ ...jobChecks, ...profileChecks, ...studyChecks, ...everyPageChecks }).filter(
-    ([name]) => wanted.test(`${browserName}: ${name}`),
-  );
+  const checks = Object.entries({
+    ...jobChecks,
+    ...timeChecks,
+    ...profileChecks,
+    ...studyChecks,
+    ...everyPageChecks,
+  }).filter(([name]) => wanted.test(`${browserName}: ${name}`));
   if (checks.length === 0) continue;
   const browser = await launch();
   try {

@@ -1,3 +1,4 @@
+#include "analysis/callers.hpp"
 #include "collect/choice.hpp"
 #include "core/files.hpp"
 #include "symbols/symbols.hpp"
@@ -46,6 +47,23 @@ TEST(a_profile_of_format_1_is_shown) {
   ck_assert(report.is_incomplete());
   ASSERT_TEXT_EQ(shown(countwise::report_of(through_files(load_dataset(sample_path)), {.annotate = true})),
                  shown(report));
+}
+
+TEST(a_recursive_function_counts_once_for_its_outermost_caller) {
+  CallTree tree;
+  const auto add = [&](const std::vector<const char*>& stack, std::uint64_t samples) {
+    std::size_t node = CallTree::root;
+    for (const char* const name : stack) node = tree.child(node, tree.function({"a.out", name}));
+    tree.add_hits(node, {samples, static_cast<double>(samples)});
+  };
+  add({"main", "once", "walk"}, 10);
+  add({"main", "often", "walk", "visit", "walk", "leaf"}, 6);
+  add({"main", "other", "often", "walk", "walk"}, 7);
+  const std::vector<Caller> callers = direct_callers(tree)[tree.function({"a.out", "walk"})];
+  ck_assert_uint_eq(callers.size(), 2);
+  ASSERT_TEXT_EQ(tree.functions()[callers[0].first].name, "often");
+  ck_assert_uint_eq(callers[0].second.samples, 13);
+  ck_assert_uint_eq(callers[1].second.samples, 10);
 }
 
 TEST(ranks_add_up_by_weight_and_keep_their_spread) {
