@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#define RARE __attribute__((noinline, cold)) static
+
 enum { mpi_error_other = 16 };
 
 static bool is_between_init_and_finalize;
@@ -17,7 +20,7 @@ static PER_THREAD struct {
 
 /* With its exact number of arguments: on Power, a function that is given too few writes to its caller's
  * frame. */
-__attribute__((always_inline)) static inline word forward(const struct mpi_symbol* symbol, const word* a) {
+ALWAYS_INLINE word forward(const struct mpi_symbol* symbol, const word* a) {
   void* const real = symbol->real;
   /* clang-format off */
 #define WITH(types, ...) return ((word(*) types)real)(__VA_ARGS__)
@@ -52,13 +55,17 @@ static int integer_at(const struct mpi_symbol* symbol, const word* arguments, in
   return symbol->error < 0 ? (int)arguments[position] : *(const int*)arguments[position];
 }
 
+static word handle_at(const struct mpi_symbol* symbol, const word* arguments, int position) {
+  return symbol->error < 0 ? arguments[position] : *(const unsigned*)arguments[position];
+}
+
 static int64_t count_in(const struct mpi_symbol* symbol, word array, int index) {
   return symbol->has_large_counts ? ((const int64_t*)array)[index] : ((const int*)array)[index];
 }
 
 /* Negative if it is not known. It looks only at arguments that MPI has used, since the others may be null. */
-static int64_t bytes_of_call(const struct mpi_symbol* symbol, const word* arguments,
-                             const struct communicator* communicator) {
+ALWAYS_INLINE int64_t bytes_of_call(const struct mpi_symbol* symbol, const word* arguments,
+                                    const struct communicator* communicator) {
   const struct mpi_function* const function = symbol->function;
   const bool is_fortran = symbol->error >= 0;
   if (function->data == no_data || (communicator && communicator->size == 0)) return -1;
@@ -78,13 +85,15 @@ static int64_t bytes_of_call(const struct mpi_symbol* symbol, const word* argume
                                        : (int)counts;
     if (function->data == each_data && communicator) count *= communicator->size;
   }
-  return count <= 0 ? 0 : count * bytes_of_type(arguments[function->type], is_fortran);
+  return count <= 0 ? 0 : count * bytes_of_type(handle_at(symbol, arguments, function->type), is_fortran);
 }
 
 /* Every rank keeps the calls whose names are least, so that they can be matched with no message between them.
  */
 static void keep_call(struct ledger_mpi* site, const struct communicator* communicator, int64_t ticks) {
-  const uint64_t number = __atomic_fetch_add(&communicator->group->calls, 1, __ATOMIC_RELAXED);
+  /* With no lock, since threads that call at once have no order that is the same in all ranks anyway. */
+  const uint64_t number = __atomic_load_n(&communicator->group->calls, __ATOMIC_RELAXED);
+  __atomic_store_n(&communicator->group->calls, number + 1, __ATOMIC_RELAXED);
   const uint64_t name = mixed(communicator->group->entry.key + (number << 8 | site->wait.entry.variant));
   if (!site->kept && program->used_bytes < ledger_program_bytes / 2)
     site->kept = offset_of(allocate(ledger_kept_calls * sizeof(struct ledger_call)));
@@ -108,8 +117,9 @@ static void note_call(struct ledger_mpi* site, const struct mpi_symbol* symbol, 
                       int64_t ticks) {
   const struct mpi_function* const function = symbol->function;
   const struct communicator* const communicator =
-      function->communicator < 0 ? NULL
-                                 : communicator_of(arguments[function->communicator], symbol->error >= 0);
+      function->communicator < 0
+          ? NULL
+          : communicator_of(handle_at(symbol, arguments, function->communicator), symbol->error >= 0);
   const int64_t bytes = bytes_of_call(symbol, arguments, communicator);
   const double most = bytes < 0 ? 0 : (double)bytes;
   switch (function->kind) {
@@ -170,8 +180,8 @@ static enum ledger_pattern pattern_of(enum mpi_kind kind) {
 }
 
 /* When room runs short, a function's further lines share one record. */
-static struct ledger_mpi* add_site(struct ledger_thread* thread, const struct mpi_function* function,
-                                   uintptr_t caller) {
+RARE struct ledger_mpi* add_site(struct ledger_thread* thread, const struct mpi_function* function,
+                                 uintptr_t caller) {
   if (program->used_bytes > ledger_program_bytes / 8 * 5) caller = 0;
   struct ledger_mpi* site = find_entry(thread->buckets, kind_mpi, function->index, caller);
   if (site) return site;
@@ -198,8 +208,12 @@ static void add_foreign_bytes(int sign) {
                      __ATOMIC_RELAXED);
 }
 
+__attribute__((noinline)) static word only_forward(const struct mpi_symbol* symbol, const word* arguments) {
+  return forward(symbol, arguments);
+}
+
 /* The time that is profiled runs from the end of MPI_Init to the start of MPI_Finalize. */
-static word begin_or_end(const struct mpi_symbol* symbol, const word* arguments, uintptr_t caller) {
+RARE word begin_or_end(const struct mpi_symbol* symbol, const word* arguments, uintptr_t caller) {
   const bool begins = symbol->function->kind == is_init;
   if (!begins && is_between_init_and_finalize) {
     is_between_init_and_finalize = false;
@@ -208,7 +222,7 @@ static word begin_or_end(const struct mpi_symbol* symbol, const word* arguments,
   }
   add_foreign_bytes(-1);
   struct ledger_thread* const thread = enter_wait(activity_mpi, 0, FRAME);
-  const word result = forward(symbol, arguments);
+  const word result = only_forward(symbol, arguments);
   const bool has_begun =
       begins && program && !(program->flags & saw_mpi_init) && has_succeeded(symbol, arguments, result);
   if (has_begun) meet_mpi(caller);
@@ -227,12 +241,12 @@ static word fail_for_want_of_mpi(const struct mpi_symbol* symbol, const word* ar
   return mpi_error_other;
 }
 
-static word call_without_site(const struct mpi_symbol* symbol, const word* arguments, uintptr_t caller) {
+RARE word call_without_site(const struct mpi_symbol* symbol, const word* arguments, uintptr_t caller) {
   const enum mpi_kind kind = symbol->function->kind;
   if (kind == is_init || kind == is_finalize) return begin_or_end(symbol, arguments, caller);
   if (!(program->flags & saw_mpi_init)) raise_flag(has_unseen_mpi);
   struct ledger_thread* const thread = enter_wait(kind == is_file ? activity_io : activity_mpi, 0, FRAME);
-  const word result = forward(symbol, arguments);
+  const word result = only_forward(symbol, arguments);
   leave_wait(thread);
   return result;
 }
@@ -244,15 +258,15 @@ word call_mpi(struct mpi_symbol* symbol, const word* arguments, uintptr_t caller
     if (!symbol->real) return fail_for_want_of_mpi(symbol, arguments);
   }
   const struct mpi_function* const function = symbol->function;
-  if (function->kind == is_free) forget_communicators();
+  if (function->kind == is_free) forget_handles(function->type >= 0);
   struct ledger_thread* const thread = computing_thread(FRAME);
-  if (!thread) return forward(symbol, arguments);
+
   struct ledger_mpi* site = NULL;
-  if (is_between_init_and_finalize && function->kind > is_file) {
+  if (thread && is_between_init_and_finalize && function->kind > is_file) {
     site = find_entry(thread->buckets, kind_mpi, function->index, caller);
     if (!site) site = add_site(thread, function, caller);
   }
-  if (!site) return call_without_site(symbol, arguments, caller);
+  if (!site) return thread ? call_without_site(symbol, arguments, caller) : only_forward(symbol, arguments);
 
   begin_wait(thread, &site->wait, FRAME);
   /* To poll again at once is to wait. */

@@ -16,7 +16,7 @@ static struct {
   word world;
   bool has_int_handles;
 } library;
-static unsigned generation = 1;
+unsigned types_generation = 2, communicators_generation = 2;
 
 static word same_handle(int handle) {
   return (word)(unsigned)handle;
@@ -63,10 +63,10 @@ void meet_mpi(uintptr_t caller) {
   library.comm_size(library.world, &program->ranks);
 }
 
-int64_t bytes_of_type(word handle, bool is_fortran) {
+int64_t ask_for_bytes(word handle, bool is_fortran) {
   int bytes = -1;
   if (!library.type_size || (is_fortran && !library.type_from_fortran)) return -1;
-  library.type_size(is_fortran ? library.type_from_fortran(*(const int*)handle) : handle, &bytes);
+  library.type_size(is_fortran ? library.type_from_fortran((int)handle) : handle, &bytes);
   return bytes;
 }
 
@@ -89,35 +89,21 @@ static uint64_t name_of_group(word handle, int size) {
   return is_known ? name : 0;
 }
 
-static void describe(struct communicator* communicator) {
-  const word handle = communicator->handle;
+struct communicator ask_for_communicator(word handle, bool is_fortran) {
+  struct communicator found = {0};
+  if (library.world == 0 || (is_fortran && !library.comm_from_fortran)) return found;
+  if (is_fortran) handle = library.comm_from_fortran((int)handle);
+  if (library.has_int_handles) handle = (uint32_t)handle;
   int joins_two = 0;
   if (handle != library.world &&
       (!library.comm_test_inter || library.comm_test_inter(handle, &joins_two) != 0 || joins_two))
-    return;
-  library.comm_rank(handle, &communicator->rank);
-  library.comm_size(handle, &communicator->size);
-  const uint64_t name = communicator->size > 0 ? name_of_group(handle, communicator->size) : 0;
-  if (name == 0) return;
-  communicator->group = find_entry(program->buckets, kind_group, 0, name);
-  if (!communicator->group && program->used_bytes < ledger_program_bytes / 2)
-    communicator->group = add_entry(program->buckets, kind_group, 0, name, sizeof *communicator->group);
-}
-
-const struct communicator* communicator_of(word handle, bool is_fortran) {
-  static const struct communicator unknown;
-  static PER_THREAD struct communicator recent[32];
-  if (library.world == 0 || (is_fortran && !library.comm_from_fortran)) return &unknown;
-  if (is_fortran) handle = library.comm_from_fortran(*(const int*)handle);
-  if (library.has_int_handles) handle = (uint32_t)handle;
-  struct communicator* const communicator = &recent[ledger_bucket_of(handle) % 32];
-  const unsigned current = __atomic_load_n(&generation, __ATOMIC_RELAXED);
-  if (communicator->handle == handle && communicator->generation == current) return communicator;
-  *communicator = (struct communicator){.handle = handle, .generation = current};
-  describe(communicator);
-  return communicator;
-}
-
-void forget_communicators(void) {
-  __atomic_fetch_add(&generation, 1, __ATOMIC_RELAXED);
+    return found;
+  library.comm_rank(handle, &found.rank);
+  library.comm_size(handle, &found.size);
+  const uint64_t name = found.size > 0 ? name_of_group(handle, found.size) : 0;
+  if (name == 0) return found;
+  found.group = find_entry(program->buckets, kind_group, 0, name);
+  if (!found.group && program->used_bytes < ledger_program_bytes / 2)
+    found.group = add_entry(program->buckets, kind_group, 0, name, sizeof *found.group);
+  return found;
 }

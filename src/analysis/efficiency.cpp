@@ -34,7 +34,7 @@ constexpr std::array<EfficiencyKind, 10> efficiency_kinds{{
 }};
 
 const ValueDefinition& efficiency_definition(std::size_t index) {
-  static const std::vector<ValueDefinition> definitions = [] {
+  static const auto& definitions = *new auto([] {
     std::vector<ValueDefinition> all;
     all.reserve(efficiency_kinds.size());
     for (const EfficiencyKind& kind : efficiency_kinds)
@@ -44,7 +44,7 @@ const ValueDefinition& efficiency_definition(std::size_t index) {
                      .better = Better::higher,
                      .description = kind.meaning});
     return all;
-  }();
+  }());
   return definitions[index];
 }
 

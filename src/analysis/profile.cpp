@@ -128,7 +128,7 @@ std::vector<std::string> notes_on(const Profile& profile, const Job& job) {
       notes.push_back(
           formatted("{} of the stacks of {} ({:.1f}%) could not be followed to their root, and begin with "
                     "{}. If they are deep, "
-                    "try --call-graph dwarf,61440.",
+                    "try record's --call-graph dwarf,61440.",
                     cut.samples, event.name, 100 * cut.share_of(event.total), cut_stack_module));
     }
     if (const Hits bare = event.calls.hits_through(no_stack_module); bare.samples > 0) {

@@ -53,14 +53,12 @@ class TimeJudge {
   }
   std::string of_rank(int rank) const { return time_.job.has_ranks() ? formatted(" --rank {}", rank) : ""; }
   std::string callers_of(const MpiSite& site) const {
-    return sampling(formatted("{} --callers --function '*{}*'", of_rank(site.slowest_rank),
-                              site.function.substr(site.function.find('_') + 2)));
+    return sampling(of_rank(site.slowest_rank) + " --callers");
   }
 
   template <typename Weight>
   const MpiSite& costliest_site(Weight weight) const {
-    static const MpiSite none{.function = "MPI", .site = {"no known line"}};
-    return time_.mpi_sites.empty() ? none : *std::ranges::max_element(time_.mpi_sites, {}, weight);
+    return time_.mpi_sites.empty() ? no_site_ : *std::ranges::max_element(time_.mpi_sites, {}, weight);
   }
   const MpiSite& waiting_site() const {
     return costliest_site([](const MpiSite& site) { return site.seconds - site.transfer; });
@@ -207,6 +205,7 @@ class TimeJudge {
 
   const JobTime& time_;
   const double ranks_;
+  const MpiSite no_site_{.function = "MPI", .site = {"[no known line]"}};
   std::vector<Finding> findings_;
 };
 

@@ -231,13 +231,13 @@ void TimeFold::add_sites(JobTime& time, MpiSite early_finish) {
 }
 
 void TimeFold::add_readings(JobTime& time, const Losses& losses) const {
-  static const ValueDefinition whole{
-      .name = "thread_seconds",
-      .unit = "s",
-      .is_count = false,
-      .shared = {false},
-      .better = Better::lower,
-      .description = "The time that was profiled, times the threads of all ranks."};
+  static const auto& whole =
+      *new ValueDefinition{.name = "thread_seconds",
+                           .unit = "s",
+                           .is_count = false,
+                           .shared = {false},
+                           .better = Better::lower,
+                           .description = "The time that was profiled, times the threads of all ranks."};
   const auto reading = [&](double seconds) {
     Value value = value_from_members(seconds, time.job);
     if (losses.doubt.empty() || value.status != Status::exact) return value;

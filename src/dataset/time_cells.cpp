@@ -14,7 +14,7 @@ const ValueDefinition& definition_of(TimeMeasure measure) {
                            .better = Better::lower,
                            .description = description};
   };
-  static const std::array<ValueDefinition, time_measure_count> definitions{
+  static const auto& definitions = *new std::array<ValueDefinition, time_measure_count>{
       amount("compute_seconds", "s"),
       amount("mpi_seconds", "s"),
       amount("openmp_wait_seconds", "s"),

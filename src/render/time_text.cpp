@@ -22,7 +22,8 @@ std::string sizes_text(const MpiSite& site) {
   const std::string size = bytes < 1024        ? formatted("{} B", bytes)
                            : bytes < (1 << 20) ? formatted("{} KiB", bytes >> 10)
                                                : formatted("{} MiB", bytes >> 20);
-  return site.sizes.size() == 1 ? "to " + size : formatted("to {} ({:.0f}%)", size, 100 * calls / site.calls);
+  return site.sizes.size() == 1 ? "up to " + size
+                                : formatted("up to {} ({:.0f}%)", size, 100 * calls / site.calls);
 }
 
 class TimeText {

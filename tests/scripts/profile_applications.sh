@@ -1,0 +1,36 @@
+#!/bin/sh
+# targets: cluster
+# profile under the other MPIs, and on LAMMPS.
+# shellcheck disable=SC2016,SC2317 # eval expands the variables, and check calls the functions.
+# shellcheck source=tests/scripts/lib.sh
+. "$TEST_SOURCE/scripts/lib.sh"
+# shellcheck source=tests/scripts/lib_stat.sh
+. "$TEST_SOURCE/scripts/lib_stat.sh"
+# shellcheck source=tests/scripts/lib_profile.sh
+. "$TEST_SOURCE/scripts/lib_profile.sh"
+# shellcheck source=tests/scripts/lib_profile_mpi.sh
+. "$TEST_SOURCE/scripts/lib_profile_mpi.sh"
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm,vader
+export MPICH_CC=gcc MPICH_FC=gfortran OMPI_CC=gcc OMPI_FC=gfortran UCX_TLS=self,sm FI_PROVIDER=sockets MPIR_CVAR_NOLOCAL=0
+
+compile_c() { "$mpi/bin/mpicc" "$@"; }
+compile_fortran() { "$mpi/bin/mpifort" "$@"; }
+
+mpi=$TEST_MPICH
+launch() { "$mpi/bin/mpiexec" -launcher fork -n "$@"; }
+check_own_cases MPICH
+check_shared_cases MPICH
+
+mpi=$TEST_OPEN_MPI
+launch() { OMPI_MCA_btl=self,sm "$mpi/bin/mpirun" --oversubscribe --bind-to none -n "$@"; }
+check_own_cases "Open MPI 5"
+check_shared_cases "Open MPI 5"
+
+# shellcheck source=tests/scripts/lib_mpi.sh
+. "$TEST_SOURCE/scripts/lib_mpi.sh"
+melt() { profiled env OMP_NUM_THREADS=1 lmp -in "$TEST_SOURCE/bench/melt.lammps" -log none -var steps 600 -var filled "$1" && adds_up j.json; }
+check "LAMMPS with an empty rank runs" melt 0.45
+check "its first finding is the imbalance" matches "$(codes j.json)" '^mpi-imbalance'
+check "with the busy rank and the call that waits" matches "$(items j.json findings)" 'rank 0 on .* is busy .* waiting is in MPI_[A-Za-z]+ in LAMMPS_NS::Comm'
+check "with a balanced input it has none" patiently eval 'melt 1 && lacks "codes: $(codes j.json)" mpi-imbalance'
+finish
