@@ -4,7 +4,7 @@ set -eu
 
 usage() {
   cat <<'END'
-Usage: ./setup.sh demo                      build, then count a C and a Fortran example
+Usage: ./setup.sh demo                      build, count a C and a Fortran example, and profile an MPI job
        ./setup.sh check [TARGET [PATTERN]]  run the tests, on every target unless one is named
        ./setup.sh check TARGET,TARGET...    run the tests of several, two at a time
        ./setup.sh check long                run the exhaustive tests, which take hours

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Builds countwise, then counts the C and the Fortran example through PAPI.
+# Builds countwise, then counts the C and the Fortran example through PAPI, and profiles a job if there is MPI.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -15,6 +15,18 @@ for language in c f90; do
   printf '\n== examples/count.%s\n' "$language"
   "$tree/clients/bin/example_count_$language"
 done
+
+if command -v mpicc >/dev/null && command -v mpirun >/dev/null; then
+  printf '\n== mpirun -n 2 countwise profile -o job -- ./mandelbrot; countwise report job\n'
+  job=$tree/clients/job
+  rm -rf "$job"
+  mpicc -O2 -g -fopenmp "$top/examples/mpi/mandelbrot.c" -o "$tree/clients/bin/mandelbrot"
+  # Open MPI would otherwise refuse root, and a machine with one core.
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMP_NUM_THREADS=1 \
+    mpirun -n 2 "$prefix/bin/countwise" profile -o "$job" -- "$tree/clients/bin/mandelbrot"
+  "$prefix/bin/countwise" report "$job"
+fi
 
 if [[ $("$prefix/bin/papi_avail" -a 2>&1) != *PAPI_TOT_INS* ]]; then
   cat <<'END'

@@ -13,7 +13,7 @@ computes_as_it_says() {
   said=$(countwise profile --json -o p.json -- "$@") || return
   within_percent "$(reading p.json compute_seconds)" "$(value_of "$said" worked)" 4 && adds_up p.json || return
   case $* in *reduction) result=57 ;; *even) result=24 ;; *pthreads) result=12 ;; *) result=15 ;; esac
-  equals "$(value_of "$said" result)" $result
+  equals "$(value_of "$said" result)" "$result"
 }
 
 for mode in closing barrier dynamic tasks taskloop reduction critical lock; do
