@@ -13,8 +13,8 @@
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm,vader
 export MPICH_CC=gcc MPICH_FC=gfortran OMPI_CC=gcc OMPI_FC=gfortran UCX_TLS=self,sm FI_PROVIDER=sockets MPIR_CVAR_NOLOCAL=0
 
-compile_c() { "$mpi/bin/mpicc" "$@"; }
-compile_fortran() { "$mpi/bin/mpifort" "$@"; }
+compile_c() { "$mpi/bin/mpicc" "$@" -Wl,-rpath,"$mpi/lib"; }
+compile_fortran() { "$mpi/bin/mpifort" "$@" -Wl,-rpath,"$mpi/lib"; }
 
 mpi=$TEST_MPICH
 launch() { "$mpi/bin/mpiexec" -launcher fork -n "$@"; }
