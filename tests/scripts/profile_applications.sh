@@ -1,5 +1,6 @@
 #!/bin/sh
 # targets: cluster
+# shellcheck disable=SC2016,SC2317 # eval expands the variables, and check calls the functions.
 # profile under the other MPIs, and on LAMMPS.
 # shellcheck disable=SC2016,SC2317 # eval expands the variables, and check calls the functions.
 # shellcheck source=tests/scripts/lib.sh
@@ -11,20 +12,26 @@
 # shellcheck source=tests/scripts/lib_profile_mpi.sh
 . "$TEST_SOURCE/scripts/lib_profile_mpi.sh"
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm,vader
-export MPICH_CC=gcc MPICH_FC=gfortran OMPI_CC=gcc OMPI_FC=gfortran UCX_TLS=self,sm FI_PROVIDER=sockets MPIR_CVAR_NOLOCAL=0
+export MPICH_CC=gcc MPICH_FC=gfortran OMPI_CC=gcc OMPI_FC=gfortran UCX_TLS=self,sm
 
 compile_c() { "$mpi/bin/mpicc" "$@" -Wl,-rpath,"$mpi/lib"; }
 compile_fortran() { "$mpi/bin/mpifort" "$@" -Wl,-rpath,"$mpi/lib"; }
 
 mpi=$TEST_MPICH
 launch() { "$mpi/bin/mpiexec" -launcher fork -n "$@"; }
-check_own_cases MPICH
-check_shared_cases MPICH
+check_own_cases "MPICH 5"
 
 mpi=$TEST_OPEN_MPI
 launch() { OMPI_MCA_btl=self,sm "$mpi/bin/mpirun" --oversubscribe --bind-to none -n "$@"; }
 check_own_cases "Open MPI 5"
 check_shared_cases "Open MPI 5"
+
+# Debian's has Fortran modules that its gfortran can read.
+compile_c() { mpicc.mpich "$@"; }
+compile_fortran() { mpifort.mpich "$@"; }
+launch() { mpiexec.mpich -launcher fork -n "$@"; }
+check_own_cases "MPICH 4"
+check_shared_cases "MPICH 4"
 
 # shellcheck source=tests/scripts/lib_mpi.sh
 . "$TEST_SOURCE/scripts/lib_mpi.sh"
