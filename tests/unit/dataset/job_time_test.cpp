@@ -21,7 +21,7 @@ struct PlannedRank {
 Dataset rank_of(const PlannedRank& plan, int number, int size) {
   Process process{.command = "./solver",
                   .host = plan.host,
-                  .platform = {.cores = 8, .cpus = 32},
+                  .platform = {.version = "0.3.0", .cores = 8, .cpus = 32},
                   .rank = Rank{number, size},
                   .seconds = plan.seconds};
   Dataset dataset = dataset_of({.process = process});
