@@ -100,4 +100,62 @@ std::optional<double> ErrorBar::error_of(const ValueDefinition& definition, cons
   return t_quantile(degrees_of_freedom()) * std::sqrt(std::max(variance, 0.0) * scale());
 }
 
+void SpreadErrorBar::add(const Value& value, const Work& work) {
+  if (pairs_.empty()) operands_ = value.operands.size();
+  if (value.operands.size() != operands_) return;
+  pairs_.resize(operands_ * operands_);
+  for (std::size_t row = 0; row < operands_; ++row) {
+    for (std::size_t column = 0; value.operands[row] && column < operands_; ++column) {
+      if (!value.operands[column]) continue;
+      const double count = value.operands[row].value_or(0);
+      Moments& sums = pairs_[row * operands_ + column];
+      ++sums.workers;
+      sums.first += count;
+      sums.products += count * value.operands[column].value_or(0);
+      sums.work += work.instructions;
+      sums.work_squares += work.instructions * work.instructions;
+      sums.first_by_work += count * work.instructions;
+    }
+  }
+}
+
+// The variance of a ratio estimator in a sample without replacement, carried through the formula.
+std::optional<double> SpreadErrorBar::error_of(const ValueDefinition& definition, const Value& total,
+                                               double workers, bool by_instructions) const {
+  if (total.operands.size() != operands_) return std::nullopt;
+  const auto at = [&](std::size_t row, std::size_t column) {
+    Moments sums = pairs_[row * operands_ + column];
+    if (by_instructions) return sums;
+    sums.work = sums.work_squares = sums.workers;
+    sums.first_by_work = sums.first;
+    return sums;
+  };
+  std::vector<double> totals;
+  std::vector<std::size_t> scaled;
+  double fewest = workers;
+  for (std::size_t index = 0; index < operands_; ++index) {
+    totals.push_back(total.operands[index].value_or(NAN));
+    if (definition.shared[index] || definition.is_node_wide(index) || at(index, index).workers >= workers)
+      continue;
+    scaled.push_back(index);
+    fewest = std::min(fewest, at(index, index).workers);
+  }
+  if (fewest < 2) return std::nullopt;
+  const std::vector<double> slopes = slopes_of(definition.formula, totals);
+  double variance = 0;
+  for (const std::size_t row : scaled) {
+    for (const std::size_t column : scaled) {
+      const Moments one = at(row, column), other = at(column, row);
+      if (one.workers < 2) continue;
+      const double rate = one.first / one.work, other_rate = other.first / other.work;
+      const double residuals = one.products - other_rate * one.first_by_work - rate * other.first_by_work +
+                               rate * other_rate * one.work_squares;
+      const double unseen = one.workers * workers / (at(row, row).workers * at(column, column).workers) - 1;
+      variance += slopes[row] * slopes[column] * residuals / (one.workers - 1) * workers * unseen;
+    }
+  }
+  if (!std::isfinite(variance)) return std::nullopt;
+  return t_quantile(fewest - 1) * std::sqrt(std::max(variance, 0.0));
+}
+
 }  // namespace countwise

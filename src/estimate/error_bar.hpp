@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "estimate/value.hpp"
+#include "estimate/work.hpp"
 
 namespace countwise {
 
@@ -33,6 +34,28 @@ class ErrorBar {
   std::size_t differences_ = 0;
   double time_ = 0;
   double compared_time_ = 0;
+};
+
+// The error bar of a total for which only some of the workers counted each operand, from how those workers
+// differ: the others are taken to differ as much. Its size does not grow with their number.
+class SpreadErrorBar {
+ public:
+  void add(const Value& value, const Work& work);
+
+  // Half the width of the 95% interval around `total`, which was scaled up to `workers` by their instructions
+  // or else by their number. Nothing if an operand was counted by only one.
+  std::optional<double> error_of(const ValueDefinition& definition, const Value& total, double workers,
+                                 bool by_instructions) const;
+
+ private:
+  // Sums over the workers that counted both of two operands.
+  struct Moments {
+    double workers = 0, first = 0, products = 0;
+    double work = 0, work_squares = 0, first_by_work = 0;
+  };
+
+  std::size_t operands_ = 0;
+  std::vector<Moments> pairs_;
 };
 
 }  // namespace countwise

@@ -54,6 +54,8 @@ void Total::add(const Value& value, Work work, const std::string& node) {
   }
   if (!contributes) return;
   count_ += static_cast<std::uint64_t>(value.count);
+  if (spread_) spread_bar_.add(value, work);
+  if (value.status != Status::not_measured) magnitude_ += std::abs(value.value);
   variance_ += std::pow(value.error.value_or(0), 2);
   knows_error_ = knows_error_ && (value.status == Status::exact || is_gap(value.reason) || value.error);
   // A value that was not measured may have operands that were.
@@ -118,9 +120,14 @@ Value Total::value() const {
     total.wording += earlier;
   }
   apply_formula(*definition_, total);
-  if (total.status == Status::estimated && definition_->is_count && knows_error_ && !is_scaled &&
-      failures_ == 0 && !is_gap(total.reason)) {
+  if (total.status != Status::estimated || failures_ > 0 || is_gap(total.reason)) return total;
+  if (is_scaled) {
+    total.error = spread_bar_.error_of(*definition_, total, all_.pieces, knows_work_);
+  } else if (knows_error_ && definition_->is_count) {
     total.error = std::sqrt(variance_);
+  } else if (knows_error_ && magnitude_ > 0) {
+    // A sum and a mean have the same relative error.
+    total.error = std::sqrt(variance_) * std::abs(total.value) / magnitude_;
   }
   return total;
 }

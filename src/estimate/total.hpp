@@ -1,5 +1,6 @@
 #pragma once
 
+#include "estimate/error_bar.hpp"
 #include "estimate/scale.hpp"
 #include "estimate/value.hpp"
 
@@ -32,6 +33,8 @@ class Total {
   Value worst_;    // its status and reason only
   std::uint64_t count_ = 0;
   double variance_ = 0;
+  double magnitude_ = 0;  // the sum of the values' sizes
+  SpreadErrorBar spread_bar_;
   bool knows_work_ = true;
   bool knows_error_ = true;
 };
