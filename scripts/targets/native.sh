@@ -12,7 +12,7 @@ check_target() {
   [[ $1 ]] || run_unit_tests "$tree"
   local scripts
   scripts=$(scripts_for_target "$1")
-  [[ ! $scripts =~ stat_mpi|walk_through ]] || need_packages openmpi-bin libopenmpi-dev
+  [[ ! $scripts =~ stat_mpi|studies|walk_through ]] || need_packages openmpi-bin libopenmpi-dev
   [[ ! $scripts =~ pages ]] || need_packages chromium
   [[ ! $scripts =~ papi_identity|kernel_mix ]] || need_packages python3
   [[ ! $scripts =~ kernel_mix ]] || need_packages qemu-user g++-{aarch64,powerpc64le}-linux-gnu

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/matched_functions.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "estimate/scale.hpp"
@@ -19,6 +20,7 @@ constexpr double same_path_share = 0.95;
 // One event in one run.
 struct SampledRun {
   Measurements* side;
+  std::size_t side_number;
   const EventProfile* event;
   Hits total;
 };
@@ -58,46 +60,51 @@ Measurement& add_sampled(const SampledRun& run, const ChangeScope& scope, const 
   return measurement;
 }
 
-// Two builds lie in different folders and may have different names, so a module counts only where there is no
-// symbol.
-void add_compared_functions(const std::vector<SampledRun>& runs) {
+void add_compared_functions(const std::vector<SampledRun>& runs, const MatchedFunctions& matched) {
   std::map<std::string, std::vector<Hits>> by_run;
   Hits all;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     all += runs[run].total;
-    for (const auto& [name, function] : runs[run].event->functions)
-      by_run.try_emplace(frame_name(name), runs.size()).first->second[run] += function.hits;
+    for (const auto& [name, hits] : matched.hits_of(runs[run].side_number, *runs[run].event))
+      by_run.try_emplace(name, runs.size()).first->second[run] = hits;
   }
   const ChangeScope scope{ChangeScope::Kind::functions, runs.front().event->name};
   for (const auto& [name, hits] : by_run) {
     Hits sum;
     for (const Hits& each : hits) sum += each;
     if (sum.share_of(all) < least_compared_share) continue;
-    for (std::size_t run = 0; run < runs.size(); ++run) add_sampled(runs[run], scope, name, hits[run]);
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+      Measurement& function = add_sampled(runs[run], scope, name, hits[run]);
+      (matched.may_be_inlined(name) ? function.objection : function.note) = matched.note_on(name);
+    }
   }
 }
 
 // Adds the stacks to `all`, and returns their inclusive hits by its nodes.
-std::vector<Hits> add_compared_stacks(CallTree& all, const CallTree& calls) {
-  const CallTree tree = calls.without_recursion(false);
+std::vector<Hits> add_compared_stacks(CallTree& all, const SampledRun& run, const MatchedFunctions& matched) {
+  const CallTree tree = run.event->calls.without_recursion(false);
   const std::vector<Hits> inclusive = tree.inclusive_hits();
   std::vector<std::size_t> nodes{CallTree::root};
   std::vector<Hits> hits;
   for (std::size_t node = 1; node < tree.nodes().size(); ++node) {
-    const std::size_t function = all.function({.module = {}, .name = frame_name(tree.name_of(node))});
-    nodes.push_back(all.child(nodes[tree.nodes()[node].parent], function));
+    const std::size_t function =
+        all.function({.module = {}, .name = matched.name_of(run.side_number, tree.name_of(node))});
+    // A function calls the part that the compiler has split off it.
+    const std::size_t outer = nodes[tree.nodes()[node].parent];
+    const bool is_same = outer != CallTree::root && all.nodes()[outer].function == function;
+    nodes.push_back(is_same ? outer : all.child(outer, function));
     all.add_hits(nodes.back(), tree.nodes()[node].self);
     hits.resize(all.nodes().size());
-    hits[nodes.back()] += inclusive[node];
+    if (!is_same) hits[nodes.back()] += inclusive[node];
   }
   return hits;
 }
 
-void add_compared_paths(const std::vector<SampledRun>& runs) {
+void add_compared_paths(const std::vector<SampledRun>& runs, const MatchedFunctions& matched) {
   CallTree all;
   std::vector<std::vector<Hits>> by_run;
   by_run.reserve(runs.size());
-  for (const SampledRun& run : runs) by_run.push_back(add_compared_stacks(all, run.event->calls));
+  for (const SampledRun& run : runs) by_run.push_back(add_compared_stacks(all, run, matched));
   const std::vector<Hits> sums = all.inclusive_hits();
   const std::vector<std::vector<std::size_t>> children = all.children();
   const ChangeScope scope{ChangeScope::Kind::paths, runs.front().event->name};
@@ -117,7 +124,7 @@ void add_compared_paths(const std::vector<SampledRun>& runs) {
 }
 
 // Beside counts, a sampled total could take the name of a count.
-void add_event_totals(Measurements& side, const Report& report,
+void add_event_totals(Measurements& side, std::size_t side_number, const Report& report,
                       std::map<std::string, std::vector<SampledRun>>& by_event) {
   const char* const suffix = side.study->kind() == ResultKind::profile ? "" : " (sampled)";
   for (const EventProfile& event : report.profile) {
@@ -131,7 +138,7 @@ void add_event_totals(Measurements& side, const Report& report,
                                         event.losses.flaws.empty() ? "too low" : "estimated",
                                         event.reason()));
     }
-    const SampledRun run{.side = &side, .event = &event, .total = event.total};
+    const SampledRun run{.side = &side, .side_number = side_number, .event = &event, .total = event.total};
     add_sampled(run, {}, event.name + suffix, run.total);
     by_event[lower_case(event.name)].push_back(run);
   }
@@ -142,16 +149,20 @@ void add_event_totals(Measurements& side, const Report& report,
 void add_profiles(Measurements& before, Measurements& after) {
   std::map<std::string, std::vector<SampledRun>> by_event;
   for (Measurements* const side : {&before, &after}) {
-    for (const Report& run : side->study->runs) add_event_totals(*side, run, by_event);
+    for (const Report* const run : side->runs)
+      add_event_totals(*side, side == &before ? 0 : 1, *run, by_event);
   }
   const auto has_stacks = [](const SampledRun& run) { return !run.event->calls.empty(); };
   for (const auto& [name, runs] : by_event) {
     if (runs.front().side == runs.back().side) continue;
-    add_compared_functions(runs);
+    MatchedFunctions::Sides sides;
+    for (const SampledRun& run : runs) sides.at(run.side_number).push_back(run.event);
+    const MatchedFunctions matched(sides);
+    add_compared_functions(runs, matched);
     const auto lacking = std::ranges::find_if(
         runs, [&](const SampledRun& run) { return run.total.samples > 0 && !has_stacks(run); });
     if (lacking == runs.end()) {
-      add_compared_paths(runs);
+      add_compared_paths(runs, matched);
     } else if (std::ranges::any_of(runs, has_stacks)) {
       lacking->side->warnings.push_back(
           formatted("{} has no call stacks of {}, so paths are not compared. Record it with -g.",

@@ -1,80 +1,52 @@
 #include "analysis/comparison.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <set>
 
 #include "analysis/measurements.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "estimate/statistics.hpp"
-#include "metric/gaps.hpp"
 
 namespace countwise {
 namespace {
 
-// With one run on each side, nothing shows how runs differ. This is what a busy machine does to a time.
-constexpr double assumed_noise = 0.05;
-// For an estimate that has no error bar, of the part that was not seen.
-constexpr double assumed_estimate_error = 0.2;
 // Under the 5% that is promised, since runs are not quite normally distributed.
 constexpr double false_alarm_chance = 0.035;
+// Of a sum over many ranks, in which their own noise averages out.
+constexpr double least_assumed_noise = 0.02;
 
-double variance_of(const Value& value) {
-  if (value.status == Status::exact) return 0;
-  return std::pow(
-      value.error ? *value.error / 1.96 : assumed_estimate_error * (1 - value.coverage) * value.value, 2);
+// The values are tested in this order, and each family has its own part of the chance of a false alarm, so
+// that many regions do not blind the test of the whole run.
+enum Family { judged_time, judged_values, whole_run_values, details, families };
+constexpr std::array<double, families> family_weights{2, 2, 1, 1};
+
+Family family_of(const Change& change) {
+  if (change.is_judged) return change.is_the_time() ? judged_time : judged_values;
+  return change.scope.kind == ChangeScope::Kind::run ? whole_run_values : details;
 }
 
-void add_values(Measurements& side, const ChangeScope& scope, const NamedValues& values) {
-  std::set<std::string> seen;
-  for (const NamedValue& named : values) {
-    // An event that was asked for twice is not two runs.
-    if (!seen.insert(lower_case(named.definition->name)).second) continue;
-    Measurement& measurement = side.of(scope, *named.definition);
-    const Value& value = named.value;
-    // A sum that lacks some of its parts would pass for an improvement.
-    const bool is_partial = value.reason == Reason::incomplete;
-    if (value.status == Status::not_measured || value.status == Status::suspect || is_partial) {
-      measurement.reason = value.explanation();
-    } else {
-      measurement.runs.push_back(value.value);
-      measurement.variance += variance_of(value);
-      if (!measurement.definition.approximation.empty()) {
-        measurement.gap = approximation_reason(measurement.definition.approximation);
-      } else if (is_gap(value.reason)) {
-        measurement.gap = value.explanation();
-      }
-    }
-  }
-}
-
-// Student's test. With no true change both sides have the same spread, so theirs is pooled.
-double error_of(const Measurement& before, const Measurement& after, double chance,
+// Student's test.
+double error_of(const Change& change, const Comparison& comparison, double chance,
                 std::map<std::size_t, double>& limits) {
-  const Series one = series_of(before.runs), other = series_of(after.runs);
-  const auto sizes = std::pair(static_cast<double>(one.size), static_cast<double>(other.size));
-  const std::size_t freedom = one.size + other.size - 2;
-  const double of_estimates =
-      before.variance / std::pow(sizes.first, 2) + after.variance / std::pow(sizes.second, 2);
-  const bool is_count = after.definition.is_count;
-  const auto limit_for = [&](std::size_t degrees) {
-    const auto [limit, is_new] = limits.try_emplace(degrees);
-    if (is_new) limit->second = t_limit(chance, degrees);
+  const auto limit_for = [&](std::size_t freedom) {
+    const auto [limit, is_new] = limits.try_emplace(freedom);
+    if (is_new) limit->second = t_limit(chance, freedom);
     return limit->second;
   };
-  if (freedom == 0) {
-    const double noise = std::pow(assumed_noise * one.mean, 2) + std::pow(assumed_noise * other.mean, 2) +
-                         (is_count ? std::abs(one.mean) + std::abs(other.mean) : 0);
-    return limit_for(SIZE_MAX) * std::sqrt(noise + of_estimates);
+  const Scatter scatter = (comparison.options.is_paired ? paired_scatter : pooled_scatter)(
+      change.before_runs, change.after_runs, least_variance(change));
+  if (scatter.freedom == 0) {
+    // The time is the slowest rank's, and no sum.
+    const auto ranks = static_cast<double>(change.definition.name == "time" ? 1 : comparison.before.ranks());
+    const double noise = std::max(assumed_noise / std::sqrt(ranks), least_assumed_noise);
+    return limit_for(SIZE_MAX) * std::sqrt(assumed_variance(change, noise) + change.estimate_variance);
   }
-  // A few runs can agree on a small count by chance.
-  const double spread =
-      std::max((one.squares + other.squares) / static_cast<double>(freedom), is_count ? 1.0 : 0.0);
   // The error bars do not come from the few runs, so they need no widening for that.
-  return std::max(limit_for(freedom) * std::sqrt(spread * (1 / sizes.first + 1 / sizes.second)),
-                  limit_for(SIZE_MAX) * std::sqrt(of_estimates));
+  return std::max(limit_for(scatter.freedom) * std::sqrt(scatter.variance),
+                  limit_for(SIZE_MAX) * std::sqrt(change.estimate_variance));
 }
 
 Judgement judgement_of(const Change& change) {
@@ -86,19 +58,28 @@ Judgement judgement_of(const Change& change) {
                                                                           : Judgement::worse;
 }
 
-// Events have one meaning in any case, and functions do not.
-std::pair<ChangeScope, std::string> key_of(const ChangeScope& scope, const std::string& name) {
-  return {scope, scope.is_sampled() ? name : lower_case(name)};
-}
-
-const Measurement* find_in(const Measurements& side, const Measurement& like) {
-  const auto found = side.positions.find(key_of(like.scope, like.definition.name));
-  return found == side.positions.end() ? nullptr : &side.all[found->second];
-}
-
-bool has_scope(const Measurements& side, const ChangeScope& scope) {
-  const auto next = side.positions.lower_bound({scope, ""});
-  return next != side.positions.end() && !(scope < next->first.first);
+// Bonferroni's correction within a family. A real change cannot be a false alarm, so its chance passes on to
+// the regions and functions that explain it. A value that never varies takes none.
+void test_changes(Comparison& comparison) {
+  std::array<std::vector<Change*>, families> members;
+  for (Change& change : comparison.changes) {
+    if (change.has_difference() && !change.is_constant) members.at(family_of(change)).push_back(&change);
+  }
+  double weights = 0, passed_on = 0;
+  for (std::size_t family = 0; family < families; ++family)
+    weights += members[family].empty() ? 0 : family_weights[family];
+  const double all = false_alarm_chance / static_cast<double>(comparison.options.looks);
+  for (std::size_t family = 0; family < families; ++family) {
+    if (members[family].empty()) continue;
+    const double chance = (all * family_weights[family] / weights + (family == details ? passed_on : 0)) /
+                          static_cast<double>(members[family].size());
+    std::map<std::size_t, double> limits;
+    for (Change* const change : members[family]) {
+      change->error = error_of(*change, comparison, chance, limits);
+      if (change->has_verdict()) change->judgement = judgement_of(*change);
+      if (change->is_real()) passed_on += chance;
+    }
+  }
 }
 
 bool is_chosen_by(const Measurement& measurement, const std::string& pattern) {
@@ -109,61 +90,11 @@ bool is_chosen_by(const Measurement& measurement, const std::string& pattern) {
          matches_glob(path, glob);
 }
 
-ValueDefinition time_definition() {
-  return {.name = "time",
-          .unit = "s",
-          .is_count = false,
-          .better = Better::lower,
-          .description = "Wall-clock time."};
-}
-
-// More threads may take more of these in less time, so neither way is better.
-constexpr const char* thread_seconds_name = "thread_seconds";
-
-// A name's sum is compared whatever its paths are, since a change may add a path or move the region.
-void add_regions(Measurements& side, const Report& run) {
-  const auto add = [&](const Region& region) {
-    const ChangeScope scope{ChangeScope::Kind::region, region.label};
-    side.of(scope, time_definition()).runs.push_back(region.slowest);
-    side.of(scope, {.name = thread_seconds_name, .unit = "s", .is_count = false})
-        .runs.push_back(region.mean * region.threads);
-    add_values(side, scope, region.values);
-  };
-  std::map<std::string_view, std::vector<const Region*>> paths_of;
-  for (const Region& region : run.regions.regions) {
-    if (region.threads > 0) paths_of[region.name].push_back(&region);
-  }
-  for (const Region& region : run.regions.regions) {
-    if (region.threads == 0 || region.name == others_name) continue;
-    const std::vector<const Region*>& paths = paths_of[region.name];
-    const bool is_alone = paths.size() == 1 && region.label == region.name;
-    if (&region == paths.front())
-      add(is_alone ? region : region_over_paths(*run.dataset, run.regions.job, paths));
-    if (paths.size() > 1 && region.depth > 0) add(region);
-  }
-}
-
 // In a region that only one thread ran, it is the time again.
 bool repeats_the_time(const Measurements& side, const Measurement* measurement) {
   if (measurement == nullptr) return true;
   return measurement->definition.name == thread_seconds_name &&
          measurement->runs == side.all[side.positions.at({measurement->scope, "time"})].runs;
-}
-
-Measurements measurements_of(const Study& study) {
-  Measurements side{.study = &study};
-  const ResultKind timed = study.kind();
-  for (const Report& run : study.runs) {
-    for (const std::string& note : run.warnings) {
-      std::string warning = formatted("{}: {}", study.path, note);
-      if (std::ranges::count(side.warnings, warning) == 0) side.warnings.push_back(std::move(warning));
-    }
-    const bool is_timed = run.job.facts.kind == timed && !run.elapsed.by_member.empty();
-    if (is_timed) side.of({}, time_definition()).runs.push_back(run.job.facts.seconds);
-    add_values(side, {}, run.values);
-    add_regions(side, run);
-  }
-  return side;
 }
 
 void check_kinds(const Study& before, const Study& after) {
@@ -184,168 +115,155 @@ void check_kinds(const Study& before, const Study& after) {
               "Compare two results of \"countwise stat\", or two of \"countwise record\".");
 }
 
-std::string machine_text(const Platform& platform) {
-  return formatted("{}{}{} with {} and {}", platform.cpu, platform.cpu.empty() ? "" : " ", platform.cpu_id,
-                   counted(static_cast<std::size_t>(platform.cores), "core"),
-                   counted(static_cast<std::size_t>(platform.cpus), "CPU"));
+// One value on the two sides, either of which may lack it.
+struct Pair {
+  const Measurement *before, *after;
+
+  const Measurement& either() const { return after != nullptr ? *after : *before; }
+};
+
+std::vector<Pair> pairs_of(const Measurements& before, const Measurements& after,
+                           const std::vector<std::string>& patterns) {
+  std::vector<Pair> pairs;
+  pairs.reserve(after.all.size());
+  for (const Measurement& each : after.all) pairs.push_back({before.find(each), &each});
+  for (const Measurement& each : before.all) {
+    if (after.find(each) == nullptr) pairs.push_back({&each, nullptr});
+  }
+  std::erase_if(pairs, [&](const Pair& pair) {
+    return repeats_the_time(before, pair.before) && repeats_the_time(after, pair.after);
+  });
+  for (const std::string& pattern : patterns) {
+    if (std::ranges::any_of(pairs, [&](const Pair& pair) { return is_chosen_by(pair.either(), pattern); }))
+      continue;
+    throw Error(Cause::bad_request, formatted("Neither side has a value called \"{}\".", printable(pattern)),
+                "Leave out --only to see their names.");
+  }
+  std::erase_if(pairs, [&](const Pair& pair) {
+    return !patterns.empty() &&
+           std::ranges::none_of(patterns, std::bind_front(is_chosen_by, std::cref(pair.either())));
+  });
+  return pairs;
 }
 
-std::vector<std::string> warnings_on(const Measurements& before, const Measurements& after) {
-  std::vector<std::string> warnings;
-  const auto if_different = [&](const char* what, const std::string& earlier, const std::string& later) {
-    if (earlier != later && !earlier.empty() && !later.empty())
-      warnings.push_back(formatted("The {} differ: {} before, and {} after.", what, earlier, later));
+// What the user has cut the results to is what they want judged.
+ChangeScope::Kind judged_scope_of(const Study& study) {
+  std::vector<Selection> cuts = study.first_job().facts.inner_cuts();
+  cuts.push_back(study.runs.front().view.selection);
+  for (const Selection& cut : cuts) {
+    if (!cut.regions.empty()) return ChangeScope::Kind::region;
+    if (!cut.functions.empty()) return ChangeScope::Kind::functions;
+  }
+  return ChangeScope::Kind::run;
+}
+
+// A name alone is the whole run's value, if there is one. Its namesakes in the regions explain it.
+void choose_the_judged(Comparison& comparison, const std::vector<Pair>& pairs) {
+  const ChangeScope::Kind scope = judged_scope_of(comparison.before);
+  const auto judge = [&](const std::function<bool(const Pair&)>& is_wanted) {
+    bool has_any = false;
+    for (std::size_t index = 0; index < pairs.size(); ++index) {
+      if (!is_wanted(pairs[index])) continue;
+      has_any = true;
+      // A metric that the machine cannot give has no direction, but the user is owed it.
+      const Measurement& measurement = pairs[index].either();
+      const bool is_unknown = measurement.definition.encodings.empty() && !measurement.reason.empty();
+      comparison.changes[index].is_judged = measurement.definition.better != Better::neither || is_unknown;
+    }
+    return has_any;
   };
-  for (const Measurements* const side : {&before, &after}) {
-    const Study& study = *side->study;
-    warnings.insert(warnings.end(), side->warnings.begin(), side->warnings.end());
-    if (study.first_job().facts.platform.version.empty())
-      warnings.push_back(formatted("{} does not say what machine it came from.", study.path));
-    if (!study.is_whole())
-      warnings.push_back(formatted("{} lacks a rank, or has a run that failed or was cut off.", study.path));
+  if (comparison.options.patterns.empty()) {
+    judge([&](const Pair& pair) {
+      const bool was_asked_for =
+          pair.either().was_asked_for || (pair.before != nullptr && pair.before->was_asked_for);
+      return pair.either().scope.kind == scope && (was_asked_for || scope == ChangeScope::Kind::functions);
+    });
   }
-  const Process &one = before.study->first_job().facts, &other = after.study->first_job().facts;
-  if (!one.platform.version.empty() && !other.platform.version.empty())
-    if_different("machines", machine_text(one.platform), machine_text(other.platform));
-  if_different("kernels", one.platform.kernel, other.platform.kernel);
-  if_different("numbers of ranks", std::to_string(before.study->ranks()),
-               std::to_string(after.study->ranks()));
-  if_different("counted modes", one.modes, other.modes);
-  std::vector<std::string> recoded;
-  for (const Measurement& measurement : after.all) {
-    const Measurement* const earlier = find_in(before, measurement);
-    const ValueDefinition& definition = measurement.definition;
-    if (earlier == nullptr || earlier->definition.encodings.empty() || definition.encodings.empty()) continue;
-    const bool differs = earlier->definition.encodings != definition.encodings ||
-                         earlier->definition.formula != definition.formula;
-    if (differs && std::ranges::count(recoded, definition.name) == 0) recoded.push_back(definition.name);
+  for (const std::string& pattern : comparison.options.patterns) {
+    const bool is_plain = pattern.find_first_of("*?") == std::string::npos;
+    const auto is_chosen = [&](const Pair& pair) { return is_chosen_by(pair.either(), pattern); };
+    if (!is_plain ||
+        !judge([&](const Pair& pair) { return pair.either().scope.kind == scope && is_chosen(pair); }))
+      judge(is_chosen);
   }
-  if (!recoded.empty())
-    warnings.push_back(formatted("The encodings differ, and so may the meanings, of {}.", listed(recoded)));
-  if (before.study->timed_runs() == 1 && after.study->timed_runs() == 1) {
-    warnings.push_back(formatted("Each side has one run, so runs were taken to vary by {:g}%. {}",
-                                 100 * assumed_noise,
-                                 one.kind == ResultKind::profile
-                                     ? "Give a folder of profiles for each side to measure that."
-                                     : "\"countwise stat -r 5\" measures that, and finds smaller changes."));
+}
+
+Change change_of(const Pair& pair, const Comparison& comparison) {
+  const auto mean = [](const Measurement* measurement) {
+    return measurement == nullptr || measurement->runs.empty() || !measurement->reason.empty()
+               ? std::nullopt
+               : std::optional(series_of(measurement->runs).mean);
+  };
+  Change change{.scope = pair.either().scope,
+                .definition = pair.either().definition,
+                .short_name = pair.either().short_name,
+                .before = mean(pair.before),
+                .after = mean(pair.after),
+                .note = pair.either().note};
+  if (pair.before == nullptr || pair.after == nullptr) {
+    change.judgement = Judgement::one_side_only;
+    change.reason = formatted("{} does not have it",
+                              (pair.before == nullptr ? comparison.before : comparison.after).path);
+    return change;
   }
-  return warnings;
+  if (!change.has_difference()) {
+    change.judgement = Judgement::not_measured;
+    change.reason = formatted("in {}, {}", (change.before ? comparison.after : comparison.before).path,
+                              (change.before ? pair.after : pair.before)->reason);
+    return change;
+  }
+  change.before_runs = pair.before->runs;
+  change.after_runs = pair.after->runs;
+  const double first = change.before_runs.front();
+  change.is_constant = first == 0 || change.before_runs.size() + change.after_runs.size() > 2;
+  for (const Measurement* const side : {pair.before, pair.after}) {
+    change.estimate_variance += side->variance / std::pow(static_cast<double>(side->runs.size()), 2);
+    change.is_constant = change.is_constant && side->variance == 0 &&
+                         std::ranges::count(side->runs, first) == std::ssize(side->runs);
+  }
+  change.reason = pair.after->gap.empty() ? pair.before->gap : pair.after->gap;
+  if (!pair.after->objection.empty()) {
+    change.judgement = Judgement::withheld;
+    change.reason = pair.after->objection;
+  }
+  return change;
 }
 
 }  // namespace
-
-Measurement& Measurements::of(const ChangeScope& scope, const ValueDefinition& definition) {
-  const auto [entry, is_new] = positions.try_emplace(key_of(scope, definition.name), all.size());
-  if (is_new) all.push_back({.scope = scope, .definition = definition, .short_name = definition.name});
-  return all[entry->second];
-}
-
-const Job& Study::first_job() const {
-  return std::ranges::min_element(runs, {}, [](const Report& run) { return run.job.facts.kind; })->job;
-}
-
-ResultKind Study::kind() const {
-  return first_job().facts.kind;
-}
-
-std::size_t Study::timed_runs() const {
-  return static_cast<std::size_t>(
-      std::ranges::count(runs, kind(), [](const Report& run) { return run.job.facts.kind; }));
-}
-
-bool Study::is_whole() const {
-  return std::ranges::all_of(runs, [](const Report& run) {
-    const auto lacks_ranks = [&](const EventProfile& event) {
-      return event.members > 0 && event.members < run.profile_job.members.size();
-    };
-    return run.is_whole && std::ranges::none_of(run.profile, lacks_ranks);
-  });
-}
 
 std::optional<double> Change::percent(double amount) const {
   if (!before || !after || *before == 0) return std::nullopt;
   return 100 * amount / std::abs(*before);
 }
 
-Comparison compare(Study earlier, Study later, const std::vector<std::string>& patterns) {
-  check_kinds(earlier, later);
-  Measurements before = measurements_of(earlier), after = measurements_of(later);
-  add_profiles(before, after);
-  std::vector<std::pair<const Measurement*, const Measurement*>> pairs;
-  for (const Measurement& each : after.all) pairs.emplace_back(find_in(before, each), &each);
-  for (const Measurement& each : before.all) {
-    if (find_in(after, each) == nullptr) pairs.emplace_back(&each, nullptr);
-  }
-  std::erase_if(pairs, [&](const auto& pair) {
-    return repeats_the_time(before, pair.first) && repeats_the_time(after, pair.second);
-  });
-  const auto either = [](const auto& pair) -> const Measurement& {
-    return pair.second != nullptr ? *pair.second : *pair.first;
-  };
-  const auto is_called = [&](const auto& pair, const std::string& pattern) {
-    return is_chosen_by(either(pair), pattern);
-  };
-  for (const std::string& pattern : patterns) {
-    if (std::ranges::any_of(pairs, [&](const auto& pair) { return is_called(pair, pattern); })) continue;
-    throw Error(Cause::bad_request, formatted("Neither side has a value called \"{}\".", printable(pattern)),
-                "Leave out --only to see their names.");
-  }
-  std::erase_if(pairs, [&](const auto& pair) {
-    return !patterns.empty() && std::ranges::none_of(patterns, [&](const std::string& pattern) {
-      return is_called(pair, pattern);
-    });
-  });
-  const auto mean = [](const Measurement* measurement) {
-    return measurement == nullptr || measurement->runs.empty() || !measurement->reason.empty()
-               ? std::nullopt
-               : std::optional(series_of(measurement->runs).mean);
-  };
-  // Bonferroni's correction: the values share the chance of a false alarm.
-  const auto tests =
-      std::ranges::count_if(pairs, [&](const auto& pair) { return mean(pair.first) && mean(pair.second); });
-  std::map<std::size_t, double> limits;
-  std::vector<Change> changes;
-  for (const auto& pair : pairs) {
-    Change& change = changes.emplace_back(Change{.scope = either(pair).scope,
-                                                 .definition = either(pair).definition,
-                                                 .short_name = either(pair).short_name,
-                                                 .before = mean(pair.first),
-                                                 .after = mean(pair.second),
-                                                 .reason = {}});
-    // A region that one side never entered hides nothing, unless the user asked about it.
-    change.is_needed =
-        change.definition.better != Better::neither &&
-        (!patterns.empty() || (has_scope(before, change.scope) && has_scope(after, change.scope)));
-    if (pair.first == nullptr || pair.second == nullptr) {
-      change.judgement = Judgement::one_side_only;
-      change.reason = formatted("{} does not have it", pair.first == nullptr ? earlier.path : later.path);
-    } else if (!change.before || !change.after) {
-      change.judgement = Judgement::not_measured;
-      change.reason = formatted("in {}, {}", change.before ? later.path : earlier.path,
-                                (change.before ? pair.second : pair.first)->reason);
-    } else {
-      change.error =
-          error_of(*pair.first, *pair.second, false_alarm_chance / static_cast<double>(tests), limits);
-      change.judgement = judgement_of(change);
-      change.reason = pair.second->gap.empty() ? pair.first->gap : pair.second->gap;
-    }
-  }
-  std::vector<std::string> warnings = warnings_on(before, after);
-  return {.before = std::move(earlier),
-          .after = std::move(later),
-          .changes = std::move(changes),
-          .warnings = std::move(warnings)};
+const Change* Comparison::time() const {
+  const auto found = std::ranges::find_if(changes, &Change::is_the_time);
+  return found == changes.end() ? nullptr : &*found;
 }
 
-Gate gate_of(const Comparison& comparison, double percent) {
-  Gate gate{.percent = percent, .is_whole = comparison.before.is_whole() && comparison.after.is_whole()};
-  for (const Change& change : comparison.changes) {
-    if (change.is_needed && !change.has_difference()) gate.unmeasured.push_back(&change);
-    if (change.judgement == Judgement::worse &&
-        change.percent(std::abs(change.difference())).value_or(INFINITY) > percent)
-      gate.worse.push_back(&change);
-  }
-  return gate;
+double assumed_variance(const Change& change, double noise) {
+  const double before = change.before.value_or(0), after = change.after.value_or(0);
+  return noise * noise * (before * before + after * after) +
+         (change.definition.is_count ? std::abs(before) + std::abs(after) : 0);
+}
+
+double least_variance(const Change& change) {
+  return change.definition.is_count && !change.is_constant ? 1 : 0;
+}
+
+Comparison compare(Study earlier, Study later, ComparisonOptions options) {
+  check_kinds(earlier, later);
+  Comparison comparison{std::move(earlier), std::move(later), std::move(options), {}, {}, {}, {}, {}};
+  Measurements before = measurements_of(comparison.before), after = measurements_of(comparison.after);
+  add_profiles(before, after);
+  check_conditions(before, after, comparison);
+  const std::vector<Pair> pairs = pairs_of(before, after, comparison.options.patterns);
+  for (const Pair& pair : pairs) comparison.changes.push_back(change_of(pair, comparison));
+  choose_the_judged(comparison, pairs);
+  test_changes(comparison);
+  if (const Change* const time = comparison.time(); time != nullptr && time->has_verdict())
+    comparison.breakdowns = breakdowns_of(comparison.before, comparison.after);
+  return comparison;
 }
 
 }  // namespace countwise

@@ -4,23 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/report.hpp"
+#include "analysis/breakdown.hpp"
 
 // What changed between two sets of runs, and what is only noise.
 namespace countwise {
-
-// What came before a change, or after it.
-struct Study {
-  std::string path;
-  std::vector<Report> runs;  // each of one process or one whole job, and never none
-
-  // Of the runs that are timed: those that have counts, if any have.
-  ResultKind kind() const;
-  const Job& first_job() const;
-  std::size_t timed_runs() const;
-  std::size_t ranks() const { return first_job().members.size() + first_job().missing.size(); }
-  bool is_whole() const;
-};
 
 // What a compared value is of.
 struct ChangeScope {
@@ -35,7 +22,8 @@ struct ChangeScope {
   }
 };
 
-enum class Judgement { noise, better, worse, changed, not_measured, one_side_only };
+// A verdict is withheld where the two numbers differ for another reason than the program.
+enum class Judgement { noise, better, worse, changed, not_measured, one_side_only, withheld };
 
 struct Change {
   ChangeScope scope;
@@ -44,36 +32,53 @@ struct Change {
   std::optional<double> before, after;
   double error = 0;  // of their difference. All the values' intervals hold together 19 times in 20
   Judgement judgement = Judgement::noise;
-  std::string reason;      // why it has no difference, or why that is only an estimate
-  bool is_needed = false;  // it could have been a change for the worse
+  std::string reason{};    // why it has no difference or no verdict, or why that is only an estimate
+  std::string note{};      // of a function: where it was inlined
+  bool is_judged = false;  // by a gate
+
+  std::vector<double> before_runs{}, after_runs{};
+  double estimate_variance = 0;  // what estimating or sampling adds to the difference
+  bool is_constant = false;      // it was the same in every run
 
   bool has_difference() const { return before && after; }
-  bool is_estimated() const { return has_difference() && !reason.empty(); }
+  bool has_verdict() const { return judgement <= Judgement::changed; }
+  bool is_real() const { return has_verdict() && judgement != Judgement::noise; }
+  bool is_estimated() const { return has_verdict() && !reason.empty(); }
+  bool is_the_time() const { return scope.kind == ChangeScope::Kind::run && definition.name == "time"; }
   // Of the value before. Nothing if that is 0 or missing.
   std::optional<double> percent(double amount) const;
   double difference() const { return after.value_or(0) - before.value_or(0); }
 };
 
+struct ComparisonOptions {
+  // They choose the values by NAME or REGION/NAME. With none, all are compared, and a gate judges the whole
+  // run's time and the values that were asked for.
+  std::vector<std::string> patterns{};
+  bool is_paired = false;  // each run before was made beside the one after that has the same position
+  std::size_t looks = 1;   // how often a growing study may be compared. They share the chance of a mistake
+};
+
 struct Comparison {
   Study before, after;
+  ComparisonOptions options;
   std::vector<Change> changes;
+  std::vector<Breakdown> breakdowns;  // none unless the time has a verdict
   std::vector<std::string> warnings;
+  // Clauses. How the sides differ in ranks, threads or CPUs; and what else could hide a worsening.
+  std::vector<std::string> differences, doubts;
+
+  // Of the whole run. Null if the patterns leave it out.
+  const Change* time() const;
 };
 
-// `patterns` choose the values by NAME or REGION/NAME, or all if there are none. Throws if the two have no
-// kind of result in common.
-Comparison compare(Study before, Study after, const std::vector<std::string>& patterns = {});
+// Throws if the two have no kind of result in common.
+Comparison compare(Study before, Study after, ComparisonOptions options = {});
 
-// What --fail-above decides by.
-struct Gate {
-  double percent = 0;
-  std::vector<const Change*> worse{};       // real changes for the worse of more than that
-  std::vector<const Change*> unmeasured{};  // values that could hide one
-  bool is_whole = true;                     // as both sides are
-
-  bool is_undecided() const { return worse.empty() && (!unmeasured.empty() || !is_whole); }
-};
-// It points into the comparison.
-Gate gate_of(const Comparison& comparison, double percent);
+// With one run on each side, nothing shows how runs differ. This is what a busy machine does to a time.
+inline constexpr double assumed_noise = 0.05;
+// The variance of a difference that is then assumed.
+double assumed_variance(const Change& change, double noise = assumed_noise);
+// Of one run. A few runs can agree on a small count by chance.
+double least_variance(const Change& change);
 
 }  // namespace countwise

@@ -18,9 +18,17 @@ libreport_la_SOURCES += \
   src/analysis/verdict.cpp src/analysis/verdict.hpp
 
 libcommand_la_SOURCES += \
-  src/analysis/compared_profiles.cpp \
+  src/analysis/breakdown.cpp src/analysis/breakdown.hpp \
+  src/analysis/compared_conditions.cpp src/analysis/compared_profiles.cpp \
   src/analysis/comparison.cpp src/analysis/comparison.hpp \
-  src/analysis/measurements.hpp
+  src/analysis/comparison_words.cpp src/analysis/comparison_words.hpp \
+  src/analysis/gate.cpp src/analysis/gate.hpp \
+  src/analysis/matched_functions.cpp src/analysis/matched_functions.hpp \
+  src/analysis/measurements.cpp src/analysis/measurements.hpp \
+  src/analysis/scaling.cpp src/analysis/scaling.hpp \
+  src/analysis/scaling_extrapolation.cpp src/analysis/scaling_findings.cpp \
+  src/analysis/scaling_readings.cpp src/analysis/scaling_steps.hpp \
+  src/analysis/study.cpp src/analysis/study.hpp
 
 # Where a profiled job's time went.
 libreport_la_SOURCES += \

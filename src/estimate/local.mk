@@ -11,3 +11,5 @@ libinternal_la_SOURCES += \
   src/estimate/value.cpp src/estimate/value.hpp \
   src/estimate/witnesses.cpp src/estimate/witnesses.hpp \
   src/estimate/work.hpp
+
+libcommand_la_SOURCES += src/estimate/line_fit.cpp src/estimate/line_fit.hpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <vector>
 
 namespace countwise {
 namespace {
@@ -42,6 +43,35 @@ Series series_of(std::span<const double> numbers) {
     series.squares += distance * (number - series.mean);
   }
   return series;
+}
+
+Scatter pooled_scatter(std::span<const double> one, std::span<const double> other, double least) {
+  const Series first = series_of(one), second = series_of(other);
+  if (first.size == 0 || second.size == 0 || first.size + second.size == 2) return {};
+  const std::size_t freedom = first.size + second.size - 2;
+  const double variance = std::max((first.squares + second.squares) / static_cast<double>(freedom), least);
+  return {variance / static_cast<double>(first.size) + variance / static_cast<double>(second.size), freedom};
+}
+
+Scatter unpooled_scatter(std::span<const double> one, std::span<const double> other, double least) {
+  double variance = 0, weights = 0;
+  for (const Series& side : {series_of(one), series_of(other)}) {
+    if (side.size < 2) return pooled_scatter(one, other, least);
+    const auto size = static_cast<double>(side.size);
+    const double of_mean = std::max(side.squares / (size - 1), least) / size;
+    variance += of_mean;
+    weights += of_mean * of_mean / (size - 1);
+  }
+  if (!(weights > 0) || !std::isfinite(weights)) return pooled_scatter(one, other, least);
+  return {variance, static_cast<std::size_t>(std::lround(variance * variance / weights))};
+}
+
+Scatter paired_scatter(std::span<const double> one, std::span<const double> other, double least) {
+  if (one.size() != other.size() || one.size() < 2) return unpooled_scatter(one, other, least);
+  std::vector<double> differences(one.size());
+  std::ranges::transform(other, one, differences.begin(), std::minus());
+  const auto size = static_cast<double>(one.size());
+  return {std::max(series_of(differences).squares / (size - 1), 2 * least) / size, one.size() - 1};
 }
 
 double Series::error() const {

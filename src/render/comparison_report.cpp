@@ -5,8 +5,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "analysis/comparison_words.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "render/breakdown_report.hpp"
+#include "render/markdown.hpp"
 #include "render/page.hpp"
 #include "render/section.hpp"
 #include "store/members.hpp"
@@ -14,29 +17,29 @@
 namespace countwise {
 namespace {
 
-constexpr std::size_t most_changes_named = 3;
 // Of a profile's functions or paths in the text. Every real change is shown besides.
 constexpr std::size_t most_unchanged_rows = 10;
 constexpr std::size_t most_unchanged_regions = 4;
+constexpr BreakdownTitles change_titles{"Before", "After", "Difference"};
 
 struct ChangeWords {
   const char* code;
-  const char* words;
   Style style;
 };
 
 const ChangeWords& words_for(const Change& change) {
-  static constexpr std::array<ChangeWords, 6> verdicts{{{"noise", "within noise", Style::faint},
-                                                        {"better", "better", Style::good},
-                                                        {"worse", "worse", Style::bad},
-                                                        {"changed", "changed", Style::warning},
-                                                        {"not-measured", "not measured", Style::warning},
-                                                        {"one-side-only", "one side only", Style::warning}}};
+  static constexpr std::array<ChangeWords, 7> verdicts{{{"noise", Style::faint},
+                                                        {"better", Style::good},
+                                                        {"worse", Style::bad},
+                                                        {"changed", Style::warning},
+                                                        {"not-measured", Style::warning},
+                                                        {"one-side-only", Style::warning},
+                                                        {"no-verdict", Style::warning}}};
   return verdicts.at(static_cast<std::size_t>(change.judgement));
 }
 
 bool is_real(const Change& change) {
-  return change.has_difference() && change.judgement != Judgement::noise;
+  return change.is_real();
 }
 
 struct ChangeGroup {
@@ -62,11 +65,6 @@ std::vector<ChangeGroup> change_groups(const Comparison& comparison) {
   return groups;
 }
 
-std::string scope_text(const ChangeScope& scope) {
-  constexpr std::array leads{"", "region ", "functions of ", "paths of "};
-  return leads.at(static_cast<std::size_t>(scope.kind)) + scope.name;
-}
-
 std::string group_title(const ChangeGroup& group) {
   constexpr std::array leads{"Whole run", "Region ", "Functions of ", "Paths of "};
   return leads.at(static_cast<std::size_t>(group.scope.kind)) + group.scope.name;
@@ -76,85 +74,32 @@ std::string side_amount_text(const Change& change, const std::optional<double>& 
   return amount ? amount_text(change.definition, *amount) : "-";
 }
 
-// As a percentage, unless the value was 0 before.
-std::string relative_text(const Change& change, double amount) {
-  const std::optional<double> percent = change.percent(amount);
-  return percent ? formatted("{:.1f}%", *percent) : side_amount_text(change, amount);
-}
-
 std::string difference_text(const Change& change) {
-  if (!change.has_difference()) return "-";
-  const double difference = change.difference();
-  return (difference > 0 ? "+" : difference < 0 ? "-" : "") + relative_text(change, std::abs(difference));
+  return change.has_verdict() ? signed_text(change, change.difference()) : "-";
 }
 
 std::string interval_of(const Change& change) {
-  return change.has_difference() ? "+-" + relative_text(change, change.error) : "";
-}
-
-std::string change_name(const Change& change) {
-  const bool is_in_region = change.scope.kind == ChangeScope::Kind::region;
-  return is_in_region ? formatted("{} in {}", change.short_name, scope_text(change.scope))
-                      : change.short_name;
-}
-
-std::string some_changes(std::vector<const Change*> changes) {
-  std::ranges::stable_sort(changes, std::greater(), [](const Change* change) {
-    return std::pair(change->scope.kind == ChangeScope::Kind::run,
-                     change->percent(std::abs(change->difference())).value_or(INFINITY));
-  });
-  std::vector<std::string> names;
-  for (const Change* const change : changes) {
-    if (names.size() == most_changes_named) {
-      names.push_back(formatted("{} more", changes.size() - most_changes_named));
-      break;
-    }
-    names.push_back(change_name(*change) +
-                    (change->has_difference() ? formatted(" ({})", difference_text(*change)) : ""));
-  }
-  return listed(names);
-}
-
-std::string gate_text(const Gate& gate) {
-  if (!gate.worse.empty())
-    return formatted("Failed: worse by more than {:g}%: {}.", gate.percent, some_changes(gate.worse));
-  if (!gate.unmeasured.empty())
-    return formatted("Undecided: a side lacks {}. Choose other values with --only.",
-                     some_changes(gate.unmeasured));
-  if (!gate.is_whole) return "Undecided: a side lacks a rank, or has a run that failed or was cut off.";
-  return formatted("Passed: no real change for the worse of more than {:g}%.", gate.percent);
+  return change.has_verdict() ? "+-" + relative_text(change, change.error) : "";
 }
 
 std::vector<std::string> comparison_findings(const Comparison& comparison, const std::optional<Gate>& gate) {
-  std::vector<std::string> findings;
-  if (std::ranges::none_of(comparison.changes, is_real))
-    findings.emplace_back(std::ranges::any_of(comparison.changes, &Change::has_difference)
-                              ? "No change stands out from the noise."
-                              : "No value was measured on both sides.");
-  for (const auto& [judgement, label] :
-       {std::pair(Judgement::worse, "Worse"), std::pair(Judgement::better, "Better"),
-        std::pair(Judgement::changed, "Changed"), std::pair(Judgement::not_measured, "Not measured")}) {
-    std::vector<const Change*> changes;
-    for (const Change& change : comparison.changes) {
-      if (change.judgement == judgement) changes.push_back(&change);
-    }
-    if (!changes.empty()) findings.push_back(formatted("{}: {}.", label, some_changes(std::move(changes))));
-  }
-  if (gate) findings.push_back(gate_text(*gate));
-  return findings;
+  std::vector<std::string> texts;
+  for (Finding& finding : findings_of(comparison, gate)) texts.push_back(std::move(finding.text));
+  return texts;
 }
 
 std::string side_text(const char* label, const Study& side) {
   return formatted(
-      "{} {}, {}{} of {}{}", label, side.path, counted(side.timed_runs(), "run"),
+      "{} {}, {}{} of {}{}", label, side.path, counted(side.timed_runs().size(), "run"),
       side.ranks() > 1 ? formatted(" in {} ranks", side.ranks()) : "", side.first_job().facts.subject,
       side.first_job().facts.platform.cpu.empty() ? "" : " on " + side.first_job().facts.platform.cpu);
 }
 
 std::string verdict_text(const Change& change) {
-  if (change.is_estimated()) return formatted("{}, estimated: {}", words_for(change).words, change.reason);
-  return change.reason.empty() ? words_for(change).words
-                               : formatted("{}: {}", words_for(change).words, change.reason);
+  std::string text(verdict_words(change.judgement));
+  if (change.is_estimated()) text += ", estimated";
+  if (!change.reason.empty()) text += ": " + change.reason;
+  return change.note.empty() ? text : formatted("{} ({})", text, change.note);
 }
 
 // A path can be of any length, so a profile's names come last.
@@ -169,7 +114,9 @@ Table group_table(const ChangeGroup& group) {
   table.columns.insert(group.scope.is_sampled() ? table.columns.end() : table.columns.begin(), {"Name"});
   std::size_t unchanged = 0;
   for (const Change* const change : group.changes) {
-    if (group.scope.is_sampled() && !is_real(*change) && ++unchanged > most_unchanged_rows) continue;
+    if (group.scope.is_sampled() && !is_real(*change) && change->note.empty() &&
+        ++unchanged > most_unchanged_rows)
+      continue;
     const Style style = words_for(*change).style;
     std::vector<TableCell> row{side_amount_text(*change, change->before),
                                side_amount_text(*change, change->after),
@@ -186,28 +133,46 @@ Table group_table(const ChangeGroup& group) {
   return table;
 }
 
-std::string comparison_text(const Comparison& comparison, const std::optional<Gate>& gate,
-                            const Screen& screen) {
-  std::string text = printable(side_text("Before:", comparison.before)) + '\n' +
-                     printable(side_text("After: ", comparison.after)) + '\n';
+using TitledTables = std::vector<std::pair<std::string, Table>>;
+
+TitledTables breakdown_tables(const Comparison& comparison) {
+  TitledTables tables;
+  for (const Breakdown& breakdown : comparison.breakdowns)
+    tables.emplace_back(formatted("The time by {}", noun_of(breakdown.kind)),
+                        breakdown_table(breakdown, change_titles));
+  return tables;
+}
+
+// The whole run's comes first. The last has no rows if it only says what is left out.
+TitledTables value_tables(const Comparison& comparison) {
+  TitledTables tables;
   std::size_t unchanged = 0;
   const auto is_noise = [](const Change* change) { return change->judgement == Judgement::noise; };
   for (const ChangeGroup& group : change_groups(comparison)) {
     const bool is_unchanged =
         group.scope.kind == ChangeScope::Kind::region && std::ranges::all_of(group.changes, is_noise);
-    if (is_unchanged && ++unchanged > most_unchanged_regions) continue;
-    text += '\n' + styled(group_title(group), Style::heading, screen) + '\n' +
-            table_text(group_table(group), screen);
+    if (!is_unchanged || ++unchanged <= most_unchanged_regions)
+      tables.emplace_back(group_title(group), group_table(group));
   }
-  if (unchanged > most_unchanged_regions)
-    text += formatted("\n({} within noise: see --csv)\n",
-                      counted(unchanged - most_unchanged_regions, "more region"));
-  const auto add_lines = [&](const std::vector<std::string>& lines) {
-    if (!lines.empty()) text += '\n';
-    for (const std::string& line : lines) text += line_text(line, screen);
-  };
-  add_lines(comparison.warnings);
-  add_lines(comparison_findings(comparison, gate));
+  if (unchanged > most_unchanged_regions) {
+    tables.emplace_back(
+        formatted("({} within noise: see --csv)", counted(unchanged - most_unchanged_regions, "more region")),
+        Table());
+  }
+  return tables;
+}
+
+std::string comparison_text(const Comparison& comparison, const std::optional<Gate>& gate,
+                            const Screen& screen) {
+  std::string text;
+  for (const std::string& line : comparison_findings(comparison, gate)) text += line_text(line, screen);
+  text += '\n' + printable(side_text("Before:", comparison.before)) + '\n' +
+          printable(side_text("After: ", comparison.after)) + '\n';
+  for (const std::string& line : comparison.warnings) text += line_text(line, screen);
+  for (const TitledTables& tables : {breakdown_tables(comparison), value_tables(comparison)}) {
+    for (const auto& [title, table] : tables)
+      text += '\n' + styled(title, Style::heading, screen) + '\n' + table_text(table, screen);
+  }
   return text;
 }
 
@@ -216,21 +181,46 @@ using ChangeFigures = std::array<std::pair<const char*, std::optional<double>>, 
 
 ChangeFigures figures_of(const Change& change) {
   const auto if_known = [&](double amount) {
-    return change.has_difference() ? std::optional(amount) : std::nullopt;
+    return change.has_verdict() ? std::optional(amount) : std::nullopt;
   };
   return {{{"before", change.before},
            {"after", change.after},
            {"difference", if_known(change.difference())},
            {"error", if_known(change.error)},
-           {"percent", change.percent(change.difference())},
-           {"percent_error", change.percent(change.error)}}};
+           {"percent", change.has_verdict() ? change.percent(change.difference()) : std::nullopt},
+           {"percent_error", change.has_verdict() ? change.percent(change.error) : std::nullopt}}};
+}
+
+Json gate_json(const Comparison& comparison, const Gate& gate) {
+  const auto code_of = [](GateOutcome outcome) {
+    return std::array{"passed", "failed", "undecided"}.at(static_cast<std::size_t>(outcome));
+  };
+  const auto runs_json = [](const std::optional<std::size_t>& runs) { return runs ? Json(*runs) : Json(); };
+  Json values = Json::array();
+  for (const JudgedValue& value : gate.values) {
+    const Change& change = *value.change;
+    const auto bound = [&](double amount) {
+      return json_if_known(change.has_verdict() ? change.percent(amount) : std::nullopt);
+    };
+    values.push_back({{"scope", as_utf8(scope_text(change.scope))},
+                      {"name", as_utf8(change.definition.name)},
+                      {"outcome", code_of(value.outcome)},
+                      {"worse_by_at_least", bound(value.at_least)},
+                      {"worse_by_at_most", bound(value.at_most)},
+                      {"runs_needed", runs_json(value.runs_needed)}});
+  }
+  return {{"percent", gate.percent},
+          {"outcome", code_of(gate.outcome)},
+          {"text", as_utf8(gate_text(comparison, gate))},
+          {"runs_needed", runs_json(gate.runs_needed)},
+          {"values", std::move(values)}};
 }
 
 Json side_json(const Study& side) {
   return {{"path", as_utf8(side.path)},
           {"subject", side.first_job().facts.subject},
           {"host", side.first_job().facts.host},
-          {"runs", side.timed_runs()},
+          {"runs", side.timed_runs().size()},
           {"ranks", side.ranks()},
           {"whole", side.is_whole()},
           {"platform", side.first_job().facts.platform.version.empty()
@@ -244,11 +234,9 @@ Json comparison_document(const Comparison& comparison, const std::optional<Gate>
                 {"before", side_json(comparison.before)},
                 {"after", side_json(comparison.after)},
                 {"warnings", comparison.warnings}};
-  if (gate)
-    document["fail_above"] = {{"percent", gate->percent},
-                              {"outcome", gate->is_undecided()  ? "undecided"
-                                          : gate->worse.empty() ? "passed"
-                                                                : "failed"}};
+  if (gate) document["fail_above"] = gate_json(comparison, *gate);
+  document["findings"] = study_findings_json(findings_of(comparison, gate));
+  document["breakdowns"] = breakdowns_json(comparison.breakdowns, change_titles);
   Json changes = Json::array();
   for (const ChangeGroup& group : change_groups(comparison)) {
     for (const Change* const change : group.changes) {
@@ -257,6 +245,9 @@ Json comparison_document(const Comparison& comparison, const std::optional<Gate>
       object["verdict"] = words_for(*change).code;
       if (change->is_estimated()) object["status"] = name_of(Status::estimated);
       if (!change->reason.empty()) object["reason"] = change->reason;
+      put_text(object, "note", as_utf8(change->note));
+      if (change->scope.kind == ChangeScope::Kind::run && change->has_difference())
+        object.update({{"before_runs", change->before_runs}, {"after_runs", change->after_runs}});
       put_description(object, change->definition);
       changes.push_back(std::move(object));
     }
@@ -277,7 +268,8 @@ Table comparison_table(const Comparison& comparison) {
                                                                  ? 1
                                                                  : change->definition.scale))
                                 : "");
-      row.insert(row.end(), {words_for(*change).code, change->reason});
+      row.insert(row.end(),
+                 {words_for(*change).code, change->reason.empty() ? change->note : change->reason});
       table.rows.push_back(std::move(row));
     }
   }
@@ -293,9 +285,31 @@ std::string comparison_page(const Comparison& comparison, const std::optional<Ga
 
 }  // namespace
 
+std::string comparison_markdown(const Comparison& comparison, const std::optional<Gate>& gate) {
+  std::string text;
+  for (const Finding& finding : findings_of(comparison, gate)) {
+    const char* const mark = finding.code == (gate ? "gate" : "time") ? "**" : "";
+    text += formatted("{0}{1}{0}\n\n", mark, markdown_text(finding.text));
+  }
+  for (const std::string& line :
+       {side_text("Before:", comparison.before), side_text("After:", comparison.after)})
+    text += formatted("- {}\n", markdown_text(line));
+  for (const std::string& warning : comparison.warnings)
+    text += formatted("- Warning: {}\n", markdown_text(warning));
+  const auto add = [&](const TitledTables& tables) {
+    for (const auto& [title, table] : tables)
+      text +=
+          formatted("\n#### {}\n\n{}", markdown_text(title), table.rows.empty() ? "" : markdown_table(table));
+  };
+  add(breakdown_tables(comparison));
+  text += "\n<details><summary>The values</summary>\n";
+  add(value_tables(comparison));
+  return text + "\n</details>\n";
+}
+
 Forms forms_of(const Comparison& comparison, const std::optional<Gate>& gate) {
   std::vector<std::string> notes = comparison.warnings;
-  if (gate) notes.push_back(gate_text(*gate));
+  if (gate) notes.push_back(gate_text(comparison, *gate));
   return {.text = [&](const Screen& screen) { return comparison_text(comparison, gate, screen); },
           .json = [&] { return json_text(comparison_document(comparison, gate)); },
           .csv = [&] { return comparison_table(comparison); },

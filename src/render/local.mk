@@ -21,6 +21,11 @@ libcommand_la_SOURCES += \
   src/render/plan_report.cpp src/render/plan_report.hpp \
   src/render/profile_json.cpp src/render/report_json.cpp
 
+libcommand_la_SOURCES += \
+  src/render/breakdown_report.cpp src/render/breakdown_report.hpp \
+  src/render/markdown.cpp src/render/markdown.hpp \
+  src/render/scaling_report.cpp src/render/scaling_report.hpp
+
 if WINDOWS
 libcommand_la_SOURCES += src/render/console_windows.cpp
 endif

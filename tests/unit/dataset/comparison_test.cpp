@@ -1,23 +1,16 @@
-#include "analysis/comparison.hpp"
+#include "analysis/gate.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <random>
 
 #include "core/format.hpp"
-#include "unit/dataset/results.hpp"
+#include "unit/dataset/studies.hpp"
 
 using namespace countwise;
 using namespace countwise::test;
 
 namespace {
-
-// The standard's distributions differ between libraries.
-double gaussian(std::mt19937_64& random) {
-  double sum = -6;
-  for (int term = 0; term < 12; ++term) sum += static_cast<double>(random() >> 11) * 0x1p-53;
-  return sum;
-}
 
 // Twenty values, each with noise of up to 3%. The first is `factor` times its usual size.
 Study noisy_side(std::mt19937_64& random, std::size_t runs, double factor = 1) {
@@ -73,10 +66,12 @@ TEST(a_real_change_for_the_worse_fails_only_above_the_limit) {
   std::mt19937_64 random(2);
   const Study before = noisy_side(random, 5);
   const Comparison slower = compare(before, noisy_side(random, 5, 1.1));
-  ASSERT_TEXT_EQ(gate_of(slower, 5).worse.at(0)->definition.name, "value0");
-  ck_assert(gate_of(slower, 15).worse.empty());
+  const Gate failed = gate_of(slower, 5);
+  ASSERT_TEXT_EQ(failed.values_that(GateOutcome::failed).at(0)->change->definition.name, "value0");
+  ck_assert(gate_of(slower, 15).outcome == GateOutcome::passed);
   const Comparison quicker = compare(before, noisy_side(random, 5, 0.9));
-  ck_assert(gate_of(quicker, 0).worse.empty() && !gate_of(quicker, 0).is_undecided());
+  ck_assert(gate_of(quicker, 0).outcome == GateOutcome::undecided &&
+            gate_of(quicker, 10).outcome == GateOutcome::passed);
 }
 
 TEST(several_runs_lead_with_their_mean_and_its_interval) {
@@ -97,14 +92,14 @@ TEST(repeats_keep_their_error_bars_and_their_flaws) {
       side.runs.push_back(countwise::report_of(std::move(each)));
     return side;
   };
-  ck_assert(
-      compare(side_of(100, Reason::rotated), side_of(110, Reason::rotated), {"a"}).changes.at(0).judgement ==
-      Judgement::noise);
-  ck_assert(
-      compare(side_of(100, Reason::rotated), side_of(155, Reason::rotated), {"a"}).changes.at(0).judgement ==
-      Judgement::worse);
-  const Comparison partial = compare(side_of(100, Reason::rotated), side_of(1, Reason::incomplete), {"a"});
-  ck_assert(gate_of(partial, 5).is_undecided());
+  ck_assert(compare(side_of(100, Reason::rotated), side_of(110, Reason::rotated), {{"a"}})
+                .changes.at(0)
+                .judgement == Judgement::noise);
+  ck_assert(compare(side_of(100, Reason::rotated), side_of(155, Reason::rotated), {{"a"}})
+                .changes.at(0)
+                .judgement == Judgement::worse);
+  const Comparison partial = compare(side_of(100, Reason::rotated), side_of(1, Reason::incomplete), {{"a"}});
+  ck_assert(gate_of(partial, 5).outcome == GateOutcome::undecided);
 }
 
 TEST(the_overview_names_the_limit_and_the_event_to_sample) {

@@ -62,7 +62,7 @@ TEST(an_approximation_is_estimated_when_counted_saved_merged_and_compared) {
   ASSERT_CONTAINS(shown(report_of(result)), "leaves out write-backs");
 
   const Study side{"side", {report_of(result)}};
-  const Comparison comparison = compare(side, side, {"thread_memory_bytes"});
+  const Comparison comparison = compare(side, side, {{"thread_memory_bytes"}});
   ck_assert(comparison.changes.at(0).is_estimated());
   ASSERT_TEXT_EQ(comparison.changes[0].reason, no_write_backs);
 }

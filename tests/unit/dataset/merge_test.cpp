@@ -265,7 +265,7 @@ TEST(a_saved_cut_keeps_the_shares_of_the_whole) {
 
 TEST(a_region_is_compared_over_all_its_paths_and_threads) {
   const auto change_in = [](const Dataset& before, const Dataset& after, const char* value) {
-    return compare({"before", {report_of(before)}}, {"after", {report_of(after)}}, {value}).changes.at(0);
+    return compare({"before", {report_of(before)}}, {"after", {report_of(after)}}, {{value}}).changes.at(0);
   };
   Dataset before = regions_process(), after = regions_process(), relay = regions_process();
   add_region(before, {"solve", "init"}, 0, 1, 1);

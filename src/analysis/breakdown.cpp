@@ -1,0 +1,246 @@
+#include "analysis/breakdown.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/matched_functions.hpp"
+#include "core/format.hpp"
+#include "core/text.hpp"
+#include "estimate/statistics.hpp"
+
+namespace countwise {
+namespace {
+
+constexpr std::size_t most_parts = 10;
+
+using SecondsByName = std::map<std::string, double>;
+
+// One run, divided in one way.
+struct DividedRun {
+  double elapsed = 0;
+  SecondsByName parts{};
+};
+using Divider = std::function<DividedRun(std::size_t side, const Report& run)>;
+
+// A thread's time adds up to the elapsed time, and that of many does not. The first thread is the one that
+// has the serial parts, so it leads unless another did much more.
+const SecondsByName& leading_thread(const std::map<int, SecondsByName>& threads) {
+  const auto sum_of = [](const auto& thread) {
+    double sum = 0;
+    for (const auto& [name, seconds] : thread.second) sum += seconds;
+    return sum;
+  };
+  const double most = sum_of(*std::ranges::max_element(threads, {}, sum_of));
+  return std::ranges::find_if(threads, [&](const auto& thread) { return sum_of(thread) >= 0.75 * most; })
+      ->second;
+}
+
+DividedRun by_region(std::size_t /*side*/, const Report& run) {
+  const Job& job = run.regions.job;
+  if (run.regions.regions.empty() || !job.facts.has_thread_seconds) return {};
+  std::map<int, std::map<int, SecondsByName>> members;
+  for (const Region& region : run.regions.regions) {
+    for (const Row* const row : region.by_thread) {
+      if (region.name == others_name) continue;
+      const int thread = run.dataset->locations[row->location].number;
+      members[job.member_with(*run.dataset, *row)->number][thread][region.name] +=
+          row->number(Role::own_seconds);
+    }
+  }
+  DividedRun divided{job.facts.seconds};
+  for (const auto& [member, threads] : members) {
+    for (const auto& [name, seconds] : leading_thread(threads))
+      divided.parts[name] += seconds / static_cast<double>(job.members.size());
+  }
+  return divided;
+}
+
+DividedRun by_activity(std::size_t /*side*/, const Report& run) {
+  constexpr std::array names{"computing", "MPI", "OpenMP waiting", "idle threads", "I/O"};
+  static_assert(names.size() == TimeSplit::names.size());
+  const JobTime& time = run.time;
+  if (!time || time.threads == 0) return {};
+  DividedRun divided{time.job.facts.seconds};
+  for (std::size_t part = 0; part < names.size(); ++part) {
+    if (const std::optional<double> seconds = run.time.number(TimeSplit::names.at(part)))
+      divided.parts[names.at(part)] = *seconds / time.threads;
+  }
+  return divided;
+}
+
+// Gives each of a run's sites with its seconds.
+using SiteVisitor = std::function<void(const std::string& call, const CodeSite& site, double seconds)>;
+using SiteSource = void (*)(const JobTime& time, const SiteVisitor& visit);
+
+void mpi_sites_in(const JobTime& time, const SiteVisitor& visit) {
+  for (const MpiSite& site : time.mpi_sites) visit(site.function, site.site, site.seconds / time.threads);
+}
+
+void openmp_regions_in(const JobTime& time, const SiteVisitor& visit) {
+  for (const ParallelRegion& region : time.parallel_regions)
+    visit("parallel", region.site, (region.busy + region.imbalance + region.scheduling) / time.threads);
+}
+
+// An edit moves the lines below it, so if each side has a site that the other lacks, they go by function.
+Divider by_site(const std::array<const Study*, 2>& studies, SiteSource sites_in) {
+  std::array<std::set<std::string>, 2> sites;
+  for (std::size_t side = 0; side < sites.size(); ++side) {
+    for (const Report& run : studies[side]->runs) {
+      sites_in(run.time, [&](const std::string& call, const CodeSite& site, double /*seconds*/) {
+        sites[side].insert(call + site.text());
+      });
+    }
+  }
+  const bool keeps_lines = studies[0]->ranks() != studies[1]->ranks() ||
+                           std::ranges::includes(sites[0], sites[1]) ||
+                           std::ranges::includes(sites[1], sites[0]);
+  return [=](std::size_t /*side*/, const Report& run) -> DividedRun {
+    if (!run.time || run.time.threads == 0) return {};
+    DividedRun divided{run.time.job.facts.seconds};
+    sites_in(run.time, [&](const std::string& call, const CodeSite& site, double seconds) {
+      const std::string place = keeps_lines ? site.text() : without_clone_suffixes(site.function);
+      const char* const link = keeps_lines && !site.file.empty() ? "at" : "in";
+      divided.parts[place.empty() ? call : formatted("{} {} {}", call, link, place)] += seconds;
+    });
+    return divided;
+  };
+}
+
+// A clock, or cycles, which the CPU time turns into seconds. Other events say nothing of time.
+const EventProfile* timed_event_of(const Report& run) {
+  const auto found = std::ranges::find_if(run.profile, [&](const EventProfile& event) {
+    const std::string name = lower_case(event.name.substr(0, event.name.find(':')));
+    const bool is_cycles = has_word("cycles cpu-cycles cpu_cycles papi_tot_cyc pm_cyc pm_run_cyc", name);
+    return event.total.weight > 0 &&
+           (event.unit == "ns" || (is_cycles && run.profile_job.facts.user_seconds));
+  });
+  return found == run.profile.end() ? nullptr : &*found;
+}
+
+Divider by_function(const std::array<const Study*, 2>& studies) {
+  MatchedFunctions::Sides sides;
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    for (const Report& run : studies[side]->runs) {
+      if (const EventProfile* const event = timed_event_of(run)) sides[side].push_back(event);
+    }
+  }
+  return [matched = MatchedFunctions(sides)](std::size_t side, const Report& run) -> DividedRun {
+    const EventProfile* const event = timed_event_of(run);
+    if (event == nullptr) return {};
+    const Process& facts = run.profile_job.facts;
+    const double sampled_seconds =
+        facts.user_seconds.value_or(0) + (facts.modes == "uk" ? facts.system_seconds.value_or(0) : 0);
+    const double scale = (event->unit == "ns" ? 1e-9 : sampled_seconds / event->total.weight) /
+                         static_cast<double>(std::max<std::size_t>(event->members, 1));
+    std::map<int, SecondsByName> threads;
+    const auto add = [&](int thread, const FunctionName& function, const Hits& hits) {
+      threads[thread][matched.host_of(matched.name_of(side, function))] += scale * hits.weight;
+    };
+    int number = 0;
+    for (const auto& [thread, functions] : event->threads) {
+      for (const auto& [function, hits] : functions) add(number, function, hits);
+      ++number;
+    }
+    for (const auto& [function, profile] : event->functions) {
+      if (event->threads.empty()) add(0, function, profile.hits);
+    }
+    return threads.empty() ? DividedRun() : DividedRun{facts.seconds, leading_thread(threads)};
+  };
+}
+
+// Each part's seconds in each run. The counts and the profile may be of different runs, so the parts are
+// brought to the time that is compared.
+std::map<std::string, std::vector<double>> series_by_part(const std::vector<DividedRun>& runs,
+                                                          double elapsed) {
+  double own_elapsed = 0;
+  for (const DividedRun& run : runs) own_elapsed += run.elapsed / static_cast<double>(runs.size());
+  std::map<std::string, std::vector<double>> series;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    for (const auto& [name, seconds] : runs[run].parts)
+      series.try_emplace(name, runs.size()).first->second[run] = seconds * elapsed / own_elapsed;
+  }
+  return series;
+}
+
+void keep_the_largest(Breakdown& breakdown) {
+  std::vector<TimePart>& parts = breakdown.parts;
+  std::ranges::stable_sort(parts, std::greater(),
+                           [](const TimePart& part) { return std::abs(part.difference()); });
+  if (parts.size() <= most_parts + 1) return;
+  TimePart others{.name = formatted("{} more", parts.size() - most_parts), .is_rest = true};
+  for (const TimePart& part : std::span(parts).subspan(most_parts)) {
+    others.before += part.before;
+    others.after += part.after;
+  }
+  parts.resize(most_parts);
+  parts.push_back(std::move(others));
+}
+
+std::optional<Breakdown> breakdown_by(Breakdown::Kind kind, const Divider& divide, const char* rest_name,
+                                      const std::array<const Study*, 2>& studies, double factor) {
+  std::array<std::map<std::string, std::vector<double>>, 2> series;
+  std::array<std::size_t, 2> sizes{};
+  std::array<double, 2> elapsed{};
+  for (std::size_t side = 0; side < studies.size(); ++side) {
+    std::vector<DividedRun> runs;
+    for (const Report& run : studies[side]->runs) {
+      DividedRun divided = flaw_of(run).empty() ? divide(side, run) : DividedRun();
+      if (divided.elapsed > 0) runs.push_back(std::move(divided));
+    }
+    elapsed[side] = series_of(elapsed_times_of(*studies[side])).mean * (side == 0 ? factor : 1);
+    if (runs.empty() || elapsed[side] <= 0) return std::nullopt;
+    sizes[side] = runs.size();
+    series[side] = series_by_part(runs, elapsed[side]);
+  }
+  for (const auto& [name, runs] : series[1]) series[0].try_emplace(name, sizes[0]);
+  Breakdown breakdown{kind, {}};
+  TimePart rest{.name = rest_name, .before = elapsed[0], .after = elapsed[1], .is_rest = true};
+  const double limit = t_limit(0.05, sizes[0] + sizes[1] - 2);
+  for (const auto& [name, before] : series[0]) {
+    const std::vector<double>& after = series[1].try_emplace(name, sizes[1]).first->second;
+    TimePart part{name, series_of(before).mean, series_of(after).mean};
+    if (part.before == 0 && part.after == 0) continue;
+    if (const Scatter scatter = pooled_scatter(before, after); scatter.freedom > 0)
+      part.error = limit * std::sqrt(scatter.variance);
+    rest.before -= part.before;
+    rest.after -= part.after;
+    breakdown.parts.push_back(std::move(part));
+  }
+  if (breakdown.parts.empty()) return std::nullopt;
+  keep_the_largest(breakdown);
+  breakdown.parts.push_back(std::move(rest));
+  return breakdown;
+}
+
+}  // namespace
+
+std::string_view noun_of(Breakdown::Kind kind) {
+  constexpr std::array nouns{"activity", "region", "MPI site", "OpenMP region", "function"};
+  return nouns.at(static_cast<std::size_t>(kind));
+}
+
+std::vector<double> elapsed_times_of(const Study& study) {
+  std::vector<double> times;
+  for (const Report* const run : study.timed_runs()) {
+    if (flaw_of(*run).empty() && !run->elapsed.by_member.empty()) times.push_back(run->job.facts.seconds);
+  }
+  return times;
+}
+
+std::vector<Breakdown> breakdowns_of(const Study& before, const Study& after, double factor) {
+  using enum Breakdown::Kind;
+  const std::array studies{&before, &after};
+  std::vector<Breakdown> breakdowns;
+  const auto add = [&](Breakdown::Kind kind, const Divider& divide, const char* rest_name) {
+    if (auto breakdown = breakdown_by(kind, divide, rest_name, studies, factor))
+      breakdowns.push_back(std::move(*breakdown));
+  };
+  add(activity, by_activity, "starting and ending");
+  add(region, by_region, "outside these regions");
+  add(mpi_site, by_site(studies, mpi_sites_in), "outside these calls");
+  add(openmp_region, by_site(studies, openmp_regions_in), "outside these regions");
+  add(function, by_function(studies), "not sampled");
+  return breakdowns;
+}
+
+}  // namespace countwise

@@ -1,0 +1,49 @@
+#!/bin/sh
+# targets: native
+# compare, alternate and scaling, on real runs.
+# shellcheck source=tests/scripts/lib.sh
+. "$TEST_SOURCE/scripts/lib.sh"
+# shellcheck source=tests/scripts/lib_stat.sh
+. "$TEST_SOURCE/scripts/lib_stat.sh"
+# shellcheck source=tests/scripts/lib_mpi.sh
+. "$TEST_SOURCE/scripts/lib_mpi.sh"
+export OMP_WAIT_POLICY=passive
+
+writes=$(watch 0)
+in_turn() { countwise alternate -e "$writes" --only "$writes" --fail-above 3 "$@"; }
+check "alternation fails a worsening" exits_with 1 in_turn --keep kept -- stat_work write 1000 ::: stat_work write 1100
+check "it stops when the answer is clear" equals "$(cd kept/after && echo *)" "0001 0002 0003 0004"
+check "what it keeps can be compared again" exits_with 1 countwise compare --only "$writes" --fail-above 3 kept/before kept/after
+check "and is not overwritten" exits_with 2 in_turn --keep kept -- true ::: true
+check "it passes the same work" in_turn -- stat_work write 1000 ::: stat_work write 1000
+text=$(countwise alternate --max-runs 4 --markdown -- sh -c 'echo a | tee -a order' ::: sh -c 'echo b >>order' 2>errors)
+check "each side goes first in turn" equals "$(xargs <order)" "a b b a a b b a"
+check "standard output has only the comparison" matches "$(echo "$text" | head -n 1)" '^\*\*The time went from'
+check "a command that fails has no verdict" matches "$(countwise alternate -- sleep 0.05 ::: false)" '^No verdict on the time: .* status 1'
+check "and is status 3" exits_with 3 countwise alternate -- true ::: false
+check "a command that is not there is refused" exits_with 2 countwise alternate -- true ::: no-such-command
+check "so is one command alone" exits_with 2 countwise alternate -- true
+check "the budget ends it" matches "$(countwise alternate --budget 0 -- true ::: true)" '^Before: before, 2 runs'
+check "it leaves no folder behind" equals "$(echo .countwise-runs-*)" '.countwise-runs-*'
+check_unprivileged "an ordinary user can alternate" as_ordinary_user countwise alternate --max-runs 2 -- true ::: true
+
+for threads in 1 2; do
+  OMP_NUM_THREADS=$threads countwise stat -r 2 -e task-clock -o "work$threads" -- serial_part 0 40 work
+done
+text=$(countwise compare work1 work2)
+check "a region round more threads has no verdict on its counts" matches "$(echo "$text" | sed -n '/^Region solve/,/^$/p')" '^task-clock .*no verdict'
+check "other threads are status 3" exits_with 3 countwise compare --fail-above 10000 work1 work2
+countwise compare -o change.md work1 work1
+check "a name in .md gets Markdown" matches "$(cat change.md)" '^\| time \|'
+
+for threads in 1 2 4; do
+  OMP_NUM_THREADS=$threads countwise stat -o "t$threads" -- serial_part 300 1200
+done
+check "the sizes are put in order" equals "$(countwise scaling --csv t4 t1 t2 2>errors | cut -d, -f1-3 | xargs)" "ranks,threads,runs 1,1,1 1,2,1 1,4,1"
+text=$(countwise scaling t4 t1 t2)
+check "the serial region is named" contains "$text" "Region setup does not scale"
+check "and the kind of scaling" contains "$text" "strong scaling, since every size ran the same command"
+check "one size is refused" exits_with 2 countwise scaling t1 t1
+for ranks in 1 2; do launch $ranks countwise stat -o "np$ranks" -- true; done
+check "jobs are told apart by their ranks" equals "$(countwise scaling --csv np2 np1 2>errors | cut -d, -f1,2 | xargs)" "ranks,threads 1,2 2,2"
+finish
