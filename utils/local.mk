@@ -9,7 +9,7 @@ countwise_SOURCES = \
   utils/subcommand.hpp
 
 countwise_SOURCES += utils/record.cpp
-countwise_SOURCES += utils/report.cpp
+countwise_SOURCES += utils/report.cpp utils/export_option.cpp utils/export_option.hpp
 countwise_SOURCES += utils/stat.cpp utils/stat_options.cpp utils/stat_options.hpp
 countwise_SOURCES += utils/ceilings.cpp
 countwise_SOURCES += utils/alternate.cpp utils/compare.cpp utils/scaling.cpp utils/studies.cpp utils/studies.hpp

@@ -1,6 +1,7 @@
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "destination.hpp"
+#include "export_option.hpp"
 #include "output_options.hpp"
 #include "render/forms.hpp"
 #include "store/load.hpp"
@@ -16,6 +17,7 @@ int run_report(CommandLine& line) {
   OutputOptions output(line);
   const ViewOptions view_options(line, output, true);
   const SelectionOptions selection(line);
+  const ExportOption exporting(line);
   std::string ceilings;
   line.option("--ceilings", "FILE", ceilings, "Add a roofline, from the file of \"countwise ceilings -o\"");
   line.parse();
@@ -33,11 +35,13 @@ int run_report(CommandLine& line) {
 
   ReportMaker maker(std::move(view));
   // What can be read back must keep every rank's rows.
-  const bool keeps_rows = output.form() == "json" || output.form() == dataset_extension;
+  const bool keeps_rows =
+      exporting.is_wanted() || output.form() == "json" || output.form() == dataset_extension;
   load_files(files, maker.dataset(), [&](std::size_t first_row) {
     if (!keeps_rows) maker.drain(first_row);
   });
   Report report = std::move(maker).finish();
+  if (exporting.is_wanted()) return exporting.write(report, output);
   if (report.job.is_mean() && paths.size() == 2) {
     report.notes.push_back(formatted("To see what changed between the two, run \"countwise compare {} {}\".",
                                      paths[0], paths[1]));

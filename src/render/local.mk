@@ -23,6 +23,8 @@ libcommand_la_SOURCES += \
 
 libcommand_la_SOURCES += \
   src/render/breakdown_report.cpp src/render/breakdown_report.hpp \
+  src/render/export_cells.cpp src/render/export_cells.hpp src/render/exports.hpp \
+  src/render/export_pprof.cpp src/render/export_table.cpp src/render/export_trace.cpp \
   src/render/markdown.cpp src/render/markdown.hpp \
   src/render/scaling_report.cpp src/render/scaling_report.hpp
 

@@ -164,6 +164,7 @@ Id stack_context(const Stacks::Stack& stack, const Locations& locations, Dataset
     for (const std::string& inlined : location.inlined)
       frames.push_back({Frame::Kind::call, inlined, frame->module->path});
   }
+  if (!frames.empty()) frames.back().line = locations.at(stack.frames.front()).line.number;
   const std::size_t kept = std::min(frames.size(), deepest_stack);
   Id context = root_context;
   if (kept < frames.size() || !reaches_root(stack, locations))
