@@ -33,6 +33,7 @@ int run_scaling(CommandLine& line) {
   line.option("--threads", "LIST", threads, "Each JOB's threads for a rank, where its result does not tell");
   line.option("--predict", "LIST", predicted, "Extrapolate to these numbers of workers (twice the largest)");
   OutputOptions output(line);
+  output.offer_html(line);
   line.parse();
   if (paths.empty()) {
     throw Error(

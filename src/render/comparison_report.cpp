@@ -276,13 +276,6 @@ Table comparison_table(const Comparison& comparison) {
   return table;
 }
 
-// The page shows the JSON document itself.
-std::string comparison_page(const Comparison& comparison, const std::optional<Gate>& gate) {
-  Json document = comparison_document(comparison, gate);
-  document["summary"] = comparison_findings(comparison, gate);
-  return page_with(std::move(document));
-}
-
 }  // namespace
 
 std::string comparison_markdown(const Comparison& comparison, const std::optional<Gate>& gate) {
@@ -314,7 +307,7 @@ Forms forms_of(const Comparison& comparison, const std::optional<Gate>& gate) {
           .json = [&] { return json_text(comparison_document(comparison, gate)); },
           .csv = [&] { return comparison_table(comparison); },
           .notes = std::move(notes),
-          .html = [&] { return comparison_page(comparison, gate); }};
+          .html = [&] { return page_with(comparison_document(comparison, gate)); }};
 }
 
 }  // namespace countwise

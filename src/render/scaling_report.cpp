@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "estimate/status.hpp"
 #include "render/breakdown_report.hpp"
+#include "render/page.hpp"
 
 namespace countwise {
 namespace {
@@ -238,7 +239,8 @@ Forms forms_of(const Scaling& scaling) {
   return {.text = [&](const Screen& screen) { return scaling_text(scaling, screen); },
           .json = [&] { return json_text(scaling_document(scaling)); },
           .csv = [&] { return scaling_table(scaling); },
-          .notes = std::move(notes)};
+          .notes = std::move(notes),
+          .html = [&] { return page_with(scaling_document(scaling)); }};
 }
 
 }  // namespace countwise

@@ -25,9 +25,10 @@ countwise report --rank 4-7 -o host.json before
 both comparison compare before after
 
 mpicc.openmpi -O2 -g -pthread "$TEST_SOURCE/parallel/mpi_work.c" -o mpi_work
-launch 2 countwise profile -e task-clock -M cpus_utilised -o late2 -- ./mpi_work late >said
+for ranks in 2 3; do launch $ranks countwise profile -e task-clock -M cpus_utilised -o late$ranks -- ./mpi_work late >said; done
 both time report late2
 countwise report --rank 1 -o late_rank.json late2
+both scaling scaling late2 late3
 countwise profile -o team.cw team_work barrier >said
 both team report team.cw
 

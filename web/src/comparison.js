@@ -1,35 +1,32 @@
 // The page of a comparison: the real changes first, and the rest folded.
-/** @import { Change, Comparison, Side } from "./data" */
-import { capitalised, counted, magnitude, noValue } from "./format.js";
+/** @import { Change, Comparison, Finding, Side } from "./data" */
+import { breakdownsBody, centredBar, signed } from "./breakdown.js";
+import { capitalised, counted, duration, magnitude, noValue } from "./format.js";
 import { h } from "./libraries.js";
-import { Folded, Layout, notice, remark, remarks, spanning, tag, terms } from "./parts.js";
+import { Folded, findingList, Layout, notice, remark, tag, terms } from "./parts.js";
 import { numberColumn, table, wordColumn } from "./table.js";
+import { link } from "./view.js";
 
 /** @type {Record<string, string>} */
-const verdictLooks = { better: "good", worse: "bad", noise: "plain" };
+const verdictLooks = { better: "good", worse: "bad", noise: "plain", passed: "good", failed: "bad" };
 
 /** @param {Change} change @param {number | null} amount */
 const changeAmount = ({ unit, scale = 1 }, amount) =>
   magnitude(amount === null ? null : amount * scale, unit, !unit && Number.isInteger(amount));
 
-/** @param {number} number @param {string} text */
-const signed = (number, text) => (number > 0 ? `+${text}` : text);
+/** @param {Change} change */
+const verdictLook = ({ verdict }) => verdictLooks[verdict] ?? "warning";
 
-/** The change as a bar from the middle, with its interval. @param {Change} change @param {number} reach in per cent */
-function changeBar({ percent, percent_error: error, verdict }, reach) {
-  if (percent === null) return null;
-  /** @param {number} amount */
-  const place = (amount) => 0.5 + amount / reach / 2;
-  return h(
-    "span",
-    { class: "track centred" },
-    h("i", {
-      class: verdictLooks[verdict] ?? "warning",
-      style: spanning(place(Math.min(percent, 0)), place(Math.max(percent, 0))),
-    }),
-    error !== null && h("i", { class: "interval", style: spanning(place(percent - error), place(percent + error)) }),
-  );
-}
+/** @param {Change} change */
+const verdictTag = (change) =>
+  tag(change.verdict === "noise" ? "within noise" : change.verdict.replaceAll("-", " "), verdictLook(change));
+
+/** @param {Change} change */
+const relativeText = ({ percent, percent_error: error }) =>
+  percent !== null && [
+    signed(percent, `${percent.toFixed(1)}%`),
+    error !== null && h("small", null, ` ± ${error.toFixed(1)}%`),
+  ];
 
 /** @param {Change[]} rows @param {string} label */
 function changeTable(rows, label) {
@@ -38,23 +35,12 @@ function changeTable(rows, label) {
   /** @param {Change} row */
   const name = (row) => [
     h("span", { class: "name" }, row.name),
-    tag(
-      row.verdict === "noise" ? "within noise" : row.verdict.replaceAll("-", " "),
-      verdictLooks[row.verdict] ?? "warning",
-    ),
+    verdictTag(row),
     row.status === "estimated" && tag("estimated", "warning"),
-    h("small", { class: "description" }, row.reason ?? row.description),
+    h("small", { class: "description" }, row.reason ?? row.note ?? row.description),
   ];
   /** What was 0 before has grown more than anything else. @param {Change} row */
   const relative = (row) => row.percent ?? (row.difference ? row.difference * Infinity : null);
-  /** @param {number} percent @param {Change} row */
-  const relativeText = (percent, row) =>
-    Number.isFinite(percent)
-      ? [
-          signed(percent, `${percent.toFixed(1)}%`),
-          row.percent_error !== null && h("small", null, ` ± ${row.percent_error.toFixed(1)}%`),
-        ]
-      : "from 0";
   /** @param {"before" | "after"} side */
   const sideColumn = (side) => ({
     title: capitalised(side),
@@ -64,11 +50,14 @@ function changeTable(rows, label) {
   return table({
     label,
     rows,
-    pageSize: 15,
+    pageSize: 10,
     columns: [
       wordColumn("Name", (row) => row.name, name),
-      numberColumn("Change", relative, relativeText),
-      { title: `−${reach}% to +${reach}%`, cell: (row) => changeBar(row, reach) },
+      numberColumn("Change", relative, (_, row) => relativeText(row) || "from 0"),
+      {
+        title: `−${reach}% to +${reach}%`,
+        cell: (row) => row.percent !== null && centredBar(row.percent, row.percent_error, reach, verdictLook(row)),
+      },
       sideColumn("before"),
       sideColumn("after"),
       numberColumn(
@@ -76,7 +65,7 @@ function changeTable(rows, label) {
         (row) => row.difference,
         (difference, row) => [
           signed(difference, changeAmount(row, difference)),
-          row.error !== null && h("small", null, ` ± ${changeAmount(row, row.error)}`),
+          row.error !== null && h("small", { class: "description" }, `± ${changeAmount(row, row.error)}`),
         ],
       ),
     ],
@@ -115,6 +104,11 @@ function scopeBody(changes, title) {
   ];
 }
 
+/** @param {number[]} runs */
+const runRange = (runs = []) =>
+  runs.length > 1 &&
+  h("small", { class: "description" }, `runs of ${duration(Math.min(...runs))} to ${duration(Math.max(...runs))}`);
+
 /** @param {Side} side */
 const sideText = ({ path, runs, ranks, subject }) => [
   h("b", null, path),
@@ -124,7 +118,7 @@ const sideText = ({ path, runs, ranks, subject }) => [
 
 /** @param {{ comparison: Comparison }} props */
 export function ComparisonPage({ comparison }) {
-  const { before, after, warnings, summary, changes } = comparison;
+  const { before, after, warnings, findings, breakdowns, changes, fail_above: gate } = comparison;
   /** @type {Map<string, Change[]>} */
   const byScope = new Map();
   for (const change of changes) {
@@ -136,11 +130,22 @@ export function ComparisonPage({ comparison }) {
   const standsOut = ([, some]) => some[0].scope === "" || some.some(isRealChange);
   const rest = scopes.filter((scope) => !standsOut(scope));
   const time = changes.find((change) => change.scope === "" && isTime(change));
+  /** @param {Finding} finding */
+  const evidenceFor = ({ code }) =>
+    breakdowns.length && /^(time|cause)/.test(code)
+      ? link({ at: "breakdowns" }, "See where the time changed", { class: "evidence" })
+      : scopes.some(standsOut) && link({ at: "scope-0" }, "See the values", { class: "evidence" });
   const title = `What changed from ${before.path} to ${after.path}`;
   return h(Layout, {
     title,
     top: [
       h("h1", null, title),
+      gate &&
+        h(
+          "p",
+          { class: "outcome" },
+          tag(`The gate of ${gate.percent}%: ${gate.outcome}`, verdictLooks[gate.outcome] ?? "warning"),
+        ),
       terms(
         [
           ["Before", sideText(before)],
@@ -152,19 +157,9 @@ export function ComparisonPage({ comparison }) {
       time &&
         terms(
           [
-            ["Time before", changeAmount(time, time.before)],
-            ["Time after", changeAmount(time, time.after)],
-            [
-              "Change",
-              time.percent !== null && [
-                signed(time.percent, `${time.percent.toFixed(1)}%`),
-                time.percent_error !== null && h("small", null, ` ± ${time.percent_error.toFixed(1)}%`),
-                tag(
-                  time.verdict === "noise" ? "within noise" : time.verdict.replaceAll("-", " "),
-                  verdictLooks[time.verdict] ?? "warning",
-                ),
-              ],
-            ],
+            ["Time before", [changeAmount(time, time.before), runRange(time.before_runs)]],
+            ["Time after", [changeAmount(time, time.after), runRange(time.after_runs)]],
+            ["Change", time.percent !== null && [relativeText(time), verdictTag(time)]],
           ],
           "cards",
         ),
@@ -174,12 +169,23 @@ export function ComparisonPage({ comparison }) {
         id: "findings",
         title: "Findings",
         body: [
-          remarks(summary, "findings"),
+          // The seconds of a change are no cost: it may be a gain, or noise.
+          findingList(
+            findings.map((finding) => ({ ...finding, seconds: null })),
+            evidenceFor,
+          ),
           remark(
             "A change is real if its interval leaves out 0. All the intervals hold together at least 19 times in 20.",
           ),
         ],
       },
+      breakdowns.length
+        ? {
+            id: "breakdowns",
+            title: "Where the time changed",
+            body: breakdownsBody(breakdowns, ["before", "after", "difference"]),
+          }
+        : null,
       ...scopes
         .filter(standsOut)
         .map(([title, some], position) => ({ id: `scope-${position}`, title, body: scopeBody(some, title) })),

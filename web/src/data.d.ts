@@ -250,7 +250,12 @@ export interface Report {
   profile: Profile | null;
 }
 
-// A comparison's page has the document of --json, and its summary.
+// The pages of a comparison and of scaling have the documents of --json.
+
+export interface Breakdown<Key extends string> {
+  by: string;
+  parts: ({ name: string; error: number | null; rest: boolean } & Record<Key, number>)[];
+}
 
 export interface Change {
   scope: string;
@@ -264,6 +269,9 @@ export interface Change {
   verdict: string;
   status?: Status;
   reason?: string;
+  note?: string;
+  before_runs?: number[];
+  after_runs?: number[];
   unit?: string;
   scale?: number;
   description?: string;
@@ -283,9 +291,46 @@ export interface Comparison {
   before: Side;
   after: Side;
   warnings: string[];
-  summary: string[];
+  findings: Finding[];
+  breakdowns: Breakdown<"before" | "after" | "difference">[];
   fail_above?: { percent: number; outcome: string };
   changes: Change[];
 }
 
-export type Page = Report | Comparison;
+export interface ScalingReading {
+  name: string;
+  title: string;
+  value: number | null;
+  status: Status;
+  parent?: string;
+  unit?: string;
+  reason?: string;
+}
+
+export interface ScalingSize {
+  ranks: number;
+  threads: number;
+  label: string;
+  subject: string;
+  runs: number;
+  seconds: number;
+  seconds_error: number | null;
+  speedup: number;
+  speedup_error: number | null;
+  ideal_speedup: number;
+  efficiency: number;
+  readings: ScalingReading[];
+}
+
+export interface Scaling {
+  kind: "scaling";
+  scaling: "strong" | "weak";
+  scaling_reason: string;
+  sizes: ScalingSize[];
+  findings: Finding[];
+  losses: Breakdown<"ideal" | "measured" | "cost">[];
+  extrapolation_text: string[];
+  warnings: string[];
+}
+
+export type Page = Report | Comparison | Scaling;

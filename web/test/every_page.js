@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import axe from "axe-core";
 
-const pages = ["job", "faults", "profile", "time", "comparison"];
+const pages = ["job", "faults", "profile", "time", "comparison", "scaling"];
 
 /** @param {import("./reader.js").Reader} reader */
 async function assertAccessible({ page }) {

@@ -20,4 +20,32 @@ export const studyChecks = {
     await reader.click("summary", `${zeros.length} values at 0`);
     assert.equal((await reader.rows("Whole run: at 0"))[0].name, zeros[0].name);
   },
+
+  async "a comparison says where the time changed"(reader) {
+    const { parts } = jsonOf("comparison").breakdowns.find((/** @type {any} */ each) => each.by === "region");
+    await reader.open("comparison");
+    const rows = await reader.rows("By region");
+    assert.equal(rows[0].name, "sweep");
+    for (const row of rows) assertShows(row.Difference, named(parts, row.name).difference);
+  },
+
+  async "a study of scaling has each size's figures"(reader) {
+    const { sizes, findings } = jsonOf("scaling");
+    await reader.open("scaling");
+    assert.deepEqual(
+      await reader.texts(".findings .text"),
+      findings.map((/** @type {any} */ each) => each.text),
+    );
+    const rows = await reader.rows("Sizes");
+    const [efficiency] = (await reader.rows("Readings")).filter((row) => row.name.startsWith("Parallel efficiency"));
+    assert.equal(rows.length, 2);
+    for (const [position, size] of sizes.entries()) {
+      assertShows(rows[position].Time, size.seconds);
+      assertShows(rows[position]["Speed-up"], size.speedup);
+      assertShows(efficiency[size.label], named(size.readings, "parallel_efficiency").value);
+    }
+    await reader.focus("#sizes [role=application]");
+    await reader.press("End");
+    assertShows((await reader.text("#sizes output")).split(": ")[1], sizes[1].speedup);
+  },
 };
