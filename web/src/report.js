@@ -4,7 +4,7 @@
 import { capitalised, counted, duration, wholeText } from "./format.js";
 import { h, useMemo } from "./libraries.js";
 import { Members } from "./members.js";
-import { Command, findingList, Layout, notice, remark, terms } from "./parts.js";
+import { Command, Folded, findingList, Layout, notice, remark, terms } from "./parts.js";
 import { chosenEvent, ownFunctionsBody, profileBody, sourceBody } from "./profile.js";
 import { RanksBody } from "./ranks.js";
 import { headlineCards, stackBody, valuesBody } from "./readings.js";
@@ -18,7 +18,7 @@ const mostSplitRanks = 16;
 
 /** The sections that may hold a finding's evidence, by its code, the best first. @type {[RegExp, string[]][]} */
 const evidenceSections = [
-  [/^((rank|mpi)-imbalance|oversubscribed|shared-core|slow-host)$/, ["ranks", "time"]],
+  [/^((rank|mpi)-imbalance|oversubscribed|starved|shared-core|slow-host)$/, ["ranks", "time"]],
   [/^(mpi-|small-messages)/, ["mpi", "efficiencies"]],
   [/^openmp-/, ["openmp", "efficiencies"]],
   [/^io$/, ["time"]],
@@ -132,9 +132,13 @@ function filterBar({ ranks }, members, { member, host, region, slice, name }) {
 /** The chosen region's values; or the whole run's, or else the hottest region's. @param {Report} report @param {Focus} focus */
 function readingsInFocus(report, { slice, regions, region }) {
   const whole = slice?.readings ?? report.readings;
-  const hasWhole = report.readings.some((reading) => reading.value !== null);
-  const shown = region ?? (hasWhole ? undefined : regions.find((row) => row.label === report.regions?.hottest));
-  return { shown, readings: shown ? shown.readings : whole };
+  const hottest = regions.find((row) => row.label === report.regions?.hottest);
+  // Where stat left the counters to the regions, the whole run has none of their values.
+  const inRegions = new Set(hottest?.readings?.map((reading) => reading.of));
+  const shared = report.readings.filter((reading) => inRegions.has(reading.of));
+  const lacksWhole = report.readings.length === 0 || (shared.length > 0 && shared.every(({ value }) => value === null));
+  const shown = region ?? (lacksWhole ? hottest : undefined);
+  return { whole, shown, readings: shown ? shown.readings : whole };
 }
 
 /** The whole, and what is chosen of it; or else its ranks, if they are few. @param {JobTime} time @param {Members | null} members @param {Focus} focus */
@@ -172,7 +176,7 @@ function splitRows(time, members, { slice, name, region, regions, host, member }
 /** @param {Report} report @param {Members | null} members @param {Focus} focus @returns {(Section | null)[]} */
 function evidenceOf(report, members, focus) {
   const { time, regions, ranks, roofline, timeline, profile } = report;
-  const { shown, readings } = readingsInFocus(report, focus);
+  const { whole, shown, readings } = readingsInFocus(report, focus);
   const stack = readings?.filter((reading) => reading.depth !== undefined) ?? [];
   const values = readings?.filter((reading) => reading.depth === undefined) ?? [];
   const valuesScope = [focus.whose(shown ? focus.slice?.regions : focus.slice), shown && `in ${shown.label}`]
@@ -220,6 +224,9 @@ function evidenceOf(report, members, focus) {
               ? valuesBody(report, values)
               : remark("Only the hottest regions have their values here. Add --region to the report for this one's."),
             shown && !ranks?.slices[0]?.regions && regionByThread(report, shown),
+            shown &&
+              whole.length > 0 &&
+              h(Folded, { title: "The whole run's values", make: () => valuesBody(report, whole, "Whole run") }),
           ],
         }
       : null,
