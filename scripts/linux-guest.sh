@@ -179,6 +179,24 @@ run_guest() (
     tee "${GUEST_LOG:-/dev/null}" | relay_console
 )
 
+download_mpich() {
+  say "Fetching MPICH for $target"
+  open_apt "$debian_architecture" deb "$host_suite"
+  download_alone mpich libmpich12 libmpich-dev libucx0 libslurm38 libnuma1
+  unpack_downloads
+}
+
+# add_mpich FOLDER: Debian's MPICH, and tests/parallel/mpi_work.c built for it.
+add_mpich() {
+  local from=$cache/mpich-$host_suite-$debian_architecture/usr
+  cached "mpich-$host_suite-$debian_architecture" download_mpich
+  mkdir "$1"
+  cp -P "$from/lib/$triplet"/lib{mpich,ucp,ucs,uct,ucm,numa,slurm}.so.* "/usr/$triplet/lib"/libresolv.so.* \
+    "$from"/bin/{mpiexec.hydra,hydra_pmi_proxy} "$1"
+  "${tool_prefix}gcc" -O2 -g -pthread -I"$from/include/$triplet/mpich" "$top/tests/parallel/mpi_work.c" -o "$1/mpi_work" \
+    "$1/libmpich.so.12" -Wl,--allow-shlib-undefined 2> >(grep -v 'needed by' >&2)
+}
+
 # The words of a script's `# guest:` line.
 guest_settings_of() { sed -n 's/^# guest: *//p' "$top/tests/scripts/$1.sh" | xargs; }
 
@@ -199,6 +217,8 @@ check_target() {
     started=$SECONDS
     read -ra words <<<"$settings"
     read -ra names <<<"${boots[$settings]}"
+    rm -rf "$job/mpich"
+    [[ $settings != *TEST_MPICH=* ]] || add_mpich "$job/mpich"
     { env "${words[@]}" bash "$top/scripts/guest.sh" "$target" "$job" "PATH=/job/bin:\$PATH TEST_LONG=${TEST_LONG:-} $settings \
       TEST_SOURCE=/job/tests TEST_PREFIX=$prefix sh run-scripts.sh ${names[*]}" || true; } |
       SKIPS_FAIL=${CI:-} tally "$target" "${names[@]}"

@@ -2,6 +2,7 @@
    clock.
 
    late       rank 1 works three times as long before each MPI_Allreduce on a duplicate of the world
+   counted    as late, with known loops of 800 million instructions in all on two ranks
    even       all have the same work
    small      a ping-pong of 8 bytes between ranks 0 and 1, with no work
    large      reductions of 16 MB, with no work
@@ -19,6 +20,8 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "../clients/known_loop.h"
 
 static int rank, ranks;
 static double worked;
@@ -101,6 +104,10 @@ static int run(const char* mode) {
   if (strcmp(mode, "fork") == 0) return fork_a_child();
   if (strcmp(mode, "late") == 0 || strcmp(mode, "even") == 0)
     reduce_after_work(rank == 1 || mode[0] == 'e' ? 0.3 : 0.1);
+  for (int step = 0; step < 4 && strcmp(mode, "counted") == 0; ++step) {
+    known_loop(rank == 1 ? 75000000 : 25000000);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
   if (strcmp(mode, "small") == 0) exchange(&tags[0]);
   if (strcmp(mode, "requests") == 0) work_in_turn();
   if (strcmp(mode, "large") == 0) {
