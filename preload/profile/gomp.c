@@ -1,5 +1,8 @@
 /* GCC's OpenMP runtime, which has no interface for tools. */
+#include <dlfcn.h>
 #include <pthread.h>
+#include <stdarg.h>
+#include <string.h>
 
 #include "profile.h"
 
@@ -13,7 +16,8 @@
   X(GOMP_loop_end_cancel) X(GOMP_sections_end) X(GOMP_sections_end_cancel) X(GOMP_single_copy_start) \
   X(GOMP_single_copy_end) X(GOMP_critical_start) X(GOMP_critical_name_start) X(GOMP_atomic_start) \
   X(GOMP_ordered_start) X(GOMP_taskwait) X(GOMP_taskwait_depend) X(GOMP_taskgroup_end) X(GOMP_task) X(GOMP_taskloop) \
-  X(GOMP_taskloop_ull)
+  X(GOMP_taskloop_ull) X(omp_set_nest_lock) X(omp_set_nest_lock_) X(GOMP_doacross_wait) X(GOMP_doacross_ull_wait) \
+  X(__kmpc_doacross_wait)
 /* clang-format on */
 
 typedef uintptr_t word;
@@ -38,18 +42,19 @@ static PER_THREAD const struct runtime* last_runtime;
 static const struct runtime* find_runtime(uintptr_t caller) {
   static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
   static PER_THREAD struct runtime found;
-  struct loaded_object object = {0, UINTPTR_MAX, 0, ""};
-  const bool is_global = next_definition("omp_get_thread_num") != NULL;
-  void* const handle = !is_global && find_object(caller, &object) ? handle_of(&object) : NULL;
-  /* A tail call leaves a caller that has no runtime. */
-  const bool has_one = is_global || (handle && definition_in(handle, "omp_get_thread_num"));
+  struct loaded_object object = {.end = UINTPTR_MAX};
+  const char* const sign = "omp_get_thread_num";
+  void* const scope = scope_of(sign, caller);
+  /* A tail call leaves a caller that is this library, or that has no runtime. */
+  const bool has_one =
+      scope && (is_defined_for_all(sign) || (find_object(caller, &object) && !is_own(caller)));
   if (!has_one && last_runtime) return last_runtime;
   found = (struct runtime){.start = object.start, .end = object.end};
   for (int index = 0; index < function_count; ++index) {
     const char* const name = function_names[index];
-    found.functions[index] = is_global ? next_definition(name)
-                             : has_one ? definition_in(handle, name)
-                                       : any_definition(name, 0);
+    /* Its first version has another layout of the lock. */
+    void* const newer = scope && strstr(name, "nest_lock") ? dlvsym(scope, name, "OMP_3.0") : NULL;
+    found.functions[index] = newer ? newer : scope ? definition_in(scope, name) : any_definition(name, 0);
   }
   if (!has_one || pthread_mutex_trylock(&adding) != 0) return &found;
   const struct runtime* kept = &found;
@@ -156,6 +161,35 @@ WAIT(GOMP_taskwait_depend)
 WAIT(GOMP_taskgroup_end)
 WAIT(omp_set_lock)
 WAIT(omp_set_lock_)
+WAIT(omp_set_nest_lock)
+WAIT(omp_set_nest_lock_)
+
+/* "ordered depend(sink: ...)" takes an index for each loop of the nest. No runtime tells a tool of its wait.
+ */
+#define DOACROSS(name)                                                                                  \
+  EXPORTED void name(word first, ...) {                                                                 \
+    word a[15];                                                                                         \
+    va_list rest;                                                                                       \
+    va_start(rest, first);                                                                              \
+    for (int index = 0; index < 15; ++index) a[index] = va_arg(rest, word);                             \
+    va_end(rest);                                                                                       \
+    __typeof__(name)* const real = runtime_of(CALLER)->functions[index_of_##name];                      \
+    struct ledger_thread* const thread = enter_wait(activity_openmp, CALLER, FRAME);                    \
+    real(first, a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], \
+         a[14]);                                                                                        \
+    leave_wait(thread);                                                                                 \
+  }
+
+DOACROSS(GOMP_doacross_wait)
+DOACROSS(GOMP_doacross_ull_wait)
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): it stands in front of the runtime's */
+EXPORTED void __kmpc_doacross_wait(word place, word thread_number, word indices) {
+  __typeof__(__kmpc_doacross_wait)* const real = runtime_of(CALLER)->functions[index_of___kmpc_doacross_wait];
+  struct ledger_thread* const thread = enter_wait(activity_openmp, CALLER, FRAME);
+  real(place, thread_number, indices);
+  leave_wait(thread);
+}
 
 /* Tasks run inside barriers. The runtime copies a task's data, so only its function can say that it has
    begun: each gets a thunk of its own. */

@@ -90,6 +90,7 @@ __attribute__((constructor)) void start_profiling(void) {
   has_started = true;
   const int error = errno;
   find_io_functions();
+  count_first_objects();
   owner = getpid();
   const int file = open_ledger();
   if (file >= 0) {

@@ -15,7 +15,8 @@ static bool is_between_init_and_finalize;
 static PER_THREAD struct {
   double bytes;
   bool has_completed;
-  int64_t poll_ended;
+  int64_t poll_ended; /* if the last call was a poll that found nothing */
+  struct ledger_mpi* poll;
 } pending;
 
 /* With its exact number of arguments: on Power, a function that is given too few writes to its caller's
@@ -245,18 +246,68 @@ RARE word call_without_site(const struct mpi_symbol* symbol, const word* argumen
   const enum mpi_kind kind = symbol->function->kind;
   if (kind == is_init || kind == is_finalize) return begin_or_end(symbol, arguments, caller);
   if (!(program->flags & saw_mpi_init)) raise_flag(has_unseen_mpi);
-  struct ledger_thread* const thread = enter_wait(kind == is_file ? activity_io : activity_mpi, 0, FRAME);
+  struct ledger_thread* const thread =
+      enter_wait(kind == is_file || kind == is_file_for_all ? activity_io : activity_mpi, 0, FRAME);
   const word result = only_forward(symbol, arguments);
-  leave_wait(thread);
+  const int64_t ticks = thread && thread == self.thread ? end_wait(thread) : 0;
+  if (ticks > 0 && kind == is_file_for_all && is_between_init_and_finalize && thread->position == 0)
+    program->collective_io += ticks;
   return result;
 }
 
-word call_mpi(struct mpi_symbol* symbol, const word* arguments, uintptr_t caller) {
-  if (!symbol->real) {
+/* Where MPI was loaded privately, as under Python, another library may have serial stubs by the same names.
+   So each caller has its own definition, and only a real MPI's calls are followed. */
+__attribute__((noinline)) static word call_for_this_caller(struct mpi_symbol* symbol, const word* arguments,
+                                                           uintptr_t caller) {
+  static PER_THREAD struct binding {
+    const struct mpi_symbol* symbol;
+    uintptr_t caller;
+    void* real;
+    bool is_mpi;
+  } bindings[128];
+  struct binding* const binding = &bindings[ledger_bucket_of(caller) % 128];
+  if (binding->symbol != symbol || binding->caller != caller) {
     start_profiling();
-    symbol->real = any_definition(symbol->name, caller);
-    if (!symbol->real) return fail_for_want_of_mpi(symbol, arguments);
+    void* const real = any_definition(symbol->name, caller);
+    if (!real) return fail_for_want_of_mpi(symbol, arguments);
+    if (is_defined_for_all(symbol->name)) symbol->real = real;
+    struct loaded_object object;
+    void* const library = find_object((uintptr_t)real, &object) ? handle_of(&object) : NULL;
+    *binding = (struct binding){symbol, caller, real,
+                                symbol->real || (library && definition_in(library, "PMPI_Comm_rank"))};
   }
+  struct mpi_symbol bound = *symbol;
+  bound.real = binding->real;
+  return binding->is_mpi ? call_mpi(&bound, arguments, caller) : only_forward(&bound, arguments);
+}
+
+/* To poll again at once, or to sleep until the next poll, is to wait. */
+static void join_to_last_poll(struct ledger_thread* thread, struct ledger_mpi* site) {
+  const int64_t gap = thread->since - pending.poll_ended;
+  if (gap < ticks_per_microsecond) {
+    thread->ticks[activity_computing] -= gap;
+    thread->since = thread->wait_began = pending.poll_ended;
+  } else if (gap < 100 * ticks_per_microsecond) {
+    site->between_polls += gap;
+  }
+}
+
+struct ledger_mpi* begin_sleep_between_polls(uintptr_t frame) {
+  struct ledger_thread* const thread = pending.poll_ended ? computing_thread(frame) : NULL;
+  if (!thread || now_in_ticks() - pending.poll_ended > 20 * ticks_per_microsecond) return NULL;
+  begin_wait(thread, &pending.poll->wait, frame);
+  return pending.poll;
+}
+
+void end_sleep_between_polls(struct ledger_mpi* site) {
+  if (!self.thread) return;
+  site->ticks += end_wait(self.thread);
+  --site->wait.calls;
+  pending.poll_ended = self.thread->since;
+}
+
+word call_mpi(struct mpi_symbol* symbol, const word* arguments, uintptr_t caller) {
+  if (!symbol->real) return call_for_this_caller(symbol, arguments, caller);
   const struct mpi_function* const function = symbol->function;
   if (function->kind == is_free) forget_handles(function->type >= 0);
   struct ledger_thread* const thread = computing_thread(FRAME);
@@ -269,17 +320,15 @@ word call_mpi(struct mpi_symbol* symbol, const word* arguments, uintptr_t caller
   if (!site) return thread ? call_without_site(symbol, arguments, caller) : only_forward(symbol, arguments);
 
   begin_wait(thread, &site->wait, FRAME);
-  /* To poll again at once is to wait. */
-  const int64_t gap = thread->since - pending.poll_ended;
-  if (function->kind == is_poll && gap < ticks_per_microsecond) {
-    thread->ticks[activity_computing] -= gap;
-    thread->since = thread->wait_began = pending.poll_ended;
-  }
+  if (function->kind == is_poll && pending.poll_ended) join_to_last_poll(thread, site);
   const word result = forward(symbol, arguments);
   if (thread != self.thread) return result;
   const int64_t ticks = end_wait(thread);
   site->ticks += ticks;
-  pending.poll_ended = function->kind == is_poll ? thread->since : 0;
+  const bool has_found_nothing =
+      function->kind == is_poll && arguments[function->count] && *(const int*)arguments[function->count] == 0;
+  pending.poll_ended = has_found_nothing ? thread->since : 0;
+  if (has_found_nothing) pending.poll = site;
   if (has_succeeded(symbol, arguments, result)) note_call(site, symbol, arguments, ticks);
   return result;
 }

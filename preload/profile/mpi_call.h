@@ -12,6 +12,7 @@ typedef uintptr_t word;
 enum mpi_kind {
   is_init,
   is_finalize,
+  is_file_for_all,
   is_file,
   is_free,
   is_other,

@@ -1,5 +1,6 @@
 # Writes a wrapper for each spelling of each function in mpi_functions.tsv. The PMPI_ names are there for a program
-# that has a tool of its own linked in, whose calls would otherwise pass unseen.
+# that has a tool of its own linked in, whose calls would otherwise pass unseen. They also catch the Fortran that adds
+# no underscore: "mpi_bcast" is left out, since libraries have functions of their own by such names.
 function position(column) { return column == "" || column == "-" ? -1 : column }
 
 function wrapper(symbol, count, error, is_large,   parameters, arguments, i) {
@@ -22,7 +23,7 @@ BEGIN { FS = "\t"; print "#include \"mpi_call.h\"" }
   count = error + 1 + $10
   wrapper("MPI_" $1, $2, -1, 0)
   wrapper("PMPI_" $1, $2, -1, 0)
-  spellings = split(lower " " lower "_ " lower "__ " toupper(lower) " " lower "_f08_ " lower "_f08ts_", names, " ")
+  spellings = split(lower "_ " lower "__ " toupper(lower) " " lower "_f08_ " lower "_f08ts_", names, " ")
   for (spelling = 1; spelling <= spellings; ++spelling) wrapper(names[spelling], count, error, 0)
   if (position($4) == -1 && $1 !~ /^(File_read|File_write|I?[Nn]eighbor|I?[Aa]lltoallw)/) next
   wrapper("MPI_" $1 "_c", $2, -1, 1)

@@ -59,6 +59,7 @@ static inline void* find_entry(const uint32_t* buckets, enum ledger_kind kind, u
 struct loaded_object {
   uintptr_t start, end, file_offset; /* of the segment */
   const char* name;
+  size_t position; /* in the order of loading */
 };
 bool find_object(uintptr_t address, struct loaded_object* object);
 /* Null for the program itself and for this library. */
@@ -68,6 +69,13 @@ void* next_definition(const char* name);
 void* definition_in(void* handle, const char* name);
 /* The same, but also among libraries that were loaded privately, as Python does: the caller's first. */
 void* any_definition(const char* name, uintptr_t caller);
+/* Call it once, at the start. */
+void count_first_objects(void);
+/* Whether every caller would get the same definition, since that came with the program. */
+bool is_defined_for_all(const char* name);
+/* Where this caller would have found the name: RTLD_NEXT, the handle of its own libraries, or null. */
+void* scope_of(const char* name, uintptr_t caller);
+bool is_own(uintptr_t address);
 bool is_loaded(const char* part_of_name);
 struct ledger_code code_at(uintptr_t address);
 
@@ -83,6 +91,7 @@ void prepare_threads(void);
 /* Makes the calling thread the one at this position of the team, or with -1 one of the others. */
 void take_position(int position);
 struct ledger_thread* thread_at(int position);
+const struct ledger_thread* const* whole_team(void);
 /* Brings each thread's counts, CPU time and binding up to date. */
 void look_at_threads(bool starts_anew);
 
@@ -108,13 +117,17 @@ void end_window(void);
 uint32_t current_path(void);
 extern PER_THREAD uint32_t inherited_path;
 
+/* mpi_call.c. The first gives null unless the thread has just polled MPI in vain. */
+struct ledger_mpi* begin_sleep_between_polls(uintptr_t frame);
+void end_sleep_between_polls(struct ledger_mpi* site);
+
 /* io.c */
 void find_io_functions(void);
 
 /* teams.c */
 struct team {
   uintptr_t site;
-  int64_t began, mpi_before;
+  int64_t began;
   int size;
   uint32_t path;
   bool is_outermost; /* and begun by the first thread */

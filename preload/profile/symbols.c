@@ -10,33 +10,34 @@
 
 struct object_search {
   uintptr_t address; /* or 0, to take the one after `skipped` others */
-  size_t skipped;
+  size_t skipped, visited;
   struct loaded_object* object;
 };
 
 static int visit_object(struct dl_phdr_info* loaded, size_t size, void* state) {
   (void)size;
   struct object_search* const search = state;
-  if (search->address == 0 && search->skipped-- > 0) return 0;
+  const size_t position = search->visited++;
+  if (position < search->skipped) return 0;
   for (int index = 0; index < loaded->dlpi_phnum; ++index) {
     const ElfW(Phdr)* const segment = &loaded->dlpi_phdr[index];
     const uintptr_t start = loaded->dlpi_addr + segment->p_vaddr;
     if (search->address != 0 && (segment->p_type != PT_LOAD || search->address - start >= segment->p_memsz))
       continue;
-    *search->object =
-        (struct loaded_object){start, start + segment->p_memsz, segment->p_offset, loaded->dlpi_name};
+    *search->object = (struct loaded_object){start, start + segment->p_memsz, segment->p_offset,
+                                             loaded->dlpi_name, position};
     return 1;
   }
   return 0;
 }
 
 bool find_object(uintptr_t address, struct loaded_object* object) {
-  return address != 0 && dl_iterate_phdr(visit_object, &(struct object_search){address, 0, object});
+  return address != 0 && dl_iterate_phdr(visit_object, &(struct object_search){address, 0, 0, object});
 }
 
 /* One at a time, since the loader may not be called while it lists them. */
 static bool nth_object(size_t position, struct loaded_object* object) {
-  return dl_iterate_phdr(visit_object, &(struct object_search){0, position, object});
+  return dl_iterate_phdr(visit_object, &(struct object_search){0, position, 0, object});
 }
 
 /* A failure must not show in the program's own errno or dlerror(). */
@@ -46,9 +47,9 @@ static void* quietly(void* result, int error) {
   return result;
 }
 
-static bool is_own(uintptr_t address) {
+bool is_own(uintptr_t address) {
   struct loaded_object own;
-  return find_object((uintptr_t)is_own, &own) && address - own.start < own.end - own.start;
+  return find_object((uintptr_t)visit_object, &own) && address - own.start < own.end - own.start;
 }
 
 void* handle_of(const struct loaded_object* object) {
@@ -75,10 +76,35 @@ static void* definition_through(const struct loaded_object* object, const char* 
   return found;
 }
 
+static size_t first_objects;
+
+void count_first_objects(void) {
+  struct loaded_object object;
+  while (nth_object(first_objects, &object)) ++first_objects;
+}
+
+bool is_defined_for_all(const char* name) {
+  struct loaded_object object;
+  return find_object((uintptr_t)next_definition(name), &object) && object.position < first_objects;
+}
+
+/* A library that is loaded later takes a public definition that is there by then, or else its own. */
+void* scope_of(const char* name, uintptr_t caller) {
+  struct loaded_object public, own;
+  const bool is_public = find_object((uintptr_t)next_definition(name), &public);
+  const bool has_object = find_object(caller, &own);
+  if (is_public && (public.position < first_objects || !has_object || public.position < own.position))
+    return RTLD_NEXT;
+  void* const handle = has_object ? handle_of(&own) : NULL;
+  if (handle && definition_in(handle, name)) return handle;
+  if (handle) dlclose(handle);
+  return is_public ? RTLD_NEXT : NULL;
+}
+
 void* any_definition(const char* name, uintptr_t caller) {
   struct loaded_object object;
-  void* found = next_definition(name);
-  if (!found && find_object(caller, &object)) found = definition_through(&object, name);
+  void* const scope = scope_of(name, caller);
+  void* found = scope ? definition_in(scope, name) : NULL;
   for (size_t position = 0; !found && nth_object(position, &object); ++position)
     found = definition_through(&object, name);
   return found;

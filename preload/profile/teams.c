@@ -7,13 +7,8 @@
 /* The first thread's time outside MPI, when its last region ended. */
 static int64_t serial_before;
 
-static int64_t busy_ticks(const struct ledger_thread* thread) {
-  const int64_t* const ticks = thread->ticks;
-  return ticks[activity_computing] + ticks[activity_mpi] + ticks[activity_io] + ticks[activity_sleep];
-}
-
 static int64_t serial_ticks(const struct ledger_thread* thread) {
-  return busy_ticks(thread) - thread->ticks[activity_mpi];
+  return ledger_busy_ticks(thread, thread->since) - thread->ticks[activity_mpi];
 }
 
 static struct ledger_parallel* parallel_region(struct ledger_thread* thread, uintptr_t site) {
@@ -45,14 +40,23 @@ bool begin_team(struct team* team, uintptr_t site) {
   begin_wait(thread, wait_at(thread, activity_openmp, 0), UINTPTR_MAX);
   *team = (struct team){.site = site,
                         .began = thread->since,
-                        .mpi_before = thread->ticks[activity_mpi],
+
                         .path = current_path(),
                         .is_outermost = thread->position == 0 && self.team_depth == 0};
+  struct ledger_parallel* const region =
+      team->is_outermost && !(program->flags & saw_mpi_finalize) ? parallel_region(thread, site) : NULL;
+  if (!region) return true;
+  region->sums.serial_before += serial_ticks(thread) - serial_before;
+  program->team_size = 0;
+  program->team_began = team->began;
+  program->mpi_before_team = thread->ticks[activity_mpi];
+  program->parallel = offset_of(region);
   return true;
 }
 
 void join_team(struct team* team, int position, int size) {
   if (position == 0) team->size = size;
+  if (position == 0 && team->is_outermost && program) program->team_size = size;
   if (position != 0) {
     take_position(team->is_outermost ? position : -1);
     inherited_path = team->path;
@@ -62,7 +66,7 @@ void join_team(struct team* team, int position, int size) {
   if (!thread) return;
   if (thread->activity == activity_idle)
     switch_to(thread, activity_openmp, team->began > thread->since ? team->began : thread->since);
-  if (team->is_outermost) thread->busy_before = busy_ticks(thread);
+  if (team->is_outermost) thread->busy_before = ledger_busy_ticks(thread, thread->since);
   end_wait(thread);
 }
 
@@ -77,33 +81,14 @@ void leave_team(uintptr_t site, bool waits_for_end) {
   if (!waits_for_end) switch_to(thread, activity_idle, thread->since);
 }
 
-static void add_call(struct ledger_parallel* region, const struct team* team, int64_t now) {
-  const struct ledger_thread* const first = thread_at(0);
-  int64_t busy = 0, longest = 0;
-  for (int position = 0; position < team->size && thread_at(position); ++position) {
-    const int64_t own = busy_ticks(thread_at(position)) - thread_at(position)->busy_before;
-    busy += own;
-    if (own > longest) longest = own;
-  }
-  ++region->sums.calls;
-  if (team->size > region->sums.threads) region->sums.threads = team->size;
-  region->sums.elapsed += now - team->began;
-  region->sums.busy += busy;
-  region->sums.imbalance += team->size * longest - busy;
-  region->sums.scheduling += team->size * (now - team->began - longest);
-  region->sums.mpi += first->ticks[activity_mpi] - team->mpi_before;
-  region->sums.serial_before += first->busy_before - team->mpi_before - serial_before;
-}
-
 void end_team(const struct team* team) {
   struct ledger_thread* const thread = self.thread;
   if (!thread) return;
   end_wait(thread);
   if (!team->is_outermost) return;
   const int64_t now = thread->since;
-  struct ledger_parallel* const region =
-      program->flags & saw_mpi_finalize ? NULL : parallel_region(thread, team->site);
-  if (region) add_call(region, team, now);
+  if (program->parallel) ledger_end_region(at_offset(program->parallel), program, whole_team(), now);
+  program->parallel = 0;
   serial_before = serial_ticks(thread);
   for (int position = 1; position < team->size && thread_at(position); ++position)
     switch_to(thread_at(position), activity_idle, now);

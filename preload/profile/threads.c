@@ -108,6 +108,10 @@ struct ledger_thread* thread_at(int position) {
   return position < ledger_threads ? team[position] : NULL;
 }
 
+const struct ledger_thread* const* whole_team(void) {
+  return (const struct ledger_thread* const*)team;
+}
+
 void prepare_threads(void) {
   pthread_key_create(&ending, end_thread);
   take_position(0);

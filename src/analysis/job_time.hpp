@@ -84,10 +84,11 @@ struct TimeBin {
 // It points into the dataset. Of several runs, the mean.
 struct JobTime {
   Job job;
-  std::string launcher;      // such as "srun"; "" if there was none
-  double seconds = 0;        // the longest of RankTime::seconds
-  double start_and_end = 0;  // what the longest rank took besides
-  int threads = 0;           // of all ranks
+  std::string launcher;           // such as "srun"; "" if there was none
+  std::string launcher_as_typed;  // where that is known
+  double seconds = 0;             // the longest of RankTime::seconds
+  double start_and_end = 0;       // what the longest rank took besides
+  int threads = 0;                // of all ranks
   bool uses_mpi = false, uses_openmp = false;
   // thread_seconds, its parts and the efficiencies, under the names that JSON gives them. A part that is not
   // measured here means nothing in any TimeSplit.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/number_text.hpp"
 #include "analysis/time_findings.hpp"
@@ -50,7 +51,11 @@ std::optional<Finding> crowding_of(const JobTime& time, const HostRanks& ranks, 
     const auto runs = [&](const TimeSplit& thread) {
       return thread.total() - thread.idle > 0.05 * time.seconds;
     };
-    threads += static_cast<std::size_t>(std::ranges::count_if(rank->threads, runs));
+    // The program's own threads may take turns, while a team's are all needed at once.
+    const double at_once =
+        std::max(std::ceil((rank->split.total() - rank->split.idle) / time.seconds - 0.2), 1.0);
+    threads += time.uses_openmp ? static_cast<std::size_t>(std::ranges::count_if(rank->threads, runs))
+                                : static_cast<std::size_t>(at_once);
     if (!lists.insert(rank->cpus).second) continue;
     for (const int cpu : parse_cpu_list(rank->cpus)) cpus.insert(cpu);
   }
@@ -67,16 +72,21 @@ std::optional<Finding> crowding_of(const JobTime& time, const HostRanks& ranks, 
                                 ? formatted(": they are bound to one core, number {}", *ranks.front()->core)
                                 : formatted(" ({})", cpu_list_text({cpus.begin(), cpus.end()}));
   const double seconds = longest_queued(ranks);
+  std::string next = time.job.facts.rank ? "countwise topology" : "taskset -cp $$";
+  if (has_room) {
+    next = bound_to_cores(time, each);
+  } else if (time.uses_openmp && ranks.size() <= cpus.size()) {
+    next = profile_again(time, formatted("OMP_NUM_THREADS={} ", cpus.size() / ranks.size()), "");
+  } else if (ranks.size() > cpus.size()) {
+    next = formatted("{} -n {} countwise profile -o fewer -- {}",
+                     time.launcher_as_typed.empty() ? time.launcher : time.launcher_as_typed,
+                     time.ranks.size() * cpus.size() / ranks.size(), profiled_command(time));
+  }
   return Finding{
       "oversubscribed",
       formatted("{} more threads than CPUs: {} on {}{}. A thread waits {} for a CPU.", owner,
                 counted(threads, "thread"), counted(cpus.size(), "CPU"), place, magnitude_text(seconds, "s")),
-      seconds,
-      has_room || each == 1
-          ? bound_to_cores(time, each)
-          : profile_again(
-                time, formatted("OMP_NUM_THREADS={} ", std::max<std::size_t>(cpus.size() / ranks.size(), 1)),
-                "")};
+      seconds, next};
 }
 
 // To fill every core's SMT threads is a choice. To fill one core's while another is free is not.

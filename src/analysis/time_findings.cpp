@@ -158,10 +158,11 @@ class TimeJudge {
     };
     const ParallelRegion& scheduled = *std::ranges::max_element(regions, {}, &ParallelRegion::scheduling);
     add("openmp-scheduling", cost_of("openmp_scheduling"),
-        formatted("Even the busiest OpenMP thread waits, at barriers, for locks or to start, most of all in "
-                  "the parallel region at {} ({} of {} each).",
-                  scheduled.site.text(), counted(static_cast<std::size_t>(scheduled.calls), "call"),
-                  in_seconds(scheduled.elapsed / std::max(scheduled.calls, 1.0))),
+        formatted(
+            "Even the busiest OpenMP thread waits, most of all in the parallel region at {} ({} of {} each). "
+            "Its loops may be uneven in turn, its locks contended, or its calls too short.",
+            scheduled.site.text(), counted(static_cast<std::size_t>(scheduled.calls), "call"),
+            in_seconds(scheduled.elapsed / std::max(scheduled.calls, 1.0))),
         sampling(of_rank(scheduled.worst_rank) + " --callers"));
     const ParallelRegion& uneven = *std::ranges::max_element(regions, {}, &ParallelRegion::imbalance);
     add("openmp-imbalance", cost_of("openmp_load_balance"),

@@ -32,7 +32,7 @@ std::optional<double> JobTime::number(std::string_view name) const {
 
 std::string JobTime::launch_prefix() const {
   if (launcher.empty() || !job.facts.rank) return {};
-  return formatted("{} -n {} ", launcher,
+  return formatted("{} -n {} ", launcher_as_typed.empty() ? launcher : launcher_as_typed,
                    std::max<std::size_t>(job.facts.rank->size, job.members.size() + job.missing.size()));
 }
 
@@ -98,6 +98,7 @@ void TimeFold::add_parallel(Member& member, const Row& row) {
     std::tie(worst_imbalance, sums.worst_rank) = std::pair(number(TimeMeasure::imbalance), member.time.rank);
   member.imbalance += number(TimeMeasure::imbalance);
   member.mpi_inside += number(TimeMeasure::mpi_inside);
+  member.beside_mpi += number(TimeMeasure::beside_mpi);
 }
 
 void TimeFold::add(Id process, const std::vector<const Row*>& rows) {
@@ -115,6 +116,8 @@ void TimeFold::add(Id process, const std::vector<const Row*>& rows) {
       add_parallel(member, *row);
     } else if (frame.kind != Frame::Kind::time) {
       mpi_.add(position, *row);
+      if (frame.kind == Frame::Kind::site)
+        between_polls_ += number_in(dataset, *row, TimeMeasure::between_polls);
     } else if (parent != root_context) {
       regions_[parent].add(split_in(*row));
     } else if (row->is_timed()) {
@@ -129,6 +132,8 @@ void TimeFold::add(Id process, const std::vector<const Row*>& rows) {
                    : std::optional(static_cast<int>(std::min(number_in(dataset, *row, measure), 1e9)));
       };
       launcher_ = frame.name;
+      launcher_as_typed_ = std::max(launcher_as_typed_, frame.file);
+      member.collective_io = number_in(dataset, *row, TimeMeasure::collective_io);
       member.time.seconds = std::min(number_in(dataset, *row, TimeMeasure::profiled), 1e9);
       member.time.cpus = location.name;
       member.time.core = whole_number(TimeMeasure::core);
@@ -157,6 +162,10 @@ Losses TimeFold::reasons_for(const JobTime& time) const {
     losses.doubt =
         "several threads of a rank work apart, and spinning that is not MPI's or OpenMP's counts as "
         "computing";
+  if (losses.doubt.empty() && between_polls_ > 0.1 * time.seconds * static_cast<double>(members_.size()))
+    losses.doubt =
+        formatted("{} between polls that found nothing count as computing, though they may be waiting",
+                  magnitude_text(between_polls_, "s"));
   const std::size_t present = job.is_mean() ? 1 : members_.size();
   if (present < expected)
     losses.no_mpi = formatted("it needs every rank, and this has {} of {}", present, expected);
@@ -168,6 +177,23 @@ Losses TimeFold::reasons_for(const JobTime& time) const {
   if (losses.no_openmp.empty() && !time.uses_openmp)
     losses.no_openmp = "the program has no parallel region of OpenMP";
   return losses;
+}
+
+// A collective call on a file waits for the last rank. So what a rank spends there beyond the quickest is
+// MPI's.
+MpiSite TimeFold::move_collective_io() {
+  MpiSite moved{.function = "MPI_File_*", .site = {"[collective I/O, beyond the quickest rank's]"}};
+  const double least = std::ranges::min_element(members_, {}, &Member::collective_io)->collective_io;
+  for (Member& member : members_) {
+    TimeSplit& first = member.time.threads.front();
+    const double waiting = std::min(member.collective_io - least, first.io);
+    first.add({.mpi = waiting, .io = -waiting});
+    moved.waiting = moved.seconds += waiting;
+    moved.calls = ++moved.ranks;
+    if (waiting > moved.slowest_seconds)
+      std::tie(moved.slowest_rank, moved.slowest_seconds) = std::pair(member.time.rank, waiting);
+  }
+  return moved;
 }
 
 void TimeFold::add_member(Member& member, JobTime& time, Losses& losses) {
@@ -192,19 +218,21 @@ void TimeFold::add_member(Member& member, JobTime& time, Losses& losses) {
   // The rest of the team idles while the first thread is in MPI, and that is MPI's doing.
   const double beside_mpi = (threads - 1) * std::max(rank.threads.front().mpi - member.mpi_inside, 0.0) +
                             (waits_in_mpi ? 0 : threads * early);
-  const double working = split.computing + split.io;
-  rank.outside_mpi = member.team == rank.threads.size()
-                         ? rank.seconds + early - (split.mpi + beside_mpi) / threads
-                     : working > 0 ? (rank.seconds + early) * working / (working + split.mpi)
-                                   : 0;
+  // Of threads that work apart, one may do nothing but wait for messages.
+  const TimeSplit& busiest = *std::ranges::max_element(
+      rank.threads, {}, [](const TimeSplit& thread) { return thread.computing + thread.io; });
+  rank.outside_mpi =
+      rank.seconds + early -
+      (member.team == rank.threads.size() ? (split.mpi + beside_mpi + member.beside_mpi) / threads
+                                          : busiest.mpi);
   rank.outside_mpi = std::max(rank.outside_mpi, 0.0);
   losses.useful += useful;
   losses.serial += std::max(split.idle - member.sleep - beside_mpi, 0.0);
   losses.imbalance += std::min(member.imbalance, split.openmp_wait);
-  losses.scheduling += std::max(split.openmp_wait - member.imbalance, 0.0);
+  losses.scheduling += std::max(split.openmp_wait - member.imbalance - member.beside_mpi, 0.0);
 }
 
-void TimeFold::add_sites(JobTime& time, MpiSite early_finish) {
+void TimeFold::add_sites(JobTime& time, const std::vector<MpiSite>& without_lines) {
   const std::vector<MpiFold::Transfer> transfers = mpi_.finish(members_.size(), time.mpi_sites);
   time.least_transfer = std::ranges::min(transfers, {}, &MpiFold::Transfer::least).least;
   time.most_transfer = std::ranges::max(transfers, {}, &MpiFold::Transfer::most).most;
@@ -215,7 +243,8 @@ void TimeFold::add_sites(JobTime& time, MpiSite early_finish) {
     if (site.bytes) *site.bytes /= runs;
     for (auto& [size, calls] : site.sizes) calls /= runs;
   }
-  if (early_finish.seconds > 0) time.mpi_sites.push_back(std::move(early_finish));
+  std::ranges::copy_if(without_lines, std::back_inserter(time.mpi_sites),
+                       [](const MpiSite& site) { return site.seconds > 0; });
   std::ranges::stable_sort(time.mpi_sites, std::greater(), &MpiSite::seconds);
   time.mpi_functions = by_function(time.mpi_sites);
   for (auto& [context, parallel] : parallel_) {
@@ -260,6 +289,7 @@ JobTime TimeFold::finish(const Job& job) && {
   JobTime time;
   time.job = job;
   time.launcher = launcher_;
+  time.launcher_as_typed = launcher_as_typed_;
   for (const auto& [context, split] : regions_) time.regions[context].add(split, 1 / job.runs());
   const auto is_whole = [&](const Member& member) {
     return job.member_of.contains(member.process) && !member.time.threads.empty() && member.time.seconds > 0;
@@ -280,6 +310,7 @@ JobTime TimeFold::finish(const Job& job) && {
                      std::ranges::any_of(members_, [](const Member& member) { return member.team > 1; });
   time.start_and_end = std::max(job.facts.seconds - time.seconds, 0.0);
   Losses losses = reasons_for(time);
+  const MpiSite in_files = job.has_ranks() ? move_collective_io() : MpiSite();
   MpiSite early_finish{.function = "MPI_Finalize", .site = {"[ranks that finished early]"}};
   for (Member& member : members_) {
     const double before = member.time.threads.front().mpi;
@@ -291,26 +322,22 @@ JobTime TimeFold::finish(const Job& job) && {
       std::tie(early_finish.slowest_rank, early_finish.slowest_seconds) = std::pair(member.time.rank, early);
   }
   time.idle_after = losses.serial / job.runs();
-  add_sites(time, std::move(early_finish));
+  add_sites(time, {early_finish, in_files});
   time.idle_after = std::max(time.idle_after, 0.0);
   for (Member& member : members_) time.ranks.push_back(std::move(member.time));
   std::ranges::stable_sort(time.ranks, {}, &RankTime::rank);
   add_readings(time, losses);
   add_efficiencies(time, losses);
   if (time.number("compute_seconds")) time.timeline = timeline_.bins(time.seconds, 1 / job.runs());
+  for (TimeBin& bin : time.timeline) {
+    const double moved =
+        in_files.seconds > 0 ? bin.split.io * in_files.seconds / (time.split.io + in_files.seconds) : 0;
+    bin.split.add({.mpi = moved, .io = -moved});
+  }
   if (time.uses_mpi && time.number("mpi_seconds") && time.start_and_end > 0.1 + 0.1 * job.facts.seconds) {
     time.notes.push_back(
         formatted("Another {} passed before MPI_Init had returned or after MPI_Finalize was called.",
                   magnitude_text(time.start_and_end, "s")));
-  }
-  const auto polls_much = [&](const MpiSite& site) {
-    return site.polls && site.calls > 1000 * time.seconds * site.ranks;
-  };
-  if (const auto site = std::ranges::find_if(time.mpi_sites, polls_much); site != time.mpi_sites.end()) {
-    time.notes.push_back(
-        formatted("{} at {} is polled. A gap of over a microsecond between two polls counts as computing, "
-                  "though the rank may be waiting.",
-                  site->function, site->site.text()));
   }
   return time;
 }

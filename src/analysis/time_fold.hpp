@@ -31,7 +31,7 @@ class TimeFold {
     Id process = 0;
     RankTime time{};
     std::optional<int> mpi_ranks{};
-    double sleep = 0, imbalance = 0, mpi_inside = 0;
+    double sleep = 0, imbalance = 0, mpi_inside = 0, beside_mpi = 0, collective_io = 0;
     std::size_t team = 0;
   };
   struct Parallel {
@@ -42,8 +42,9 @@ class TimeFold {
   TimeSplit split_in(const Row& row);
   void add_thread(Member& member, const Row& row);
   void add_parallel(Member& member, const Row& row);
+  MpiSite move_collective_io();
   void add_member(Member& member, JobTime& time, Losses& losses);
-  void add_sites(JobTime& time, MpiSite early_finish);
+  void add_sites(JobTime& time, const std::vector<MpiSite>& without_lines);
   Losses reasons_for(const JobTime& time) const;
   void add_readings(JobTime& time, const Losses& losses) const;
 
@@ -53,7 +54,8 @@ class TimeFold {
   std::map<Id, Parallel> parallel_;
   std::map<Id, TimeSplit> regions_;
   SplitTimeline timeline_;
-  std::string launcher_;
+  std::string launcher_, launcher_as_typed_;
+  double between_polls_ = 0;
   std::array<std::string, TimeSplit::names.size()> unseen_;  // why a part was not measured
 };
 

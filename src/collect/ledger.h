@@ -95,7 +95,7 @@ enum ledger_pattern {
 
 struct ledger_mpi {
   struct ledger_wait wait;
-  int64_t ticks, bytes, sized_calls;
+  int64_t ticks, bytes, sized_calls, between_polls;
   double most_bytes; /* that its calls may have had to move */
   struct ledger_code code;
   uint32_t pattern;
@@ -110,7 +110,7 @@ struct ledger_parallel {
   struct ledger_entry entry;
   struct ledger_code code;
   struct {
-    int64_t calls, threads, elapsed, busy, imbalance, scheduling, mpi, serial_before;
+    int64_t calls, threads, elapsed, busy, imbalance, scheduling, mpi, beside_mpi, serial_before;
   } sums;
 };
 
@@ -158,6 +158,11 @@ struct ledger_program {
   int32_t rank, ranks; /* -1 and 0 if MPI did not say */
   int64_t began, ended, cpu_ns;
   int64_t foreign_read, foreign_written; /* bytes that are MPI's or countwise's own */
+  int64_t collective_io;
+  /* The first thread's parallel region, while it is in one. */
+  uint32_t parallel;
+  int32_t team_size;
+  int64_t team_began, mpi_before_team;
   char executable[4096];
   uint32_t threads[ledger_threads];
   uint32_t buckets[ledger_buckets];
@@ -188,4 +193,34 @@ static inline int64_t ledger_ticks(uint32_t uses_timer) {
 static inline int64_t ledger_ticks_in(const struct ledger_thread* thread, uint32_t activity, int64_t now) {
   return thread->ticks[activity] +
          (thread->activity == activity && now > thread->since ? now - thread->since : 0);
+}
+
+static inline int64_t ledger_busy_ticks(const struct ledger_thread* thread, int64_t now) {
+  return ledger_ticks_in(thread, activity_computing, now) + ledger_ticks_in(thread, activity_mpi, now) +
+         ledger_ticks_in(thread, activity_io, now) + ledger_ticks_in(thread, activity_sleep, now);
+}
+
+/* Adds the first thread's open region to its sums. `team` has that many threads, or ends with a null. */
+static inline void ledger_end_region(struct ledger_parallel* region, const struct ledger_program* program,
+                                     const struct ledger_thread* const* team, int64_t now) {
+  const int64_t size = program->team_size, elapsed = now - program->team_began;
+  const int64_t mpi = ledger_ticks_in(team[0], activity_mpi, now) - program->mpi_before_team;
+  int64_t busy = 0, longest = 0;
+  for (int position = 0; position < size && position < ledger_threads && team[position]; ++position) {
+    const int64_t own = ledger_busy_ticks(team[position], now) - team[position]->busy_before;
+    busy += own;
+    if (own > longest) longest = own;
+  }
+  /* As far as the others wait while the first thread is in MPI, that is MPI's doing. */
+  const int64_t waiting = size * elapsed - busy, uneven = size * longest - busy;
+  const int64_t beside_mpi = (size - 1) * mpi < waiting ? (size - 1) * mpi : waiting;
+  const int64_t imbalance = uneven > beside_mpi ? uneven - beside_mpi : 0;
+  ++region->sums.calls;
+  if (size > region->sums.threads) region->sums.threads = size;
+  region->sums.elapsed += elapsed;
+  region->sums.busy += busy;
+  region->sums.mpi += mpi;
+  region->sums.beside_mpi += beside_mpi;
+  region->sums.imbalance += imbalance;
+  region->sums.scheduling += waiting - beside_mpi - imbalance;
 }

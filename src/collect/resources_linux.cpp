@@ -12,7 +12,7 @@ namespace countwise {
 namespace {
 
 // In the lines of a file of /proc.
-double number_after(const std::string& text, std::string_view label) {
+double proc_number(const std::string& text, std::string_view label) {
   const std::size_t at = text.find(label);
   return at == std::string::npos ? 0 : std::strtod(text.c_str() + at + label.size(), nullptr);
 }
@@ -23,8 +23,8 @@ std::optional<ForeignBytes> bytes_of_children() {
                                    all = read_system_file("/proc/self/io");
   if (!own || !all || own->empty() || all->empty()) return {};
   return ForeignBytes{
-      number_after(*all, "rchar:") - number_after(*own, "rchar:") - static_cast<double>(own->size() + 1),
-      number_after(*all, "wchar:") - number_after(*own, "wchar:")};
+      proc_number(*all, "rchar:") - proc_number(*own, "rchar:") - static_cast<double>(own->size() + 1),
+      proc_number(*all, "wchar:") - proc_number(*own, "wchar:")};
 }
 
 double switches_of_children() {
@@ -49,7 +49,7 @@ void fill_in_switches(Dataset& dataset, Row& whole, double switches) {
 void ResourceCollector::open(Run& run) {
   command_ = run.thread();
   bytes_before_exec_ =
-      1024 * number_after(read_system_file(formatted("/proc/{}/status", command_)).value_or(""), "VmHWM:");
+      1024 * proc_number(read_system_file(formatted("/proc/{}/status", command_)).value_or(""), "VmHWM:");
   bytes_before_ = bytes_of_children();
   switches_before_ = switches_of_children();
   began_ = last_look_ = Run::Time::clock::now();
@@ -63,7 +63,7 @@ void ResourceCollector::look_at(int process, double seconds) {
     const std::string state = text_in("stat");
     if (state.find(") D ") != std::string::npos) device_seconds_ += seconds;
     if (const std::string times = text_in("schedstat"); !times.empty())
-      queued_[static_cast<int>(parse_unsigned(thread).value_or(0))] = number_after(times, " ") / 1e9;
+      queued_[static_cast<int>(parse_unsigned(thread).value_or(0))] = proc_number(times, " ") / 1e9;
     const std::string children = text_in("children");
     for (const std::string_view child : split(children, ' ')) {
       if (const std::optional<std::uint64_t> id = parse_unsigned(child))

@@ -58,6 +58,7 @@ class SiteRows {
     Sums& sums = sums_[context];
     sums.calls += static_cast<double>(site.wait.calls);
     sums.ticks += static_cast<double>(site.ticks);
+    if (site.between_polls > 0) sums.numbers[TimeMeasure::between_polls] += seconds(site.between_polls);
     const bool is_capacity = site.pattern == pattern_receive || site.pattern == pattern_start_receive;
     if (site.sized_calls > 0 && !is_capacity)
       sums.numbers[TimeMeasure::bytes] += static_cast<double>(site.bytes);
@@ -90,6 +91,7 @@ class SiteRows {
     sums.numbers[TimeMeasure::imbalance] += seconds(region.sums.imbalance);
     sums.numbers[TimeMeasure::scheduling] += seconds(region.sums.scheduling);
     sums.numbers[TimeMeasure::mpi_inside] += seconds(region.sums.mpi);
+    sums.numbers[TimeMeasure::beside_mpi] += seconds(region.sums.beside_mpi);
     sums.numbers[TimeMeasure::serial_before] += seconds(region.sums.serial_before);
   }
 
@@ -125,6 +127,10 @@ void add_site_rows(const ProfiledProgram& program, const SymbolOptions& options,
   std::vector<ledger_mpi> sites;
   std::vector<ledger_parallel> regions;
   std::set<CodeKey> codes;
+  std::optional<std::size_t> last_call;
+  const std::int64_t ended = ledger.has(has_exited) ? ledger.program().ended : program.ended;
+  std::vector<const ledger_thread*> team = ledger.threads();
+  team.push_back(nullptr);
   for (const ledger_thread* const thread : ledger.threads()) {
     for (const ledger_mpi* const site : ledger.entries<ledger_mpi>(thread->buckets, kind_mpi)) {
       ledger_mpi& copy = sites.emplace_back(*site);
@@ -132,16 +138,31 @@ void add_site_rows(const ProfiledProgram& program, const SymbolOptions& options,
       // A job that is ended for hanging should show where it hung.
       if (ledger.records<ledger_mpi>(thread->wait).data() != site || ledger.has(saw_mpi_finalize)) continue;
       ++copy.wait.calls;
-      copy.ticks += std::max<std::int64_t>(
-          (ledger.has(has_exited) ? ledger.program().ended : program.ended) - thread->wait_began, 0);
+      last_call = last_call.value_or(sites.size() - 1);
+      copy.ticks += std::max<std::int64_t>(ended - thread->wait_began, 0);
     }
     for (const ledger_parallel* const region :
          ledger.entries<ledger_parallel>(thread->buckets, kind_parallel)) {
       regions.push_back(*region);
+      if (ledger.records<ledger_parallel>(ledger.program().parallel).data() == region)
+        ledger_end_region(&regions.back(), &ledger.program(), team.data(), ended);
       codes.emplace(regions.back().code.module, regions.back().code.offset);
     }
   }
   const std::map<CodeKey, Frame> frames = frames_of(ledger, codes, options, dataset.processes.back());
+  std::vector<std::string>& notes = dataset.processes.back().notes;
+  if (last_call) {
+    const ledger_mpi& site = sites[*last_call];
+    const Frame& frame = frames.at({site.code.module, site.code.offset});
+    notes.push_back(
+        formatted("It was in {} when it ended, called from {}{}.",
+                  std::string_view(site.function, strnlen(site.function, sizeof site.function)), frame.name,
+                  frame.file.empty()
+                      ? ""
+                      : formatted(" at {}:{}", frame.file.substr(frame.file.rfind('/') + 1), frame.line)));
+  } else if (ledger.has(saw_mpi_finalize) && team.front()->activity == activity_mpi) {
+    notes.emplace_back("It was in MPI_Finalize when it ended.");
+  }
   SiteRows rows(program, dataset);
   for (const ledger_mpi& site : sites) rows.add(site, frames.at({site.code.module, site.code.offset}));
   for (const ledger_parallel& region : regions)

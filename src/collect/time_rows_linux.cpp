@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "collect/time_rows.hpp"
+#include "core/files.hpp"
+#include "core/format.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 #include "dataset/time_cells.hpp"
@@ -34,6 +36,26 @@ void add_parts(Dataset& dataset, Row& row, const Ticks& seconds, const Blindness
   add(TimeMeasure::openmp_wait, seconds[activity_openmp], {&all, &openmp});
   add(TimeMeasure::idle, seconds[activity_idle] + seconds[activity_sleep], {&all, &openmp});
   add(TimeMeasure::io, seconds[activity_io], {&all});
+}
+
+// A machine may have several, such as mpiexec.mpich. "" on a host where the launcher is not an ancestor.
+std::string launcher_as_typed() {
+  std::string process = "self";
+  for (int generation = 0; generation < 6; ++generation) {
+    const std::string state = read_system_file(formatted("/proc/{}/stat", process)).value_or("");
+    const std::vector<std::string_view> fields =
+        split(std::string_view(state).substr(state.rfind(')') + 1), ' ');
+    if (fields.size() < 3) break;
+    process = fields[2];
+    const std::string line = read_system_file(formatted("/proc/{}/cmdline", process)).value_or("");
+    const std::vector<std::string_view> words = split(line, '\0');
+    const std::string_view name = words.front().substr(words.front().rfind('/') + 1);
+    if (!name.starts_with("mpirun") && !name.starts_with("mpiexec")) continue;
+    const bool oversubscribes =
+        std::ranges::count(words, "--oversubscribe") + std::ranges::count(words, "-oversubscribe") > 0;
+    return formatted("{}{}", name, oversubscribes ? " --oversubscribe" : "");
+  }
+  return {};
 }
 
 class ThreadRows {
@@ -71,6 +93,9 @@ class ThreadRows {
             .context = context_};
     add_cell(dataset_, row, TimeMeasure::profiled, seconds(accounts_.front().elapsed));
     if (ledger_.has(saw_mpi_init)) add_cell(dataset_, row, TimeMeasure::mpi_ranks, ledger_.program().ranks);
+    if (ledger_.program().collective_io > 0)
+      add_cell(dataset_, row, TimeMeasure::collective_io,
+               seconds(static_cast<double>(ledger_.program().collective_io)));
     if (cores.size() == 1) add_cell(dataset_, row, TimeMeasure::core, *cores.begin());
     dataset_.rows.push_back(std::move(row));
   }
@@ -210,7 +235,7 @@ Id time_context(Dataset& dataset) {
   const char* const name = !dataset.processes.back().rank ? ""
                            : found == launchers.end()     ? "mpiexec"
                                                           : found->second;
-  return dataset.context_of(root_context, {Frame::Kind::time, name});
+  return dataset.context_of(root_context, {Frame::Kind::time, name, *name == 0 ? "" : launcher_as_typed()});
 }
 
 void add_thread_rows(const ProfiledProgram& program, const ThreadCounts& counts, const Machine& machine,

@@ -19,18 +19,21 @@ enum class TimeMeasure : std::uint8_t {
   queued,  // in any of them: ready to run, with no CPU
   // Of a process.
   profiled,
-  mpi_ranks,  // only if it called MPI_Init
-  core,       // only if all its threads are bound to one
+  mpi_ranks,      // only if it called MPI_Init
+  core,           // only if all its threads are bound to one
+  collective_io,  // the part of its `io` in calls that wait for other ranks
   // Of an MPI site, and of one size of its messages.
   bytes,
   most_bytes,
   shortest,
+  between_polls,
   // Of a parallel region.
   threads,
   busy,
   imbalance,
   scheduling,
   mpi_inside,
+  beside_mpi,
   serial_before,
   // Of a command's whole run.
   peak_memory,

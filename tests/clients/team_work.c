@@ -2,10 +2,10 @@
    Two OpenMP threads with unequal work, after serial work. It prints the seconds that it spent at work, by
    its own clock, and a result that must not depend on who watches.
 
-   Modes: closing, barrier, dynamic, tasks, taskloop, reduction, critical and lock say where the idler waits;
-   even gives both the same work and no serial part; regions marks regions around and inside the block;
-   counted does known loops of 300 million instructions in all, and touches 3,000 pages; pthreads uses no
-   OpenMP. */
+   Modes: closing, barrier, dynamic, tasks, taskloop, reduction, critical, lock, nested-lock and doacross say
+   where the idler waits; even gives both the same work and no serial part; regions marks regions around and
+   inside the block; counted does known loops of 300 million instructions in all, and touches 3,000 pages;
+   pthreads uses no OpenMP. */
 #include <countwise.h>
 #include <omp.h>
 #include <pthread.h>
@@ -20,6 +20,7 @@
 static const double unit = 0.05;
 static long worked_ns;
 static long result;
+static omp_nest_lock_t nested_lock;
 
 static long nanoseconds_now(void) {
   struct timespec time;
@@ -85,6 +86,10 @@ static void step_in_team(const char* mode, omp_lock_t* lock) {
       if (!omp_test_lock(lock)) omp_set_lock(lock);
       work(units);
       omp_unset_lock(lock);
+    } else if (strcmp(mode, "nested-lock") == 0) {
+      omp_set_nest_lock(&nested_lock);
+      work(units);
+      omp_unset_nest_lock(&nested_lock);
     } else if (strcmp(mode, "counted") == 0) {
       counted_work(units);
     } else {
@@ -113,6 +118,13 @@ static void step(const char* mode, omp_lock_t* lock) {
   if (strcmp(mode, "dynamic") == 0) {
 #pragma omp parallel for schedule(dynamic)
     for (int index = 0; index < 2; ++index) work(3 - 2 * index);
+  } else if (strcmp(mode, "doacross") == 0) {
+#pragma omp parallel for ordered(1) schedule(static, 1)
+    for (int index = 0; index < 2; ++index) {
+#pragma omp ordered depend(sink : index - 1)
+      work(3 - 2 * index);
+#pragma omp ordered depend(source)
+    }
   } else if (strstr("tasks taskloop reduction", mode)) {
     step_with_tasks(mode);
   } else {
@@ -125,6 +137,7 @@ int main(int count, char** arguments) {
   const int has_region = strstr("regions counted", arguments[1]) != NULL;
   omp_lock_t lock;
   omp_init_lock(&lock);
+  omp_init_nest_lock(&nested_lock);
   omp_set_dynamic(0);
   omp_set_num_threads(2);
   for (int index = 0; index < 3; ++index) {

@@ -10,6 +10,9 @@
    arguments  MPI_IN_PLACE beside null types, MPI_PROC_NULL, a call that fails, and an intercommunicator
    threads    two threads of each rank exchange messages at once
    fork       a child that writes, and exits, between two barriers
+   polls      as late, but the early rank polls and sleeps
+   master     as late, with the reduction in the first of two OpenMP threads
+   file       as late, but the ranks meet in a collective write
    abort      rank 1 calls MPI_Abort, while rank 0 waits
    kill       rank 1 is killed, while rank 0 waits */
 #include <mpi.h>
@@ -98,6 +101,30 @@ static int fork_a_child(void) {
   return status + MPI_Barrier(MPI_COMM_WORLD);
 }
 
+static void meet_otherwise(const char* mode) {
+  MPI_File file = MPI_FILE_NULL;
+  if (mode[0] == 'f')
+    MPI_File_open(MPI_COMM_WORLD, "written", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+  for (int step = 0; step < 4; ++step) {
+#pragma omp parallel num_threads(mode[0] == 'm' ? 2 : 1)
+    {
+      work(rank == 1 ? 0.3 : 0.1);
+#pragma omp master
+      if (mode[0] == 'p') {
+        MPI_Request request;
+        MPI_Ibarrier(MPI_COMM_WORLD, &request);
+        for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !is_done;)
+          usleep(500);
+      } else {
+        mode[0] == 'f'
+            ? MPI_File_write_ordered(file, &step, 1, MPI_INT, MPI_STATUS_IGNORE) + MPI_File_set_size(file, 64)
+            : MPI_Barrier(MPI_COMM_WORLD);
+      }
+    }
+  }
+  if (mode[0] == 'f') MPI_File_close(&file);
+}
+
 static int run(const char* mode) {
   static int tags[] = {1, 2};
   if (strcmp(mode, "arguments") == 0) return pass_odd_arguments();
@@ -108,6 +135,7 @@ static int run(const char* mode) {
     known_loop(rank == 1 ? 75000000 : 25000000);
     MPI_Barrier(MPI_COMM_WORLD);
   }
+  if (strstr("polls master file", mode)) meet_otherwise(mode);
   if (strcmp(mode, "small") == 0) exchange(&tags[0]);
   if (strcmp(mode, "requests") == 0) work_in_turn();
   if (strcmp(mode, "large") == 0) {
@@ -132,7 +160,8 @@ int main(int count, char** arguments) {
   if (count != 2) return 2;
   int provided = 0;
   MPI_Init_thread(&count, &arguments,
-                  strcmp(arguments[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &provided);
+                  strcmp(arguments[1], "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+                  &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const int failures = run(arguments[1]);

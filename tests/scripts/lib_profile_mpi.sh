@@ -28,7 +28,7 @@ names_the_late_rank() {
 
 # check_own_cases NAME
 check_own_cases() {
-  compile_c -O2 -g -pthread "$TEST_SOURCE/parallel/mpi_work.c" -o mpi_work
+  compile_c -O2 -g -fopenmp "$TEST_SOURCE/parallel/mpi_work.c" -o mpi_work
   line=$(grep -n 'the line that waits' "$TEST_SOURCE/parallel/mpi_work.c" | cut -d : -f 1)
   check "$1: an imbalance is found" patiently names_the_late_rank
   check "$1: with the rank and the line" matches "$(items j.json findings)" "rank 1 on .* MPI_Allreduce at mpi_work.c:$line"

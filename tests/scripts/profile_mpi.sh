@@ -25,8 +25,20 @@ for ending in abort kill; do
   check "and no efficiency passes for exact" lacks "$(field j.json mpi_load_balance status)" exact
 done
 
+for mode in polls master file; do
+  check "waiting by '$mode' is an imbalance of the ranks" patiently eval "profiled ./mpi_work $mode && adds_up j.json &&
+    near j.json mpi_load_balance 0.667 && equals \"\$(codes j.json)\" mpi-imbalance"
+done
+cc -O0 -shared -fPIC "$TEST_SOURCE/parallel/serial_stubs.c" -o libstubs.so
+check "a library's own functions stay its own, beside mpi4py" eval 'profiled /usr/bin/python3 -c "import ctypes
+stubs = ctypes.CDLL(\"./libstubs.so\")
+first = stubs.calls_its_own()
+from mpi4py import MPI
+MPI.COMM_WORLD.Barrier()
+assert (first, stubs.calls_its_own(), MPI.COMM_WORLD.allreduce(1)) == (42, 42, 2)" && has_calls MPI_Barrier 2'
+
 compile_c -O2 -shared -fPIC "$TEST_SOURCE/parallel/other_tool.c" -o libother.so
-compile_c -O2 -g -pthread "$TEST_SOURCE/parallel/mpi_work.c" "$TEST_SOURCE/parallel/other_tool.c" -o with_tool
+compile_c -O2 -g -fopenmp "$TEST_SOURCE/parallel/mpi_work.c" "$TEST_SOURCE/parallel/other_tool.c" -o with_tool
 check "a preloaded tool and countwise both see every call" eval 'LD_PRELOAD=$PWD/libother.so profiled ./mpi_work late && has_calls MPI_Allreduce 8 && contains "$(cat said)" "tool 4"'
 check "and so does one that is linked in" eval 'profiled ./with_tool late && has_calls MPI_Allreduce 8 && contains "$(cat said)" "tool 4"'
 

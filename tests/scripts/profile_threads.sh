@@ -16,13 +16,13 @@ computes_as_it_says() {
   equals "$(value_of "$said" result)" "$result"
 }
 
-for mode in closing barrier dynamic tasks taskloop reduction critical lock; do
+for mode in closing barrier dynamic tasks taskloop reduction critical lock nested-lock doacross; do
   check "libgomp: the wait of '$mode' is no work" computes_as_it_says team_work $mode
 done
 check "with libomp in its place" computes_as_it_says env LD_PRELOAD="$TEST_PREFIX/lib/countwise/libcountwise-profile.so:libomp.so.5" team_work barrier
 clang -O2 -g -fopenmp -I"$TEST_PREFIX/include" "$TEST_SOURCE/clients/team_work.c" -o team_llvm -L"$TEST_PREFIX/lib" \
   -Wl,-rpath,"$TEST_PREFIX/lib" -lcountwise
-for mode in closing barrier dynamic tasks taskloop reduction critical lock; do
+for mode in closing barrier dynamic tasks taskloop reduction critical lock nested-lock doacross; do
   check "libomp: the wait of '$mode' is no work" computes_as_it_says ./team_llvm $mode
 done
 check "a script's main program is followed" computes_as_it_says sh -c 'for _ in $(seq 40); do ls >/dev/null; done; team_work closing; true'
@@ -51,6 +51,23 @@ check "the team's counts are the region's" within_percent "$(countwise profile -
 COUNTWISE_OUTPUT=r.json COUNTWISE_EVENTS=page-faults team_work counted >/dev/null
 check "without profile, such a region is not exact" contains "$(field r.json page-faults status) $(field r.json page-faults reason)" "estimated partial: other threads"
 
+cat >streams.c <<'END'
+#include <stdio.h>
+int main(int count, char** arguments) {
+  static char block[1 << 20], *text;
+  size_t length;
+  FILE* const stream = count > 1 ? fopen(arguments[1], "w") : open_memstream(&text, &length);
+  for (int line = 0; line < 1000000 && count == 1; ++line) fprintf(stream, "%g\n", line / 7.0);
+  for (int line = 0; line < 100 && count > 1; ++line) fwrite_unlocked(block, sizeof block, 1, stream);
+  return fclose(stream);
+}
+END
+cc -O2 streams.c -o streams
+check "printing to memory is no I/O" matches "$(countwise profile -- ./streams 2>&1)" '^I/O +0\.000'
+check "writing without the stream's lock is" contains "$(countwise profile -- ./streams written 2>&1)" "Input and output take"
+rm written
+countwise profile --json -o p.json --timeout 0.5 -- spin_work hang
+check "a program that is ended says where it was" matches "$(countwise report p.json)" 'It was in MPI_Wait when it ended, called from main at spin_work.c:'
 check "a sleeper is idle" matches "$(countwise profile -- sleep 0.3 2>&1)" '^Idle +0\.[3-9]'
 check "the command's status is kept" exits_with 7 countwise profile -- sh -c 'exit 7'
 check "and its input and output" equals "$(echo words | countwise profile -o cat.cw -- cat)" words

@@ -1,4 +1,4 @@
-/* Usage: spin_work none|long|short|mixed
+/* Usage: spin_work none|long|short|mixed|hang
    The same work each time, in the region "solve", with waits of that kind between its steps. The work touches
    32,000 pages, and runs a known loop of 200 million instructions. */
 #include <countwise.h>
@@ -12,6 +12,7 @@
 enum { steps = 4000 };
 
 static int wait_after(int step, const char* kind) {
+  if (strcmp(kind, "hang") == 0) return 60000000;
   if (strcmp(kind, "long") == 0) return step % 1000 == 0 ? 40000 : 0;
   if (strcmp(kind, "mixed") == 0) return step % 1000 == 500 ? 30000 : 10;
   return strcmp(kind, "short") == 0 ? 40 : 0;
