@@ -12,11 +12,14 @@ namespace {
 
 using HostRanks = std::vector<const RankTime*>;
 
-// The elapsed time for which the worst placed of them had no CPU.
+// The elapsed time for which the worst placed of them had no CPU. To have none while spinning costs nothing.
 double longest_queued(const HostRanks& ranks) {
   double longest = 0;
-  for (const RankTime* const rank : ranks)
-    longest = std::max(longest, rank->queued / static_cast<double>(rank->threads.size()));
+  for (const RankTime* const rank : ranks) {
+    const TimeSplit& split = rank->split;
+    const double working = (split.computing + split.io) / std::max(split.total() - split.idle, 1e-9);
+    longest = std::max(longest, working * rank->queued / static_cast<double>(rank->threads.size()));
+  }
   return longest;
 }
 

@@ -22,6 +22,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "../clients/known_loop.h"
@@ -29,10 +30,17 @@
 static int rank, ranks;
 static double worked;
 
+static double seconds_now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
 static void work(double seconds) {
-  const double began = MPI_Wtime();
-  while (MPI_Wtime() - began < seconds) continue;
-  worked += MPI_Wtime() - began;
+  const double began = seconds_now();
+  while (seconds_now() - began < seconds) continue;
+#pragma omp master
+  worked += seconds_now() - began;
 }
 
 static void reduce_after_work(double seconds) {

@@ -32,10 +32,11 @@ check_own_cases() {
   line=$(grep -n 'the line that waits' "$TEST_SOURCE/parallel/mpi_work.c" | cut -d : -f 1)
   check "$1: an imbalance is found" patiently names_the_late_rank
   check "$1: with the rank and the line" matches "$(items j.json findings)" "rank 1 on .* MPI_Allreduce at mpi_work.c:$line"
-  check "$1: and a command with the launcher" matches "$(items j.json findings)" '"next": "mpi(run|exec) -n 2 countwise record .* -- ./mpi_work late && countwise report'
+  check "$1: and a command with the launcher" matches "$(items j.json findings)" '"next": "mpi(run|exec)[a-z.]*( --oversubscribe)? -n 2 countwise record .* -- ./mpi_work late && countwise report'
   check "$1: its calls and bytes are exact" has_calls MPI_Allreduce 8 192
   check "$1: on a duplicate of the world it is waiting" between "$(member "$(site_of MPI_Allreduce)" waiting_seconds)" 0.6 60
-  check "$1: the time in MPI is shown as such among the functions" matches "$(countwise report --top 0 job)" '[0-9]% .*\[MPI_Allreduce\]'
+  check "$1: the time in MPI is shown as such among the functions" matches \
+    "$(launch 2 countwise profile -F 5000 -o sampled -- ./mpi_work large >/dev/null && countwise report --top 0 sampled)" '[0-9]% .*\[MPI_Allreduce\]'
   check "$1: one rank alone has no load balance" equals "$(countwise report --json --rank 1 -o one.json job; reading one.json mpi_load_balance)" null
   check "$1: a balanced job has no finding" patiently eval 'profiled ./mpi_work even && equals "$(codes j.json)" ""'
   check "$1: ranks that wait for requests in turn" patiently eval 'profiled ./mpi_work requests && equals "$(codes j.json)" mpi-serialisation && near j.json mpi_serialisation 0.5 mpi_transfer 1'
