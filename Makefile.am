@@ -67,6 +67,7 @@ include web/local.mk
 include src/api/local.mk
 include src/local.mk
 include preload/profile/local.mk
+include preload/data/local.mk
 include utils/local.mk
 include components/local.mk
 include components/countwise/windows/local.mk

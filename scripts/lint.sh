@@ -18,6 +18,7 @@ files() {
 tidy_file() {
   local flags=(-Wall -Wextra -Isrc/api -isystem "$papi" -isystem "$papi/libpfm4/include") passed
   case $1 in
+  preload/data/*) flags+=(-Isrc) ;;
   examples/mpi/*) flags+=(-isystem "$(mpicc.openmpi --showme:incdirs | cut -d ' ' -f 1)") ;;
   tests/windows/driver_double.c) ;;
   *_windows.c | *_windows.cpp | components/countwise/windows/* | tests/windows/*)

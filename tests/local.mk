@@ -24,6 +24,7 @@ include tests/unit/count/property.mk
 include tests/unit/probe/local.mk
 include tests/unit/report/local.mk
 include tests/unit/dataset/local.mk
+include tests/unit/data/local.mk
 include tests/unit/profile/local.mk
 include tests/unit/wperf/local.mk
 endif
@@ -32,7 +33,7 @@ endif
 tests/unit/%.o tests/unit/%.lo unity/tests_%.o: override CXXFLAGS += -O0
 
 EXTRA_DIST += tests/clients tests/parallel tests/oracle tests/scripts tests/released tests/machines tests/upstream tests/kernel tests/kernel_mix tests/bench/cost.sh \
-  tests/readers tests/bench/ceilings.sh tests/bench/profile.sh tests/bench/mpi_call_cost.c tests/bench/melt.lammps
+  tests/readers tests/bench/ceilings.sh tests/bench/data.sh tests/bench/profile.sh tests/bench/mpi_call_cost.c tests/bench/melt.lammps
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 .PHONY: guest-tools

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collect/data.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
@@ -112,16 +113,21 @@ int run_record(CommandLine& line) {
   const DefinitionOptions definitions(line);
   OutputOptions output(line);
   const ViewOptions view_options(line, output, true);
+  bool samples_data = false;
+  line.flag("--data", samples_data, "Sample data addresses, and rank the arrays and other objects");
   const RecordOptions options = parse_record_options(line);
   allow_many_descriptors();
 
   const Session session({.library = definitions.library_options()});
   Dataset dataset;
-  SampleCollector samples(session, options, dataset);
+  std::optional<SampleCollector> samples;
+  const std::unique_ptr<Collector> data = samples_data ? data_collector(session, options, dataset) : nullptr;
+  Collector* const collector = data ? data.get() : &samples.emplace(session, options, dataset);
   const ReportView view = view_options.view();
   Process& process = dataset.processes.front();
   Destination destination(output, process);
-  const auto [ending, has_started] = run_once(samples.run_options(), {&samples}, process);
+  const auto [ending, has_started] =
+      run_once(samples ? samples->run_options() : options.run, {collector}, process);
   if (!has_started) return explain_failed_start(options.run.command, ending);
   const bool is_measured = std::ranges::all_of(process.sampled, &std::string::empty, &Sampling::not_measured);
   const bool is_written = destination.write(std::move(dataset), view);

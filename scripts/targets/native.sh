@@ -17,6 +17,7 @@ check_target() {
   [[ ! $scripts =~ papi_identity|kernel_mix ]] || need_packages python3
   [[ ! $scripts =~ kernel_mix ]] || need_packages qemu-user g++-{aarch64,powerpc64le}-linux-gnu
   [[ ! $scripts =~ profile_ ]] || need_packages openmpi-bin libopenmpi-dev python3-mpi4py clang libomp-dev
+  [[ ! $scripts =~ data_hosts ]] || need_packages openmpi-bin libjemalloc2
   build_test_programs
   PATH=$prefix/bin:$tree/clients/bin:$tree/guest-tools.d:$PATH run_scripts_here "$1"
 }

@@ -141,10 +141,11 @@ std::optional<Finding> unmeasured_in(const Report& report) {
 
 std::vector<Finding> findings_of(const Report& report) {
   std::vector<std::optional<Finding>> all{limit_of(report), imbalance_of(report), hot_regions(report)};
+  std::ranges::move(findings_on(report.data, report.profile_job), std::back_inserter(all));
   for (const EventProfile& event : report.profile) {
     const bool is_cut =
         !report.view.selection.functions.empty() || event.functions.contains({others_name, ""});
-    if (event.total.samples >= fewest_samples && !is_cut)
+    if (event.total.samples >= fewest_samples && !is_cut && report.data.objects.empty())
       all.emplace_back(hot_functions(event, report.profile_job));
   }
   all.insert(all.end(), {roof_of(report), unmeasured_in(report)});

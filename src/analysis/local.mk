@@ -1,6 +1,7 @@
 libreport_la_SOURCES += \
   src/analysis/call_tree.cpp src/analysis/call_tree.hpp \
   src/analysis/callers.cpp src/analysis/callers.hpp \
+  src/analysis/data_findings.cpp src/analysis/data_profile.cpp src/analysis/data_profile.hpp \
   src/analysis/findings.cpp src/analysis/findings.hpp \
   src/analysis/job.cpp src/analysis/job.hpp \
   src/analysis/member_rates.cpp src/analysis/member_rates.hpp \

@@ -76,14 +76,14 @@ bool Report::is_incomplete() const {
 
 bool ReportMaker::is_folded(const Row& row) const {
   const bool is_alone = view_.is_one_file && dataset_->processes.size() == 1;
-  return dataset_->has_samples(row) || is_time_row(*dataset_, row) ||
+  return dataset_->has_samples(row) || is_time_row(*dataset_, row) || is_data_row(*dataset_, row) ||
          (row.is_timed() && dataset_->process_of(row).rank && !is_alone);
 }
 
 void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
   const Dataset& dataset = *dataset_;
   struct Rows {
-    std::vector<const Row*> samples, intervals, times;
+    std::vector<const Row*> samples, intervals, times, objects;
     Work work;
   };
   std::map<Id, Rows> by_process;
@@ -96,6 +96,8 @@ void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
       by_process[location.process].samples.push_back(&row);
     } else if (is_time_row(dataset, row)) {
       if (is_context_kept(view_.selection, dataset, row)) by_process[location.process].times.push_back(&row);
+    } else if (is_data_row(dataset, row)) {
+      by_process[location.process].objects.push_back(&row);
     } else if (location.kind == Location::Kind::process && is_context_kept(view_.selection, dataset, row)) {
       by_process[location.process].intervals.push_back(&row);
     }
@@ -106,6 +108,8 @@ void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
       profiles_.try_emplace(key, dataset, view_.selection, view_.order)
           .first->second.add(process, rows.samples);
     if (!rows.times.empty()) times_.try_emplace(key, dataset).first->second.add(process, rows.times);
+    if (!rows.objects.empty())
+      objects_.try_emplace(key, dataset, view_.selection).first->second.add(rows.objects);
     if (!rows.intervals.empty())
       timelines_.try_emplace(key, dataset).first->second.add(rows.intervals, rows.work);
   }
@@ -208,6 +212,8 @@ Report ReportMaker::finish(RowSource more_rows) && {
     report.profile_job = *job;
     report.profile =
         std::move(profiles_.try_emplace(key, dataset, selection, view_.order).first->second).finish(*job);
+    if (const auto objects = objects_.find(key); objects != objects_.end())
+      report.data = std::move(objects->second).finish(*job, report.profile);
   }
   if (with_regions != nullptr) report.regions = region_tree_of(dataset, *with_regions, selection);
   add_time(report);
@@ -221,6 +227,7 @@ Report ReportMaker::finish(RowSource more_rows) && {
         roofline_of(report.job, report.values, report.regions, *view_.ceilings, report.time.threads);
 
   std::ranges::move(notes_on(report.profile, report.profile_job), std::back_inserter(report.notes));
+  std::ranges::move(notes_on(report.data), std::back_inserter(report.notes));
   if (!selection.empty()) {
     const auto has_samples = [](const EventProfile& event) {
       return !event.functions.empty() || !event.calls.empty();

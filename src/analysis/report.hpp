@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/data_profile.hpp"
 #include "analysis/profile.hpp"
 #include "analysis/roofline.hpp"
 #include "analysis/time_fold.hpp"
@@ -40,6 +41,7 @@ struct Report {
   RegionTree regions;
   Job profile_job;
   Profile profile;
+  DataProfile data;
   std::optional<Roofline> roofline;
   JobTime time;
   NamedValues resources;  // peak memory, bytes of I/O and context switches, which nobody need ask for
@@ -80,6 +82,7 @@ class ReportMaker {
   std::map<JobKey, JobTimeline> timelines_;
   std::map<JobKey, ProfileFold> profiles_;
   std::map<JobKey, TimeFold> times_;
+  std::map<JobKey, DataFold> objects_;
 };
 
 Report report_of(Dataset dataset, ReportView view = {}, RowSource more_rows = {});

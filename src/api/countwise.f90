@@ -6,7 +6,7 @@ module countwise
   implicit none
   private
   public :: countwise_region_begin, countwise_region_end, countwise_region_read, countwise_regions_write
-  public :: countwise_last_error, countwise_regions_enable
+  public :: countwise_last_error, countwise_regions_enable, countwise_name_data
 
   integer, parameter, public :: COUNTWISE_EXACT = 0, COUNTWISE_ESTIMATED = 1, COUNTWISE_SUSPECT = 2, &
                                 COUNTWISE_NOT_MEASURED = 3
@@ -43,6 +43,14 @@ module countwise
       import
       integer(c_int), value :: on
     end function c_enable
+
+    subroutine c_name_data(start, bytes, name) bind(c, name='countwise_name_data')
+      import
+      type(c_ptr), value :: start
+      integer(c_size_t), value :: bytes
+      character(kind=c_char), intent(in) :: name(*)
+    end subroutine c_name_data
+
     type(c_ptr) function c_last_error() bind(c, name='countwise_last_error')
       import
     end function c_last_error
@@ -91,6 +99,16 @@ contains
     earlier = c_enable(merge(1_c_int, 0_c_int, on))
     if (present(were_on)) were_on = earlier /= 0
   end subroutine countwise_regions_enable
+
+  ! As in: call countwise_name_data(c_loc(pool(first)), 8_c_size_t * count, 'pressure')
+  recursive subroutine countwise_name_data(start, bytes, name)
+    type(c_ptr), intent(in) :: start
+    integer(c_size_t), intent(in) :: bytes
+    character(len=*), intent(in) :: name
+    character(kind=c_char, len=len(name) + 1) :: text
+    call terminate(trim(adjustl(name)), text(:len_trim(adjustl(name)) + 1))
+    call c_name_data(start, bytes, text)
+  end subroutine countwise_name_data
 
   recursive function countwise_last_error() result(message)
     character(len=:), allocatable :: message

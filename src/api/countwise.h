@@ -2,6 +2,8 @@
 #ifndef COUNTWISE_H
 #define COUNTWISE_H
 
+#include <stddef.h>
+
 #ifdef _WIN32
 #define COUNTWISE_API
 #else
@@ -46,6 +48,11 @@ COUNTWISE_API int countwise_regions_write(void);
    nothing. COUNTWISE_REGIONS=0 starts the program so. */
 COUNTWISE_API int countwise_regions_enable(int on);
 
+/* Makes a block from a pool an object of its own for `countwise record --data`. The name is copied, and lasts
+   until those bytes are named again or the pool is freed; a null or empty one ends it. In any other run this
+   does nothing. */
+COUNTWISE_API void countwise_name_data(const void* start, size_t bytes, const char* name);
+
 #ifdef __cplusplus
 }
 
@@ -67,7 +74,9 @@ class countwise_scope {
 #define COUNTWISE_BEGIN(region) ((void)0)
 #define COUNTWISE_END(region) ((void)0)
 #define COUNTWISE_SCOPE(region) ((void)0)
+#define COUNTWISE_NAME_DATA(start, bytes, name) ((void)0)
 #else
+#define COUNTWISE_NAME_DATA(start, bytes, name) countwise_name_data(start, bytes, name)
 #define COUNTWISE_BEGIN(region) ((void)countwise_region_begin(region))
 #define COUNTWISE_END(region) ((void)countwise_region_end(region))
 #define COUNTWISE_JOINED_(prefix, line) prefix##line

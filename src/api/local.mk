@@ -14,7 +14,7 @@ include_HEADERS += src/api/countwise.h src/api/countwise_component.h src/api/cou
 
 # The calls of regions need a countwise_render, which is libreport's own or one that loads it.
 noinst_LTLIBRARIES += libregions.la
-libregions_la_SOURCES = src/api/region_calls.cpp src/api/renderer.h
+libregions_la_SOURCES = src/api/data_names.c src/api/region_calls.cpp src/api/renderer.h
 libregions_la_LIBTOOLFLAGS = --tag=disable-static
 libreport_la_SOURCES += src/api/renderer.cpp
 

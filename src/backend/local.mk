@@ -1,5 +1,6 @@
 libinternal_la_SOURCES += \
   src/backend/backend.hpp \
+  src/backend/data_sampling.hpp \
   src/backend/host_backend.hpp \
   src/backend/plain_counts.cpp src/backend/plain_counts.hpp \
   src/backend/sampling.hpp
@@ -31,6 +32,7 @@ libinternal_la_SOURCES += \
   src/backend/perf/diagnosis.cpp src/backend/perf/diagnosis.hpp \
   src/backend/perf/kernel.hpp src/backend/perf/linux_kernel.cpp \
   src/backend/perf/perf_sampler.cpp \
+  src/backend/perf/record_cursor.hpp \
   src/backend/perf/records.cpp src/backend/perf/records.hpp \
   src/backend/perf/sensor_reader.cpp src/backend/perf/sensor_reader.hpp \
   src/backend/perf/ring.cpp src/backend/perf/ring.hpp \
@@ -38,4 +40,10 @@ libinternal_la_SOURCES += \
   src/backend/perf/open_group.cpp src/backend/perf/open_group.hpp \
   src/backend/perf/overflow_source.cpp src/backend/perf/overflow_source.hpp \
   src/backend/perf/perf_backend.cpp src/backend/perf/perf_backend.hpp
+libcommand_la_SOURCES += \
+  src/backend/data_events.cpp src/backend/data_events.hpp \
+  src/backend/perf/data_decoding.cpp src/backend/perf/data_decoding.hpp \
+  src/backend/perf/data_records.cpp src/backend/perf/data_records.hpp \
+  src/backend/perf/data_sampler.cpp src/backend/perf/data_sampler.hpp \
+  src/backend/perf/linux_memory_system.cpp
 endif

@@ -30,3 +30,12 @@ libcommand_la_SOURCES += src/collect/preload.hpp src/collect/preload_linux.cpp
 endif
 # Only this file depends on the prefix.
 %-preload_linux.lo: AM_CPPFLAGS += -DPRELOAD_FOLDER='"$(pkglibdir)"' -DCOMMAND_FOLDER='"$(bindir)"'
+
+libcommand_la_SOURCES += src/collect/data.hpp
+if WINDOWS
+libcommand_la_SOURCES += src/collect/data_windows.cpp
+else
+libcommand_la_SOURCES += \
+  src/collect/allocation_log.hpp src/collect/allocation_log_linux.cpp src/collect/allocation_messages.h \
+  src/collect/data_linux.cpp
+endif

@@ -2,7 +2,7 @@ libinternal_la_SOURCES += \
   src/dataset/dataset.cpp src/dataset/dataset.hpp \
   src/dataset/interned.hpp \
   src/dataset/process.hpp \
-  src/dataset/samples.hpp
+  src/dataset/data_cells.hpp src/dataset/samples.hpp
 
 libreport_la_SOURCES += \
   src/dataset/fold.cpp src/dataset/fold.hpp \

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "dataset/data_cells.hpp"
 
 namespace countwise {
 namespace {
@@ -20,8 +21,10 @@ bool is_kept(const Selection& selection, const Process& process) {
 
 bool is_location_kept(const Selection& selection, const Dataset& dataset, const Row& row) {
   const Location& location = dataset.locations[row.location];
+  // An object's size is no thread's.
+  const bool is_of_object = location.kind != Location::Kind::thread && is_data_row(dataset, row);
   return is_kept(selection, dataset.process_of(row)) &&
-         (selection.threads.empty() ||
+         (selection.threads.empty() || is_of_object ||
           (location.kind == Location::Kind::thread && selection.threads.allows(location.number)));
 }
 
@@ -56,7 +59,8 @@ void fold_other_contexts(Dataset& dataset, const Selection& selection) {
     const bool is_a_share = dataset.has_samples(row)
                                 ? !selection.functions.empty()
                                 : kind == Frame::Kind::region && !selection.regions.empty();
-    if (is_context_kept(selection, dataset, row)) {
+    if (is_context_kept(selection, dataset, row) ||
+        (is_data_row(dataset, row) && !selection.functions.empty())) {
       kept.push_back(std::move(row));
     } else if (is_a_share) {
       const double seconds = row.number(Role::own_seconds);

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "probe/doctor_file.hpp"
 #include "probe/memory_room.hpp"
+#include "probe/memory_sampling.hpp"
 #include "probe/privacy.hpp"
 
 namespace countwise {
@@ -82,6 +83,7 @@ Checkup check_host(bool tries_papi, const CheckupProgress& progress) {
                                 .expected = {},
                                 .remedy = {}});
   }
+  std::ranges::move(check_memory_sampling(checkup.machine), std::back_inserter(checkup.findings));
   if (tries_papi)
     checkup.papi_trials =
         run_papi_trials([&](std::size_t done, std::size_t all) { progress("PAPI trial", done, all); });

@@ -25,6 +25,7 @@ libcommand_la_SOURCES += src/probe/doctor_windows.cpp
 else
 libcommand_la_SOURCES += \
   src/probe/doctor_linux.cpp \
+  src/probe/memory_sampling.hpp src/probe/memory_sampling_linux.cpp \
   src/probe/papi_library_linux.cpp src/probe/papi_library.hpp \
   src/probe/papi_programs_linux.cpp src/probe/papi_trials_linux.cpp
 libcommand_la_LIBADD += -ldl

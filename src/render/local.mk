@@ -1,6 +1,7 @@
 # A program's regions may be shown on its standard error, or written in a form for people.
 libreport_la_SOURCES += \
   src/render/call_report.cpp src/render/call_report.hpp \
+  src/render/data_json.cpp src/render/data_report.cpp src/render/data_report.hpp \
   src/render/page.cpp src/render/page.hpp \
   src/render/page_data.hpp src/render/page_profile.cpp src/render/page_ranks.cpp \
   src/render/page_readings.cpp src/render/page_report.cpp src/render/page_time.cpp \

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "analysis/timeline_steps.hpp"
+#include "render/data_report.hpp"
 #include "render/page.hpp"
 #include "render/page_data.hpp"
 #include "render/report_forms.hpp"
@@ -149,7 +150,8 @@ std::string report_html(const Report& report) {
             {"ranks", page_ranks(report, readings)},
             {"roofline", report.roofline ? page_roofline(*report.roofline) : Json()},
             {"timeline", page_timeline(report)},
-            {"profile", page_profile(report)}};
+            {"profile", page_profile(report)},
+            {"objects", page_objects(report)}};
   readings.add_lists(page);
   return page_with(std::move(page));
 }

@@ -1,4 +1,5 @@
 #include "core/format.hpp"
+#include "render/data_report.hpp"
 #include "render/profile_report.hpp"
 #include "render/report_forms.hpp"
 #include "render/section.hpp"
@@ -152,7 +153,7 @@ std::string csv_heading(bool is_merged) {
 void write_csv(const TextSink& sink, const Report& report) {
   if (report.roofline) return sink(csv_text(roofline_table(*report.roofline)));
   if (!report.profile_job.members.empty() && (!report.has_counts() || report.view.annotate))
-    return sink(csv_text(profile_table(report)));
+    return sink(csv_text(report.data.objects.empty() ? profile_table(report) : objects_table(report)));
   const bool is_merged = report.job.is_merged || report.regions.job.is_merged;
   sink(csv_heading(is_merged));
   CsvRows rows(sink, is_merged);

@@ -2,6 +2,7 @@
 
 #include "dataset/merge.hpp"
 #include "dataset/time_cells.hpp"
+#include "render/data_report.hpp"
 #include "render/report_forms.hpp"
 #include "render/time_report.hpp"
 #include "store/format_2.hpp"
@@ -162,6 +163,7 @@ void write_merged(const TextSink& sink, const Report& report, const Dataset& dat
   }
   add_time_members(stream, report);
   add_stacks_and_threads(stream, report.profile);
+  add_objects(stream, report);
   stream.add_members(conclusions_json(report));
   RecordWriter([&](const Json& record) { stream.add("dataset", record); }, dataset).finish();
   stream.finish();
@@ -173,9 +175,9 @@ void write_json(const TextSink& sink, const Report& report) {
   // The rows in a log go by the numbers of the dataset as it is.
   if (report.more_rows) return write_process(sink, report, *report.dataset);
   const Dataset dataset = shown_part(report);
-  // Format 1 has no place for a profile's time.
+  // Format 1 has no place for a profile's time, or for data objects.
   const auto is_of_profile = [&](const Row& row) {
-    return is_time_row(dataset, row) ||
+    return is_time_row(dataset, row) || is_data_row(dataset, row) ||
            (dataset.has_samples(row) && dataset.process_of(row).kind == ResultKind::counts);
   };
   const bool is_plain = dataset.stale.empty() && dataset.unreadable.empty() &&

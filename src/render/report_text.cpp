@@ -6,6 +6,7 @@
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "render/call_report.hpp"
+#include "render/data_report.hpp"
 #include "render/report_forms.hpp"
 #include "render/section.hpp"
 #include "render/time_report.hpp"
@@ -257,7 +258,9 @@ class ReportText {
     }
     if (!report_.profile.empty() && report_.job.facts.kind != report_.profile_job.facts.kind)
       add_heading("Profile of " + headline_of(report_.profile_job));
-    text_ += profile_text(report_, screen_);
+    text_ += objects_text(report_, screen_);
+    if (report_.data.objects.empty() || shows_all_ || report_.view.threads)
+      text_ += profile_text(report_, screen_);
   }
 
   const Report& report_;

@@ -100,17 +100,35 @@ bool is_fortran(Dwarf_Die& unit) {
          language == DW_LANG_Fortran03 || language == DW_LANG_Fortran08 || language == fortran_2018;
 }
 
-SourceLine line_at(Dwarf_Die& unit, std::uint64_t address) {
-  Dwarf_Line* const line = dwarf_getsrc_die(&unit, address);
-  const char* const file = line == nullptr ? nullptr : dwarf_linesrc(line, nullptr, nullptr);
-  int number = 0;
-  if (file == nullptr || dwarf_lineno(line, &number) != 0) return {};
+SourceLine source_line(Dwarf_Die& unit, const char* file, int number) {
   Dwarf_Attribute attribute;
   const char* const folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
   // Where the build's own folder is relative, as in Debian's packages, the file's name begins with it
   // already.
   const bool needs_folder = folder != nullptr && *folder == '/';
   return {(std::filesystem::path(needs_folder ? folder : "") / file).lexically_normal().string(), number};
+}
+
+SourceLine line_at(Dwarf_Die& unit, std::uint64_t address) {
+  Dwarf_Line* const line = dwarf_getsrc_die(&unit, address);
+  const char* const file = line == nullptr ? nullptr : dwarf_linesrc(line, nullptr, nullptr);
+  int number = 0;
+  if (file == nullptr || dwarf_lineno(line, &number) != 0) return {};
+  return source_line(unit, file, number);
+}
+
+SourceLine line_that_inlines(Dwarf_Die& entry) {
+  Dwarf_Die unit;
+  Dwarf_Files* files = nullptr;
+  Dwarf_Attribute attribute;
+  Dwarf_Word index = 0, number = 0;
+  if (dwarf_diecu(&entry, &unit, nullptr, nullptr) == nullptr ||
+      dwarf_getsrcfiles(&unit, &files, nullptr) != 0 ||
+      dwarf_formudata(dwarf_attr(&entry, DW_AT_call_file, &attribute), &index) != 0 ||
+      dwarf_formudata(dwarf_attr(&entry, DW_AT_call_line, &attribute), &number) != 0)
+    return {};
+  const char* const file = dwarf_filesrc(files, index, nullptr, nullptr);
+  return file == nullptr ? SourceLine() : source_line(unit, file, static_cast<int>(number));
 }
 
 // `shift` takes an address to the debug information's.
@@ -139,6 +157,7 @@ void find_inlined(Dwarf_Die& scope, std::uint64_t shift, InlinedNames& names, st
     if (tag == DW_TAG_inlined_subroutine) {
       for_each_spot_in(entry, shift, spots, [&](const Spot& spot) {
         locations[spot.position].inlined.push_back(names.of(entry, spot.is_fortran));
+        locations[spot.position].inlined_at.push_back(line_that_inlines(entry));
         may_hold_more = true;
       });
     }
@@ -167,6 +186,7 @@ bool find_lines(const ElfFile& file, bool finds_inlined, std::vector<Spot>& spot
       spot.is_fortran = is_fortran(entries);
       locations[spot.position].line = line_at(unit, spot.address + shift);
       locations[spot.position].inlined.clear();
+      locations[spot.position].inlined_at.clear();
       has_spots = true;
     });
     if (!has_spots || !finds_inlined) continue;

@@ -26,3 +26,17 @@ else
 libcommand_la_SOURCES += src/symbols/elf_symbols_absent.cpp src/symbols/unwinder_absent.cpp
 endif
 endif
+
+if !WINDOWS
+libcommand_la_SOURCES += \
+  src/symbols/allocated_variables.cpp src/symbols/allocated_variables.hpp \
+  src/symbols/data_recording.hpp src/symbols/object_names.cpp \
+  src/symbols/object_tracker.cpp src/symbols/object_tracker.hpp \
+  src/symbols/shared_lines.cpp src/symbols/shared_lines.hpp \
+  src/symbols/variables.hpp
+if HAVE_ELFUTILS
+libcommand_la_SOURCES += src/symbols/variables.cpp
+else
+libcommand_la_SOURCES += src/symbols/variables_absent.cpp
+endif
+endif

@@ -209,7 +209,7 @@ void name_samples(const Recording& recording, const SymbolOptions& options, Data
     const auto add_rows = [&](const Location& location, const ThreadRecording& thread) {
       std::map<Id, Hits> by_context;
       for (const auto& [address, hits] : thread.hits) {
-        const auto& [name, line, inlined] = locations.at(address);
+        const auto& [name, line, inlined, inlined_at] = locations.at(address);
         const Id function =
             dataset.context_of(root_context, {Frame::Kind::function, name, address.module->path});
         by_context[dataset.context_of(function, {Frame::Kind::line, texts.at(line.file).at(line.number),

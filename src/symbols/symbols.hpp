@@ -20,7 +20,8 @@ struct SourceLine {
 struct CodeLocation {
   std::string function;  // if it has no name, its address as "0x1130"; "" if not even that is known
   SourceLine line;
-  std::vector<std::string> inlined{};  // the functions that were inlined there, the outermost first
+  std::vector<std::string> inlined{};    // the functions that were inlined there, the outermost first
+  std::vector<SourceLine> inlined_at{};  // the line that calls each of those, where that is known
 };
 
 // One for each of `offsets`, which ascend. Adds a note if the names are wanting. Each system has its own

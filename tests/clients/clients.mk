@@ -72,6 +72,14 @@ bin/spin_work: $(TOP)/tests/clients/mpi_double/spin_work.c bin/libdouble-of-mpi.
 bin/spin_work_static: $(addprefix $(TOP)/tests/clients/mpi_double/,spin_work.c library.c) $(HEADERS) | bin
 	$(COMPILE.c) $(filter %.c,$^) -o $@ $(PACKAGE_LIBS)
 
+# The planted cases of the outside test data, built as their first lines say.
+PLANTED := $(wildcard $(COUNTWISE_TEST_DATA)/cases/data/arrays.*)
+all: $(patsubst $(COUNTWISE_TEST_DATA)/cases/data/arrays.%,bin/planted_%,$(PLANTED))
+bin/planted_c: $(filter %.c,$(PLANTED)) | bin
+	$(CC) -O2 -g $< -o $@
+bin/planted_f90: $(filter %.f90,$(PLANTED)) | bin
+	$(FC) -O2 -g $< -o $@
+
 module-%.o: $(INCLUDE_FOLDER)/%.f90
 	$(COMPILE.f90) -c $< -o $@
 

@@ -9,6 +9,7 @@ report=$($user USER=somebody HOME="$PWD/somebody" countwise doctor --full 2>erro
 status=$?
 check "the status tells whether a check failed" equals "$status" "$(printf '%s\n' "$report" | grep -q '^failed' && echo 3 || echo 0)"
 check "the doctor may count its own threads" matches "$report" '^ok +permission \(user mode\)'
+check "first touch has its known pattern" matches "$report" '^ok +memory-sampling \(first touch\)'
 check "the file is asked for" contains "$(cat errors)" "send countwise-report.json"
 if has_hardware_counters; then
   check "the known loop is counted" matches "$report" '^ok +known-count \(instructions'

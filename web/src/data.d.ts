@@ -234,6 +234,26 @@ export interface JobTime {
   timeline: { ends: number[]; splits: Split[] };
 }
 
+// Data objects are as in the document of --json.
+export interface DataAccesses {
+  samples: number;
+  share: number;
+  latency_share: number | null;
+  mean_latency: number | null;
+  levels: Record<string, number> | null;
+}
+
+export interface DataObject extends DataAccesses {
+  name: string;
+  variable: string | null;
+  kind: string;
+  line: number | null;
+  bytes: number | null;
+  of: string;
+  status: Status;
+  lines: (DataAccesses & { function: string; file: string | null; line: number | null })[];
+}
+
 export interface Report {
   time: JobTime | null;
   kind: "report";
@@ -248,6 +268,7 @@ export interface Report {
   roofline: Roofline | null;
   timeline: Timeline[];
   profile: Profile | null;
+  objects: DataObject[] | null;
 }
 
 // The pages of a comparison and of scaling have the documents of --json.

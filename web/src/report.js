@@ -4,6 +4,7 @@
 import { capitalised, counted, duration, wholeText } from "./format.js";
 import { h, useMemo } from "./libraries.js";
 import { Members } from "./members.js";
+import { objectsBody } from "./objects.js";
 import { Command, Folded, findingList, Layout, notice, remark, terms } from "./parts.js";
 import { chosenEvent, ownFunctionsBody, profileBody, sourceBody } from "./profile.js";
 import { RanksBody } from "./ranks.js";
@@ -24,6 +25,7 @@ const evidenceSections = [
   [/^io$/, ["time"]],
   [/^(region-imbalance|hot-regions)$/, ["regions"]],
   [/^hot-(functions|spots)$/, ["profile"]],
+  [/^(hot-data|data-from-memory|numa-first-touch|false-sharing)$/, ["objects"]],
   [/^roofline$/, ["roofline"]],
   [/^(memory-bound|bottleneck)$/, ["stack", "values"]],
   [/./, ["values", "stack", "profile"]],
@@ -240,6 +242,7 @@ function evidenceOf(report, members, focus) {
           body: ownFunctionsBody(ownFunctions, focus.name ?? ""),
         }
       : null,
+    report.objects && { id: "objects", title: "Data", scope: wholeScope, body: objectsBody(report.objects) },
     profile && { id: "profile", title: "Functions", scope: wholeScope, body: profileBody(profile, report.facts.noun) },
     profile && chosenEvent(profile).functions.length > 0
       ? { id: "source", title: "Lines and callers", scope: wholeScope, body: sourceBody(chosenEvent(profile)) }

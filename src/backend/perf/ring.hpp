@@ -17,6 +17,8 @@ class Ring {
   int map(int descriptor, std::size_t bytes) noexcept;
   void unmap() noexcept;
   bool is_mapped() const { return page_ != nullptr; }
+  // Its first page, while it is mapped.
+  perf_event_mmap_page& head() { return *page_; }
 
   // Moves all that is waiting into `records`, in place of what that held.
   void drain(std::vector<std::byte>& records);
