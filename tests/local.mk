@@ -32,8 +32,8 @@ endif
 # Optimising the tests themselves would cost more time than it saves.
 tests/unit/%.o tests/unit/%.lo unity/tests_%.o: override CXXFLAGS += -O0
 
-EXTRA_DIST += tests/clients tests/parallel tests/oracle tests/scripts tests/released tests/machines tests/upstream tests/kernel tests/kernel_mix tests/bench/cost.sh \
-  tests/readers tests/bench/ceilings.sh tests/bench/data.sh tests/bench/profile.sh tests/bench/mpi_call_cost.c tests/bench/melt.lammps
+EXTRA_DIST += tests/clients tests/cluster tests/parallel tests/oracle tests/scripts tests/released tests/machines tests/upstream tests/kernel tests/kernel_mix tests/bench/cost.sh \
+  tests/readers tests/bench/ceilings.sh tests/bench/rank-cost.sh tests/bench/data.sh tests/bench/profile.sh tests/bench/mpi_call_cost.c tests/bench/melt.lammps
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 .PHONY: guest-tools

@@ -91,12 +91,6 @@ struct Alternation {
   std::string kept;
 };
 
-std::string this_program() {
-  std::error_code unknown;
-  const std::filesystem::path path = std::filesystem::read_symlink("/proc/self/exe", unknown);
-  return unknown ? "countwise" : text_of(path);
-}
-
 Alternation parse_alternation(CommandLine& line) {
   Alternation alternation;
   std::vector<std::string> words, events, metrics;
@@ -124,20 +118,13 @@ Alternation parse_alternation(CommandLine& line) {
   }
   alternation.budget =
       std::chrono::seconds(std::min<std::size_t>(budget.value_or(usual_budget_seconds), INT32_MAX));
-  alternation.measuring = {this_program(), profiles ? "profile" : "stat"};
+  alternation.measuring = {own_program().empty() ? "countwise" : own_program(),
+                           profiles ? "profile" : "stat"};
   for (const std::string& list : events)
     alternation.measuring.insert(alternation.measuring.end(), {"-e", list});
   for (const std::string& list : metrics)
     alternation.measuring.insert(alternation.measuring.end(), {"-M", list});
   return alternation;
-}
-
-// A pipe cannot give every run the same input, so none gets any.
-void empty_a_piped_input() {
-  if (!InputPosition().is_pipe()) return;
-  if (std::freopen(file_exists("/dev/null") ? "/dev/null" : "NUL", "r", stdin) == nullptr)
-    throw Error(Cause::system, "Standard input is a pipe, which only one run could read.",
-                "Redirect it from a file.");
 }
 
 Ending run_to_end(const std::vector<std::string>& command) {
@@ -169,8 +156,7 @@ int run_alternate(CommandLine& line) {
     throw Error(Cause::bad_request, formatted("There is no folder {}.", output_folder),
                 "Give -o another name.");
   const RunsFolder folder(alternation.kept);
-  empty_a_piped_input();
-  const InputPosition input;
+  const RepeatedInput input;
   const std::vector<std::size_t> looks = looks_up_to(alternation.most_pairs);
   const ComparisonOptions options{.patterns = command.patterns(), .is_paired = true, .looks = looks.size()};
   const Run::Time deadline = Run::Time::clock::now() + alternation.budget;
@@ -182,7 +168,7 @@ int run_alternate(CommandLine& line) {
       const std::string results = folder.folder_of(side, pair);
       words.insert(words.end(), {"-o", results, "--"});
       words.insert(words.end(), alternation.commands.at(side).begin(), alternation.commands.at(side).end());
-      input.restore();
+      input.begin_run();
       const Ending ending = run_to_end(words);
       // The run has said why it left no result.
       if (ending.interrupted || list_folder(results).empty())

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/format.hpp"
@@ -168,6 +169,21 @@ void CommandLine::respell(const std::string& flag, bool (*is_value)(const std::s
 
 void CommandLine::exclusive(const std::string& one, const std::string& other) {
   parser_->app.get_option(one)->excludes(other);
+}
+
+std::string CommandLine::subcommand() const {
+  return std::string(split(parser_->app.get_name(), ' ').back());
+}
+
+std::vector<std::string> CommandLine::given_options(std::string_view except) const {
+  std::vector<std::string> words;
+  for (const CLI::Option* const option : std::as_const(parser_->app).get_options()) {
+    const std::string name = option->get_name();
+    if (has_word(except, name)) continue;
+    for (const std::string& value : option->results())
+      words.push_back(option->get_expected_max() == 0 ? name : formatted("{}={}", name, value));
+  }
+  return words;
 }
 
 void CommandLine::parse() {

@@ -39,6 +39,10 @@ class CommandLine {
   // Throws Cause::bad_request, or HelpRequest.
   void parse();
 
+  std::string subcommand() const;
+  // The options that parse() found, each as one word, without those whose long names are in the list.
+  std::vector<std::string> given_options(std::string_view except) const;
+
  private:
   struct Parser;
   std::unique_ptr<Parser> parser_;

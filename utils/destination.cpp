@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "render/forms.hpp"
 #include "render/report_forms.hpp"
+#include "run/run_loop.hpp"
 #include "store/format_2.hpp"
 
 namespace countwise {
@@ -21,10 +22,20 @@ void choose_file(Output& output, const Process& process) {
   const bool is_chosen = output.form() != dataset_extension || lower_case(output.path).ends_with(".cw");
   output.json = output.json || (has_pattern && !is_chosen);
   const std::string_view form = output.form();
+  const std::string wanted = output.path;
   output.path = result_path(output.path, process,
                             !form.empty()    ? form
                             : output.appends ? "txt"
                                              : dataset_extension);
+  // A rank cannot know that a wrapper has given it a name of its own, but the first one's would have a 0.
+  const bool is_surprise =
+      !names_jobs_folder(wanted) || wanted.find('0', wanted.rfind('/') + 1) != std::string::npos;
+  if (process.rank && process.rank->number == 0 && !has_pattern && output.path != wanted && is_surprise) {
+    print_message(
+        formatted("Rank 0 writes {}, and the other ranks do likewise.\n"
+                  "To choose each rank's name yourself, put %r in it for the rank's number.",
+                  output.path));
+  }
 }
 
 }  // namespace
@@ -59,7 +70,12 @@ Destination::Destination(Output& output, const Process& begun) : output_(output)
 
 // A run that never began must not hide the earlier result.
 Destination::~Destination() {
-  if (file_ && !has_result_) file_->finish();
+  if (file_ && !has_result_ && !commands_status()) file_->finish();
+}
+
+void Destination::give_up(const std::string& cause) {
+  has_result_ = true;
+  if (file_) file_->mark(begun_, cause);
 }
 
 bool Destination::deliver(const std::function<void()>& write, const TextSource& text) {
@@ -105,6 +121,14 @@ bool Destination::write(Dataset dataset, const ReportView& view, const RowSource
     report().view.shows_all = true;
     write_text(sink, report(), screen_of(stderr));
   });
+}
+
+bool Destination::write(Report report) {
+  return deliver([&] { write_forms(forms_of(report)); },
+                 [&](const TextSink& sink) {
+                   report.view.shows_all = true;
+                   write_text(sink, report, screen_of(stderr));
+                 });
 }
 
 int explain_failed_start(const std::vector<std::string>& command, const Ending& ending) {

@@ -20,13 +20,16 @@ class Destination {
   Destination(const Destination&) = delete;
   ~Destination();
 
-  // Null unless the result is to replace a file.
-  const ResultFile* file() const { return file_ ? &*file_ : nullptr; }
+  // Null unless the result is to replace a file of its own.
+  const ResultFile* file() const { return file_ && !file_->is_shared() ? &*file_ : nullptr; }
 
   // With no file, to standard error. On false it has said why, and has shown the text instead.
   [[nodiscard]] bool write(Dataset dataset, const ReportView& view, const RowSource& more_rows = {});
+  [[nodiscard]] bool write(Report report);
   // The same for text that is ready.
   [[nodiscard]] bool write(const std::string& text);
+  // Leaves the mark of a run with no result, so that an earlier one does not pass for it.
+  void give_up(const std::string& cause);
 
  private:
   bool deliver(const std::function<void()>& write, const TextSource& text);

@@ -3,10 +3,13 @@ countwise_LDADD = libcommand.la libreport.la libinternal.la
 countwise_SOURCES = \
   utils/command_line.cpp utils/command_line.hpp \
   utils/destination.cpp utils/destination.hpp \
+  utils/launched_job.cpp utils/launched_job.hpp \
   utils/main.cpp \
   utils/options.cpp utils/options.hpp \
   utils/output_options.cpp utils/output_options.hpp \
-  utils/subcommand.hpp
+  utils/saved_results.cpp utils/saved_results.hpp \
+  utils/subcommand.hpp \
+  utils/wrapper.cpp utils/wrapper.hpp
 
 countwise_SOURCES += utils/record.cpp
 countwise_SOURCES += utils/report.cpp utils/export_option.cpp utils/export_option.hpp

@@ -6,6 +6,7 @@
 #include "core/text.hpp"
 #include "render/output.hpp"
 #include "subcommand.hpp"
+#include "wrapper.hpp"
 
 namespace countwise {
 namespace {
@@ -74,11 +75,6 @@ void survive_failed_writes() {
 }  // namespace countwise
 
 int main(int argc, char** argv) {
-  try {
-    countwise::survive_failed_writes();
-    return countwise::run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    countwise::print_message(error.what());
-    return countwise::exit_bad_request;
-  }
+  countwise::survive_failed_writes();
+  return countwise::run_as_wrapper([&] { return countwise::run({argv + 1, argv + argc}); });
 }

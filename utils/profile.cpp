@@ -5,6 +5,7 @@
 #include "output_options.hpp"
 #include "stat_options.hpp"
 #include "subcommand.hpp"
+#include "wrapper.hpp"
 
 namespace countwise {
 namespace {
@@ -18,11 +19,14 @@ ProfileOptions parse_profile_options(CommandLine& line) {
   line.option("--timeout", "SECONDS", timeout, "Stop after this long, and end the command");
   line.repeated("--debug-dir", "DIR", options.symbols.debug_folders,
                 "Look for separate debug files here too");
+  std::optional<std::size_t> repeats;
+  line.number("-r,--repeat", repeats, "In front of a launcher, run the job N times");
   line.trailing_command(options.run.command);
   line.parse();
   if (options.run.command.empty())
     throw Error(Cause::bad_request, "There is nothing to profile.",
                 "Give a command after --, as in \"mpirun -n 4 countwise profile -o job -- ./solver\".");
+  options.run.repeats = repeats_in(repeats);
   options.frequency = frequency.value_or(options.frequency);
   if (options.frequency > highest_frequency)
     throw Error(Cause::bad_request, "--frequency is out of range.",
@@ -37,6 +41,8 @@ int profile_command(CommandLine& line) {
   OutputOptions output(line);
   const ViewOptions view_options(line, output, true);
   const ProfileOptions options = parse_profile_options(line);
+  if (const auto status = wrap_command({line, output, view_options, options.run, ResultKind::counts}))
+    return *status;
   allow_many_descriptors();
 
   const Session session({.library = definitions.library_options()});

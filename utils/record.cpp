@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collect/command_regions.hpp"
 #include "collect/data.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -13,6 +14,7 @@
 #include "output_options.hpp"
 #include "stat_options.hpp"
 #include "subcommand.hpp"
+#include "wrapper.hpp"
 
 namespace countwise {
 namespace {
@@ -80,11 +82,14 @@ RecordOptions parse_record_options(CommandLine& line) {
   line.number("--buffer", options.buffer_kb, "Kilobytes of samples that may wait, for each event and CPU");
   line.repeated("--debug-dir", "DIR", options.symbols.debug_folders,
                 "Look for separate debug files here too");
+  std::optional<std::size_t> repeats;
+  line.number("-r,--repeat", repeats, "In front of a launcher, run the job N times");
   line.trailing_command(run.command);
   line.exclusive("--frequency", "--count");
   for (const char* const other : {"--cpu", "--all-cpus"}) line.exclusive("--pid", other);
   line.parse();
 
+  run.repeats = repeats_in(repeats);
   run.processes = processes_in(processes);
   if (run.command.empty() && run.processes.empty() && !run.all_cpus) {
     throw Error(Cause::bad_request, "There is nothing to sample.",
@@ -116,6 +121,8 @@ int run_record(CommandLine& line) {
   bool samples_data = false;
   line.flag("--data", samples_data, "Sample data addresses, and rank the arrays and other objects");
   const RecordOptions options = parse_record_options(line);
+  if (const auto status = wrap_command({line, output, view_options, options.run, ResultKind::profile}))
+    return *status;
   allow_many_descriptors();
 
   const Session session({.library = definitions.library_options()});
@@ -126,10 +133,16 @@ int run_record(CommandLine& line) {
   const ReportView view = view_options.view();
   Process& process = dataset.processes.front();
   Destination destination(output, process);
+  std::vector<Collector*> collectors{collector};
+  std::optional<RegionReceiver> regions;
+  if (!options.run.command.empty() && !StatLink::is_overridden())
+    collectors.push_back(&regions.emplace(dataset));
   const auto [ending, has_started] =
-      run_once(samples ? samples->run_options() : options.run, {collector}, process);
+      run_once(samples ? samples->run_options() : options.run, collectors, process);
   if (!has_started) return explain_failed_start(options.run.command, ending);
-  const bool is_measured = std::ranges::all_of(process.sampled, &std::string::empty, &Sampling::not_measured);
+  const bool is_measured =
+      std::ranges::all_of(process.sampled, &std::string::empty, &Sampling::not_measured) &&
+      !has_lost_regions(dataset, ending);
   const bool is_written = destination.write(std::move(dataset), view);
   if (ending.status != 0) return ending.status;
   if (!is_written) return exit_bad_request;

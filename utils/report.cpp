@@ -4,8 +4,9 @@
 #include "export_option.hpp"
 #include "output_options.hpp"
 #include "render/forms.hpp"
-#include "store/load.hpp"
+#include "saved_results.hpp"
 #include "store/members.hpp"
+#include "store/ranks.hpp"
 #include "subcommand.hpp"
 
 namespace countwise {
@@ -20,27 +21,33 @@ int run_report(CommandLine& line) {
   const ExportOption exporting(line);
   std::string ceilings;
   line.option("--ceilings", "FILE", ceilings, "Add a roofline, from the file of \"countwise ceilings -o\"");
+  bool redacts = false;
+  line.flag("--redact", redacts, "Leave out the commands' arguments and the lines of source");
   line.parse();
   if (paths.empty()) {
     throw Error(Cause::bad_request, "There is nothing to report on.",
                 "Name the files or the folder that \"countwise stat -o\" or \"countwise record -o\" wrote.");
   }
-  const std::vector<std::string> files = files_in(paths);
+  const SavedResults saved(paths, redacts);
+  const std::vector<std::string> files = saved.files();
   ReportView view = view_options.view();
   view.selection = selection.selection();
-  view.is_one_file = files.size() == 1 && !is_folder(paths.front());
   if (!ceilings.empty()) view.ceilings = load_ceilings(ceilings);
   if (!output.path.empty()) refuse_to_replace(files, output.path);
   if (!output.path.empty() && !ceilings.empty()) refuse_to_replace({ceilings}, output.path);
 
-  ReportMaker maker(std::move(view));
+  const std::optional<Rank> rank =
+      !exporting.is_wanted() && output.form() == dataset_extension && names_jobs_folder(output.path)
+          ? rank_from_environment()
+          : std::nullopt;
+  if (rank && rank->size > 1) {
+    saved.merge_share(*rank, view.selection, output.path);
+    return exit_success;
+  }
   // What can be read back must keep every rank's rows.
   const bool keeps_rows =
       exporting.is_wanted() || output.form() == "json" || output.form() == dataset_extension;
-  load_files(files, maker.dataset(), [&](std::size_t first_row) {
-    if (!keeps_rows) maker.drain(first_row);
-  });
-  Report report = std::move(maker).finish();
+  Report report = saved.report(std::move(view), keeps_rows);
   if (exporting.is_wanted()) return exporting.write(report, output);
   if (report.job.is_mean() && paths.size() == 2) {
     report.notes.push_back(formatted("To see what changed between the two, run \"countwise compare {} {}\".",

@@ -7,6 +7,7 @@
 #include "stat_options.hpp"
 #include "store/timeline_log.hpp"
 #include "subcommand.hpp"
+#include "wrapper.hpp"
 
 namespace countwise {
 namespace {
@@ -33,6 +34,11 @@ int stat_command(CommandLine& line) {
   const RunOptions options = parse_stat_options(line);
   if (separator == "\\t") separator = "\t";
   output.text = !separator.empty();
+  if (output.appends && (output.form() == "json" || output.form() == "html"))
+    throw Error(Cause::bad_request, "--append would make a JSON or HTML file that nothing can read.",
+                "Use it with text, --csv or -x.");
+  if (const auto status = wrap_command({line, output, view_options, options, ResultKind::counts, separator}))
+    return *status;
   allow_many_descriptors();
 
   const Session session({.library = definitions.library_options()});
@@ -51,9 +57,6 @@ int stat_command(CommandLine& line) {
   ReportView view = view_options.view();
   // A timeline that was not shown as it went is shown at the end.
   view.shows_all = view.shows_all || (options.interval && !output.path.empty());
-  if (output.appends && (output.form() == "json" || output.form() == "html"))
-    throw Error(Cause::bad_request, "--append would make a JSON or HTML file that nothing can read.",
-                "Use it with text, --csv or -x.");
   const bool has_live_lines = options.interval && !separator.empty();
   const bool begins_a_file = has_live_lines && !std::exchange(output.appends, true);
   Destination destination(output, dataset.processes.front());
@@ -81,8 +84,8 @@ int stat_command(CommandLine& line) {
   const auto [ending, has_started] = run_stat(job, progress, dataset);
   if (!has_started) return explain_failed_start(options.command, ending);
   if (log && !log->failure().empty()) dataset.processes.front().notes.push_back(log->failure());
-  const bool lacks_one = !request_options.empty() && lacks_a_count(dataset) &&
-                         !may_lack_values(dataset.processes.front(), request_options.metrics());
+  const bool lacks_one =
+      (!request_options.empty() && lacks_a_count(dataset)) || has_lost_regions(dataset, ending);
   // As in perf, no totals follow the lines of a timeline.
   const bool is_written =
       !separator.empty()

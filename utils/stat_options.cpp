@@ -105,6 +105,13 @@ std::optional<std::chrono::nanoseconds> delay_in(const std::string& text) {
   return trimmed(text) == "0" ? std::nullopt : duration_in(text, "--delay", "milliseconds", 1e6);
 }
 
+std::size_t repeats_in(const std::optional<std::size_t>& given) {
+  constexpr std::size_t most_repeats = 10'000;
+  if (given.value_or(1) > 0 && given.value_or(1) <= most_repeats) return given.value_or(1);
+  throw Error(Cause::bad_request, formatted("-r takes 1 to {} runs.", most_repeats),
+              "Give a number in that range.");
+}
+
 RunOptions parse_stat_options(CommandLine& line) {
   RunOptions options;
   std::string processes;
@@ -161,11 +168,7 @@ RunOptions parse_stat_options(CommandLine& line) {
   options.timeout = duration_in(timeout, "--timeout", "seconds", 1e9);
   options.threads = processes_in(threads);
   options.delay = delay_in(delay);
-  constexpr std::size_t most_repeats = 10'000;
-  options.repeats = repeats.value_or(1);
-  if (options.repeats == 0 || options.repeats > most_repeats)
-    throw Error(Cause::bad_request, formatted("-r takes 1 to {} runs.", most_repeats),
-                "Give a number in that range.");
+  options.repeats = repeats_in(repeats);
   if (options.cgroup.find(',') != std::string::npos)
     throw Error(Cause::unsupported, "-G takes one cgroup, for all the events.",
                 "Run one stat for each cgroup.");

@@ -16,6 +16,8 @@ std::optional<std::chrono::nanoseconds> duration_in(const std::string& text, con
 std::vector<int> processes_in(const std::string& list);
 
 RunOptions parse_stat_options(CommandLine& line);
+// The argument of -r, or 1.
+std::size_t repeats_in(const std::optional<std::size_t>& given);
 
 // The argument of -D, as RunOptions::delay has it.
 std::optional<std::chrono::nanoseconds> delay_in(const std::string& text);

@@ -12,8 +12,9 @@ check_target() {
   [[ $1 ]] || run_unit_tests "$tree"
   local scripts
   scripts=$(scripts_for_target "$1")
-  [[ ! $scripts =~ stat_mpi|studies|walk_through ]] || need_packages openmpi-bin libopenmpi-dev
+  [[ ! $scripts =~ stat_mpi|job_folders|studies|walk_through ]] || need_packages openmpi-bin libopenmpi-dev
   [[ ! $scripts =~ pages ]] || need_packages chromium
+  [[ ! $scripts =~ job_folders ]] || need_packages strace
   [[ ! $scripts =~ papi_identity|kernel_mix ]] || need_packages python3
   [[ ! $scripts =~ kernel_mix ]] || need_packages qemu-user g++-{aarch64,powerpc64le}-linux-gnu
   [[ ! $scripts =~ profile_ ]] || need_packages openmpi-bin libopenmpi-dev python3-mpi4py clang libomp-dev

@@ -1,6 +1,7 @@
 #include "analysis/job.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/format.hpp"
 #include "core/text.hpp"
@@ -69,7 +70,8 @@ class MemberNotes {
   void append_to(std::vector<std::string>& sentences, const Job& job, bool always_names = false) const {
     const auto all = std::ranges::count(job.members, true, &JobMember::has_values);
     for (const auto& [note, numbers] : notes_) {
-      const bool is_of_all = !job.is_merged || (!always_names && std::ssize(numbers) == all);
+      const bool is_of_all =
+          !job.is_merged || (!always_names && std::ssize(numbers) == all + static_cast<int>(job.left_out));
       sentences.push_back(is_of_all ? note : formatted("{}: {}", named(job.noun(), numbers), note));
     }
   }
@@ -143,6 +145,26 @@ std::vector<int> missing_ranks(const Job& job, const Selection& selection) {
   return missing;
 }
 
+// A run that ended early would lower the mean. If all did, there is no better one to give.
+std::vector<int> leave_out_failed_runs(Job& job, const Dataset& dataset) {
+  // A profile has been folded by now.
+  for (Id frame = 0; frame < dataset.frames.size(); ++frame) {
+    if (dataset.frames[frame].kind == Frame::Kind::time) return {};
+  }
+  const auto is_sound = [](const JobMember& run) {
+    return run.cut_off.empty() && !run.process->has_failed();
+  };
+  if (!job.is_mean() || job.facts.kind != ResultKind::counts || !job.facts.sampled.empty() ||
+      std::ranges::none_of(job.members, is_sound))
+    return {};
+  std::vector<int> numbers;
+  for (JobMember& run : job.members) {
+    if (!is_sound(run) && std::exchange(run.has_values, false)) numbers.push_back(run.number);
+  }
+  job.left_out = numbers.size();
+  return numbers;
+}
+
 void add_up_times(Job& job, const Dataset& dataset, const std::vector<Id>& processes) {
   Process& facts = job.facts;
   const double runs = job.runs();
@@ -160,6 +182,7 @@ void add_up_times(Job& job, const Dataset& dataset, const std::vector<Id>& proce
     facts.has_thread_seconds = facts.has_thread_seconds && process.has_thread_seconds;
     if (facts.platform.version.empty()) facts.platform = process.platform;
     facts.is_repeat = facts.is_repeat && process.is_repeat;
+    if (job.is_mean() && !job.members[job.member_of[id]].has_values) continue;
     for (const auto time : {&Process::user_seconds, &Process::system_seconds}) {
       if (process.*time) facts.*time = (facts.*time).value_or(0) + (process.*time).value_or(0) / runs;
     }
@@ -237,7 +260,12 @@ std::string Job::caveat() const {
 std::size_t Job::hosts() const {
   std::set<std::string_view> names;
   for (const JobMember& member : members) names.insert(member.process->host);
+  names.erase("");
   return names.size();
+}
+
+bool Job::has_seconds() const {
+  return facts.seconds > 0 || members.empty() || std::ranges::any_of(members, &JobMember::has_values);
 }
 
 const JobMember* Job::member_with(const Dataset& dataset, const Row& row) const {
@@ -258,8 +286,14 @@ Job job_of(const Dataset& dataset, const JobKey& key, const Selection& selection
   if (job.is_merged)
     job.silent = job.missing.size() +
                  static_cast<std::size_t>(std::ranges::count(job.members, false, &JobMember::has_values));
+  const std::vector<int> left_out = leave_out_failed_runs(job, dataset);
   add_up_times(job, dataset, processes);
   add_notes(job, dataset, processes);
+  if (left_out.empty()) return job;
+  std::erase_if(job.member_of, [&](const auto& entry) { return !job.members[entry.second].has_values; });
+  job.warnings.push_back(
+      formatted("{}: left out of the mean, for ending early or with an error.", named("run", left_out)));
+  job.notes.insert(job.notes.begin(), job.warnings.back());
   return job;
 }
 

@@ -24,6 +24,7 @@ struct Job {
   bool is_merged = false;               // otherwise one member is shown as it is
   std::vector<int> missing;
   std::size_t silent = 0;             // those, and the members that wrote no result
+  std::size_t left_out = 0;           // runs that failed or were cut off, and are in no mean
   bool is_whole = true;               // nothing is missing, failed or was cut off
   std::vector<std::string> warnings;  // that it may not be what the user takes it for
   std::vector<std::string> notes;     // with the warnings
@@ -36,9 +37,11 @@ struct Job {
   std::string caveat() const;
   // What a sum over the members is divided by.
   double runs() const {
-    return is_mean() ? static_cast<double>(std::max<std::size_t>(members.size() - silent, 1)) : 1;
+    return is_mean() ? static_cast<double>(std::max<std::size_t>(members.size() - silent - left_out, 1)) : 1;
   }
-  std::size_t hosts() const;
+  std::size_t hosts() const;  // 0 if each member is a whole job
+  // False if every member was killed before it could say.
+  bool has_seconds() const;
   // Null for a row of another job.
   const JobMember* member_with(const Dataset& dataset, const Row& row) const;
 };

@@ -26,6 +26,7 @@ libcommand_la_SOURCES += \
   src/analysis/gate.cpp src/analysis/gate.hpp \
   src/analysis/matched_functions.cpp src/analysis/matched_functions.hpp \
   src/analysis/measurements.cpp src/analysis/measurements.hpp \
+  src/analysis/repeated_jobs.cpp src/analysis/repeated_jobs.hpp \
   src/analysis/scaling.cpp src/analysis/scaling.hpp \
   src/analysis/scaling_extrapolation.cpp src/analysis/scaling_findings.cpp \
   src/analysis/scaling_readings.cpp src/analysis/scaling_steps.hpp \

@@ -121,6 +121,7 @@ NamedValues values_over(const Dataset& dataset, const Job& job, const MemberRows
 }
 
 Value value_from_members(double number, const Job& job) {
+  if (!job.has_seconds()) return missing_value(Reason::incomplete, "no result was written");
   Value value = Cell{.number = number}.value();
   if (job.silent == 0) return value;
   const std::size_t all = job.members.size() + job.missing.size();

@@ -37,12 +37,18 @@ void add_threads_counts(const Machine& machine, const Quantity& quantity, const 
 }  // namespace
 
 RegionCollector::RegionCollector(const StatJob& job, CountCollector& counts, Dataset& dataset)
-    : job_(job), counts_(counts), dataset_(dataset) {
-  const bool has_request = !job.events.empty() || !job.metrics.empty();
-  competes_ = has_request && counts.competes_with_itself();
+    : RegionReceiver(dataset), job_(job), counts_(counts) {
+  if (job.events.empty() && job.metrics.empty()) return;
+  competes_ = counts.competes_with_itself();
   // A timeline needs its counters throughout.
-  const bool passes_request = !(competes_ && job.options.interval);
-  competes_ = competes_ && passes_request;
+  if (competes_ && job.options.interval) {
+    competes_ = false;
+  } else {
+    offer(job.events, job.metrics, competes_);
+  }
+}
+
+RegionReceiver::RegionReceiver(Dataset& dataset) : dataset_(dataset) {
   std::error_code failure;
   std::random_device random;
   const std::filesystem::path folder =
@@ -50,17 +56,21 @@ RegionCollector::RegionCollector(const StatJob& job, CountCollector& counts, Dat
   if (failure || !std::filesystem::create_directory(folder, failure)) return;
   std::filesystem::permissions(folder, std::filesystem::perms::owner_all, failure);
   folder_ = text_of(std::filesystem::absolute(folder));
+  link_.emplace(folder_);
+  offer({}, {}, false);
+  if (link_) set_environment(StatLink::setting, folder_);
+}
+
+void RegionReceiver::offer(const std::vector<std::string>& events, const std::vector<std::string>& metrics,
+                           bool competes) {
   try {
-    const std::vector<std::string> none;
-    link_.emplace(folder_).offer(passes_request ? job.events : none, passes_request ? job.metrics : none,
-                                 competes_);
-    set_environment(StatLink::setting, folder_);
+    if (link_) link_->offer(events, metrics, competes);
   } catch (const Error&) {
     link_.reset();
   }
 }
 
-RegionCollector::~RegionCollector() {
+RegionReceiver::~RegionReceiver() {
   std::error_code failure;
   if (!folder_.empty()) std::filesystem::remove_all(path_of(folder_), failure);
 }
@@ -74,7 +84,7 @@ std::vector<Chore> RegionCollector::start() {
   return {{.period = std::chrono::milliseconds(competes_ ? 20 : 0), .action = serve}};
 }
 
-void RegionCollector::add_program(Dataset program) {
+void RegionReceiver::add_program(Dataset program) {
   Process& process = dataset_.processes.back();
   const Process& child = program.processes.front();
   process.last_threads = std::max(process.last_threads, child.last_threads);
@@ -128,6 +138,11 @@ void RegionCollector::finish() {
   const auto is_whole_run = [this](const Row& row) { return dataset_.is_whole_run(row); };
   const auto after_whole = std::find_if(dataset_.rows.rbegin(), dataset_.rows.rend(), is_whole_run).base();
   const auto whole = static_cast<std::size_t>(after_whole - dataset_.rows.begin()) - 1;
+  RegionReceiver::finish();
+  if (busy_before_) complete_totals(dataset_.rows[whole]);
+}
+
+void RegionReceiver::finish() {
   for (const std::string& path : link_ ? link_->result_files() : std::vector<std::string>()) {
     try {
       add_program(load_dataset(path));
@@ -136,7 +151,6 @@ void RegionCollector::finish() {
       dataset_.processes.back().notes.push_back(error.problem());
     }
   }
-  if (busy_before_) complete_totals(dataset_.rows[whole]);
 }
 
 }  // namespace countwise

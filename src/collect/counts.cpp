@@ -292,14 +292,14 @@ void CountCollector::finish() {
 
 Outcome count_in_passes(const StatJob& job, const Progress& progress, Dataset& dataset) {
   Passes passes(job.session, job.request, command_target(job.options, Target::calling_thread));
-  const InputPosition input;
+  const RepeatedInput input;
   const Run::Time start = Clock::now();
   Outcome outcome;
   Process first_failure;
   std::vector<int> statuses;
   while (statuses.size() < passes.count()) {
     if (progress.passes_done) progress.passes_done(statuses.size(), passes.count());
-    input.restore();
+    if (passes.count() > 1) input.begin_run();
     PassCollector collector(job, passes);
     Process pass;
     Outcome own = run_once(job.options, {&collector}, pass);
@@ -320,8 +320,6 @@ Outcome count_in_passes(const StatJob& job, const Progress& progress, Dataset& d
                                         root_context, job.measures, values));
   std::vector<std::string>& notes = process.notes;
   notes.push_back(formatted("Passes run: {} of {}.", statuses.size(), passes.count()));
-  if (statuses.size() > 1 && input.is_pipe())
-    notes.emplace_back("Standard input is a pipe, so what one pass read of it the others did not get.");
   if (const std::string warning = passes.warning(); !warning.empty()) notes.push_back(warning);
   if (std::ranges::count(statuses, statuses.front()) != std::ssize(statuses))
     notes.emplace_back("The passes differ in their exit status, and so may differ in work.");

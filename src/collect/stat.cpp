@@ -121,11 +121,6 @@ StatJob prepare_stat(const Session& session, const RunOptions& options, std::opt
     throw Error(Cause::bad_request, "Totals by package need whole CPUs, or a shared PMU, to be counted.",
                 "Add -a or -C.");
   }
-  if (options.repeats > 1 && process.rank) {
-    throw Error(Cause::bad_request, "A rank cannot repeat its part of a job.",
-                "Launch the job several times, each with its own folder inside one, and give that to "
-                "\"countwise compare\".");
-  }
   std::vector<ValueDefinition> definitions = definitions_of(job.request);
   describe_events(session.library().catalog(), definitions);
   job.measures = dataset.measures_of(definitions);
@@ -154,26 +149,16 @@ bool may_tell_regions(const StatJob& job) {
          !options.is_switched();
 }
 
-// These groups have the same traffic from two sources, so a machine or a user usually lacks one. A launcher
-// would end the whole job for that status, and "report" gives it in any case.
-bool may_lack_values(const Process& process, const std::vector<std::string>& metrics) {
-  return process.rank && std::ranges::any_of(metrics, [](const std::string& list) {
-           return std::ranges::any_of(split(list, ','), [](std::string_view name) {
-             return has_word("overview roofline", lower_case(trimmed(name)));
-           });
-         });
-}
-
 Outcome run_stat(const StatJob& job, const Progress& progress, Dataset& dataset) {
   const Process begun = dataset.processes.front();
-  const InputPosition input;
+  const RepeatedInput input;
   Outcome first_failure;
   while (true) {
+    if (job.options.repeats > 1) input.begin_run();
     Outcome outcome = count_run(job, progress, dataset);
     if (!outcome.has_started) return outcome;
     if (first_failure.ending.status == 0) first_failure = outcome;
     if (outcome.ending.interrupted || dataset.processes.size() == job.options.repeats) return first_failure;
-    input.restore();
     renew_identity(dataset.processes.emplace_back(begun));
   }
 }

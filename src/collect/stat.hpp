@@ -13,8 +13,6 @@ StatJob prepare_stat(const Session& session, const RunOptions& options, std::opt
 // Whether the command's regions are to go into stat's result, and whether they may also be told its request.
 bool may_gather_regions(const StatJob& job);
 bool may_tell_regions(const StatJob& job);
-// Whether a value that was not measured leaves the exit status at 0. `metrics` are the arguments of -M.
-bool may_lack_values(const Process& process, const std::vector<std::string>& metrics);
 
 // Runs it as often as -r says, each time as a process of the dataset.
 Outcome run_stat(const StatJob& job, const Progress& progress, Dataset& dataset);

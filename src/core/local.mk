@@ -8,6 +8,7 @@ libinternal_la_SOURCES += \
   src/core/json_reader.cpp src/core/json_reader.hpp \
   src/core/json_stream.cpp src/core/json_stream.hpp \
   src/core/known_loop.hpp \
+  src/core/parallel.hpp \
   src/core/paths.hpp \
   src/core/process.cpp src/core/process.hpp \
   src/core/reading.cpp src/core/reading.hpp \

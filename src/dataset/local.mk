@@ -9,3 +9,5 @@ libreport_la_SOURCES += \
   src/dataset/merge.cpp src/dataset/merge.hpp \
   src/dataset/selection.cpp src/dataset/selection.hpp \
   src/dataset/time_cells.cpp src/dataset/time_cells.hpp
+
+libcommand_la_SOURCES += src/dataset/redact.cpp src/dataset/redact.hpp

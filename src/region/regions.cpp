@@ -79,7 +79,7 @@ std::string claim_file(std::optional<ResultFile>& file, const std::optional<Stat
     // The program may change its folder.
     std::string path = text_of(std::filesystem::absolute(
         path_of(stat ? output : result_path(output, begun, begun.rank ? dataset_extension : "json"))));
-    if (is_device(path)) return path;
+    if (!(begun.rank && names_jobs_folder(output)) && is_device(path)) return path;
     file.emplace(path, begun).mark(begun, failure);
     if (!file->warning().empty() && !is_folder(output)) print_message(file->warning());
     return path;

@@ -30,7 +30,7 @@ std::string_view Output::form() const {
 }
 
 bool Output::is_file() const {
-  return !path.empty() && path != "-" && !is_device(path);
+  return !path.empty() && path != "-" && (is_jobs_folder || !is_device(path));
 }
 
 void Output::check_heading(std::string_view heading) const {

@@ -32,6 +32,7 @@ struct Output {
   bool offers_html = false;
   bool offers_dataset = false;  // it is then what a file holds unless the user chose another form
   bool appends = false;
+  bool is_jobs_folder = false;  // known to be no device, so that each rank need not ask
 
   // As an extension: that of a flag, or else of the file's name, or else a dataset's or "".
   std::string_view form() const;

@@ -87,7 +87,15 @@ std::string perf_totals(const Report& report, const std::string& separator) {
         row.number(Role::busy_time) / static_cast<double>(report.by_member.size());
   std::string text = perf_lines(whole, separator);
   for (const JobMember& run : report.job.members) {
-    if (!run.cut_off.empty()) text += formatted("# The run was cut off: {}.\n", printable(run.cut_off));
+    const std::string name = report.job.is_merged
+                                 ? formatted("{} {}", report.job.facts.rank ? "Rank" : "Run", run.number)
+                                 : "The run";
+    const char* const fate = report.job.left_out > 0 ? " It is left out of the mean." : "";
+    if (!run.cut_off.empty())
+      text += formatted("# {} was cut off: {}.{}\n", name, printable(run.cut_off), fate);
+    if (run.cut_off.empty() && report.job.is_merged && run.process->has_failed())
+      text += formatted("# {} ended with the error status {}.{}\n", name,
+                        run.process->exit_status.value_or(0), fate);
   }
   for (const auto& [definition, value, range, own] : report.values) {
     if (value.status == Status::suspect ||

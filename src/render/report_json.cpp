@@ -150,6 +150,7 @@ void write_merged(const TextSink& sink, const Report& report, const Dataset& dat
                {"missing", job.missing},
                {"cut_off", cut_off},
                {"readings", readings_json(whole_run_values(report), true)}});
+  if (!job.has_seconds()) head["seconds"] = nullptr;
   if (report.regions.regions.empty()) head["regions"] = Json::array();
   if (!report.timeline) head["intervals"] = Json::array();
   if (!report.profile_job.members.empty()) head["events"] = events_json(report);
@@ -182,7 +183,9 @@ void write_json(const TextSink& sink, const Report& report) {
   };
   const bool is_plain = dataset.stale.empty() && dataset.unreadable.empty() &&
                         std::ranges::none_of(dataset.rows, is_of_profile);
-  if (is_plain && dataset.processes.size() == 1 && !report.job.is_merged)
+  // Nor has a profile's own document one for regions.
+  const bool is_mixed = report.job.facts.kind == ResultKind::profile && !report.regions.regions.empty();
+  if (is_plain && dataset.processes.size() == 1 && !report.job.is_merged && !is_mixed)
     return write_process(sink, report, dataset);
   const bool are_repeats = is_plain && report.view.is_one_file && report.job.facts.is_repeat &&
                            dataset.processes.size() == report.job.members.size() && !report.values.empty();

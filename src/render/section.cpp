@@ -51,9 +51,9 @@ std::string headline_of(const Job& job) {
   const Process& facts = job.facts;
   std::string where;
   if (job.is_merged) {
-    where =
-        formatted("{}{} on {}, ", job.missing.empty() ? "" : formatted("{} of ", job.members.size()),
-                  counted(job.members.size() + job.missing.size(), job.noun()), counted(job.hosts(), "host"));
+    where = formatted("{}{}{}, ", job.missing.empty() ? "" : formatted("{} of ", job.members.size()),
+                      counted(job.members.size() + job.missing.size(), job.noun()),
+                      job.hosts() == 0 ? "" : " on " + counted(job.hosts(), "host"));
   } else if (facts.rank) {
     const std::string size = facts.rank->size > 0 ? formatted(" of {}", facts.rank->size) : "";
     where = formatted("rank {}{} on {}, ", facts.rank->number, size, facts.host);
@@ -61,7 +61,8 @@ std::string headline_of(const Job& job) {
     where = formatted("{} processes, ", job.member_of.size());
   }
   std::string headline =
-      formatted("{}{}{}{:.3f} s", facts.subject, facts.subject.empty() ? "" : ": ", where, facts.seconds);
+      formatted("{}{}{}{}", facts.subject, facts.subject.empty() ? "" : ": ", where,
+                job.has_seconds() ? formatted("{:.3f} s", facts.seconds) : "time not measured");
   if (facts.user_seconds && facts.system_seconds)
     headline += formatted(" ({:.3f} user, {:.3f} system)", *facts.user_seconds, *facts.system_seconds);
   return headline;

@@ -11,14 +11,16 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
+#include <map>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
-#include "core/settings.hpp"
 #include "core/text.hpp"
 #include "machine/cpu_list.hpp"
-#include "run/process.hpp"
+#include "run/signals_linux.hpp"
 
 namespace countwise {
 namespace {
@@ -30,99 +32,47 @@ constexpr int status_not_found = 127;
 constexpr int status_not_executable = 126;
 constexpr int status_of_signal = 128;
 
-// The process as stat found it, which is how commands get it. Signals stay blocked from here on, so that
-// none can come between the end of a run and its results.
-struct Inheritance {
-  sigset_t mask{};
-  sigset_t awaited{};
-  rlimit descriptors{};
-  bool ignores_children = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
-  bool ignores_interrupts = is_ignored(SIGINT);
-
-  static bool is_ignored(int number) {
-    struct sigaction action {};
-    return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
-  }
-
-  Inheritance() {
-    getrlimit(RLIMIT_NOFILE, &descriptors);
-    sigemptyset(&awaited);
-    for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
-      if (number == SIGINT || !is_ignored(number)) sigaddset(&awaited, number);
-    }
-    sigprocmask(SIG_BLOCK, &awaited, &mask);
-  }
-
-  void restore() const {
-    if (ignores_children) std::signal(SIGCHLD, SIG_IGN);
-    setrlimit(RLIMIT_NOFILE, &descriptors);
-    sigprocmask(SIG_SETMASK, &mask, nullptr);
-  }
-};
-
-const Inheritance& inheritance() {
-  static const Inheritance found;
-  return found;
-}
-
-// si_signo is 0 if none came. A shell starts background jobs with SIGINT ignored, and then the terminal's
-// is not meant for them.
-siginfo_t next_signal(Run::Time deadline) {
-  const auto left = std::clamp<Clock::duration>(deadline - Clock::now(), 0s, 1h);
-  const timespec timeout{left / 1s, left % 1s / 1ns};
-  siginfo_t received{};
-  if (sigtimedwait(&inheritance().awaited, &received, &timeout) < 0) return {};
-  const bool from_terminal = received.si_signo == SIGINT && received.si_code == SI_KERNEL;
-  return from_terminal && inheritance().ignores_interrupts ? siginfo_t{} : received;
-}
-
-bool asks_to_stop(int number) {
-  return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
-}
-
-struct Pipe {
-  int ends[2] = {-1, -1};
-
-  Pipe() {
-    if (pipe2(ends, O_CLOEXEC) == 0) return;
-    throw Error(Cause::system, formatted("Cannot make a pipe: {}.", std::strerror(errno)),
-                "Raise the limit with \"ulimit -n\".");
-  }
-  Pipe(const Pipe&) = delete;
-  ~Pipe() {
-    close_end(0);
-    close_end(1);
-  }
-
-  void close_end(int end) {
-    if (ends[end] >= 0) close(ends[end]);
-    ends[end] = -1;
-  }
-  bool send(int number) const { return write(ends[1], &number, sizeof number) == sizeof number; }
-  bool receive(int& number) const { return read(ends[0], &number, sizeof number) == sizeof number; }
-};
-
-// The descendants first, while they can still be found through their parents.
-void signal_family(pid_t process, int number) {
+std::vector<pid_t> children_of(pid_t process) {
+  std::vector<pid_t> found;
   for (const std::string& thread : list_folder(formatted("/proc/{}/task", process))) {
     const std::string children =
         read_system_file(formatted("/proc/{}/task/{}/children", process, thread)).value_or("");
     for (const std::string_view child : split(children, ' ')) {
       if (const std::optional<std::uint64_t> id = parse_unsigned(child))
-        signal_family(static_cast<pid_t>(*id), number);
+        found.push_back(static_cast<pid_t>(*id));
     }
   }
+  return found;
+}
+
+// The descendants first, while they can still be found through their parents.
+void signal_family(pid_t process, int number) {
+  for (const pid_t child : children_of(process)) signal_family(child, number);
   kill(process, number);
 }
 
-// As execvp finds it.
-std::string file_of(const std::string& program) {
-  if (program.find('/') != std::string::npos) return program;
-  for (const std::string& folder : path_list_setting("PATH")) {
-    std::string path = formatted("{}/{}", folder, program);
-    if (access(path.c_str(), X_OK) == 0 && !is_folder(path)) return path;
-  }
-  return {};
+// The signals by which commands have ended, as a shell gives them.
+std::set<int>& fatal_statuses() {
+  static std::set<int> statuses;
+  return statuses;
+}
+
+// What set_environment() has replaced.
+std::map<std::string, std::optional<std::string>>& earlier_settings() {
+  static std::map<std::string, std::optional<std::string>> settings;
+  return settings;
+}
+
+std::vector<char*> arguments_of(std::vector<std::string>& command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  return arguments;
+}
+
+Ending failed_start(int number) {
+  return {number == ENOENT ? status_not_found : status_not_executable, std::strerror(number), false};
 }
 
 bool changes_credentials(const std::string& path) {
@@ -137,18 +87,17 @@ bool changes_credentials(const std::string& path) {
 class CommandRun final : public Run {
  public:
   explicit CommandRun(std::vector<std::string> command) : command_(std::move(command)) {
-    std::vector<char*> arguments;
-    for (std::string& word : command_) arguments.push_back(word.data());
-    arguments.push_back(nullptr);
+    std::vector<char*> arguments = arguments_of(command_);
     inheritance();
     child_ = fork();
-    if (child_ == 0) become_command(arguments.data());
+    if (child_ == 0) run_when_released(arguments.data());
     if (child_ < 0) {
       throw Error(Cause::system, formatted("Cannot start a process: {}.", std::strerror(errno)),
                   "Check the limit on processes with \"ulimit -u\".");
     }
     gate_.close_end(0);
     failure_.close_end(1);
+    relay_.emplace(child_);
   }
 
   ~CommandRun() override {
@@ -168,10 +117,15 @@ class CommandRun final : public Run {
                 "\"countwise topology\" shows the CPUs that are allowed.");
   }
 
+  void adopt_orphans() override {
+    strangers_ = children_of(getpid());
+    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+  }
+
   std::optional<Ending> release() override {
     int number = 0;
     if (!gate_.send(0) || !failure_.receive(number)) return std::nullopt;
-    return Ending{number == ENOENT ? status_not_found : status_not_executable, std::strerror(number), false};
+    return failed_start(number);
   }
 
   std::optional<Ending> wait_until(Time deadline) override {
@@ -180,7 +134,7 @@ class CommandRun final : public Run {
       rusage usage{};
       ended_ = wait4(child_, &status, WNOHANG, &usage) == child_;
       const siginfo_t received = next_signal(ended_ ? Clock::now() : deadline);
-      interrupted_ = interrupted_ || asks_to_stop(received.si_signo);
+      interrupted_ = interrupted_ || asks_to_stop(received);
       if (ended_) {
         const auto seconds = [](timeval time) {
           return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
@@ -192,21 +146,39 @@ class CommandRun final : public Run {
         ending.peak_bytes = 1024 * static_cast<double>(usage.ru_maxrss);
         return ending;
       }
-      pass_on(received);
-      if (received.si_signo == 0 && Clock::now() >= deadline) return std::nullopt;
+      relay_->pass_on(received);
+      if (received.si_signo == SIGCHLD) living_orphans();
+      if (Clock::now() >= deadline) return std::nullopt;
     }
   }
 
   Ending end() override {
-    for (int number = SIGTERM;; number = SIGKILL) {
-      signal_family(child_, number);
-      if (const std::optional<Ending> ending = wait_until(Clock::now() + 2s)) return *ending;
+    std::optional<Ending> ending;
+    Time patience = Clock::now() + 2s;
+    for (int number = SIGTERM; true; number = SIGKILL, patience = Clock::now() + 2s) {
+      const std::vector<pid_t> orphans = living_orphans();
+      if (!ending) signal_family(child_, number);
+      for (const pid_t orphan : orphans) signal_family(orphan, number);
+      if (!ending) ending = wait_until(patience);
+      if (!ending) continue;
+      // It is countwise that ended it, and not a signal from outside.
+      fatal_statuses().clear();
+      while (Clock::now() < patience) {
+        const std::vector<pid_t> left = living_orphans();
+        if (left.empty()) return *ending;
+        for (const pid_t orphan : number == SIGKILL ? left : std::vector<pid_t>())
+          signal_family(orphan, number);
+        next_signal(Clock::now() + 10ms);
+      }
+      if (number == SIGKILL) return *ending;
     }
   }
 
  private:
-  [[noreturn]] void become_command(char** arguments) {
+  [[noreturn]] void run_when_released(char** arguments) {
     gate_.close_end(1);
+    // SIGKILL is the one signal that cannot be passed on.
+    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
     int go = 0;
     if (gate_.receive(go)) {
       inheritance().restore();
@@ -216,17 +188,22 @@ class CommandRun final : public Run {
     _exit(status_not_found);
   }
 
-  // The terminal's signals have reached the command already.
-  void pass_on(const siginfo_t& received) const {
-    const int number = received.si_signo;
-    if (number == 0 || number == SIGCHLD || (received.si_code == SI_KERNEL && number != SIGHUP)) return;
-    kill(child_, number == SIGINT && inheritance().ignores_interrupts ? SIGTERM : number);
+  // Of those that adopt_orphans() brought here. It collects the ones that have ended.
+  std::vector<pid_t> living_orphans() const {
+    if (!strangers_) return {};
+    std::vector<pid_t> orphans = children_of(getpid());
+    std::erase_if(orphans, [&](pid_t each) {
+      return each == child_ || each == relay_->bystander() || std::ranges::count(*strangers_, each) > 0 ||
+             waitpid(each, nullptr, WNOHANG) == each;
+    });
+    return orphans;
   }
 
   Ending ending_of(int status) const {
     if (WIFEXITED(status))
       return {WEXITSTATUS(status), interrupted_ ? "it was interrupted" : "", interrupted_};
     const int number = WTERMSIG(status);
+    fatal_statuses().insert(status_of_signal + number);
     return {status_of_signal + number,
             formatted("it was killed by signal {} ({})", number, strsignal(number)), interrupted_};
   }
@@ -235,6 +212,8 @@ class CommandRun final : public Run {
   Pipe gate_;
   Pipe failure_;
   pid_t child_ = 0;
+  std::optional<SignalRelay> relay_;
+  std::optional<std::vector<pid_t>> strangers_;  // children from before this run
   bool ended_ = false;
   bool interrupted_ = false;
 };
@@ -258,7 +237,9 @@ class RunBeside final : public Run {
   std::optional<Ending> wait_until(Time deadline) override {
     while (processes_.empty() || !std::all_of(processes_.begin(), processes_.end(), has_ended)) {
       const Time next_look = processes_.empty() ? deadline : std::min<Time>(deadline, Clock::now() + 20ms);
-      if (asks_to_stop(next_signal(next_look).si_signo)) return Ending{0, "", true};
+      const siginfo_t received = next_signal(next_look);
+      if (asks_to_stop(received)) return Ending{0, "", true};
+      if (received.si_signo == SIGTSTP) take_default_action(SIGTSTP);
       if (Clock::now() >= deadline) return std::nullopt;
     }
     return Ending();
@@ -274,8 +255,42 @@ std::unique_ptr<Run> run_of_command(const std::vector<std::string>& command) {
   return std::make_unique<CommandRun>(command);
 }
 
+std::string file_of_program(const std::string& program) {
+  const auto is_program = [](const std::string& path) {
+    return access(path.c_str(), X_OK) == 0 && !is_folder(path);
+  };
+  if (program.find('/') != std::string::npos) return is_program(program) ? program : "";
+  const char* const folders = std::getenv("PATH");
+  for (const std::string_view folder : split(folders != nullptr ? folders : "/bin:/usr/bin", ':')) {
+    std::string path = formatted("{}/{}", folder.empty() ? "." : folder, program);
+    if (is_program(path)) return path;
+  }
+  return {};
+}
+
+std::string own_program() {
+  std::error_code unknown;
+  return std::filesystem::read_symlink("/proc/self/exe", unknown);
+}
+
+Ending become_command(std::vector<std::string> command) {
+  for (const auto& [name, text] : earlier_settings())
+    text ? setenv(name.c_str(), text->c_str(), 1) : unsetenv(name.c_str());
+  inheritance().restore();
+  execvp(command.front().c_str(), arguments_of(command).data());
+  return failed_start(errno);
+}
+
+void end_by_commands_signal(int status) {
+  if (!fatal_statuses().contains(status)) return;
+  // A core file of countwise would replace the command's.
+  prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+  std::fflush(nullptr);
+  take_default_action(status - status_of_signal);
+}
+
 void check_followable(const std::string& program) {
-  const std::string path = file_of(program);
+  const std::string path = file_of_program(program);
   const bool is_secret = access(path.c_str(), X_OK) == 0 && access(path.c_str(), R_OK) != 0;
   if (!is_secret && !changes_credentials(path)) return;
   throw Error(Cause::permission,
@@ -303,16 +318,6 @@ std::vector<ThreadName> threads_of(int process) {
   return threads;
 }
 
-InputPosition::InputPosition() : offset_(lseek(STDIN_FILENO, 0, SEEK_CUR)) {}
-
-void InputPosition::restore() const {
-  if (offset_ >= 0) lseek(STDIN_FILENO, offset_, SEEK_SET);
-}
-
-bool InputPosition::is_pipe() const {
-  return offset_ < 0 && isatty(STDIN_FILENO) == 0;
-}
-
 void allow_many_descriptors() {
   rlimit limit = inheritance().descriptors;
   limit.rlim_cur = limit.rlim_max;
@@ -320,7 +325,16 @@ void allow_many_descriptors() {
 }
 
 void set_environment(const char* name, const std::string& value) {
+  const char* const earlier = std::getenv(name);
+  earlier_settings().try_emplace(name,
+                                 earlier != nullptr ? std::optional<std::string>(earlier) : std::nullopt);
   setenv(name, value.c_str(), 1);
+}
+
+std::vector<std::string> whole_environment() {
+  std::vector<std::string> settings;
+  for (char** each = environ; *each != nullptr; ++each) settings.emplace_back(*each);
+  return settings;
 }
 
 int open_cgroup(const std::string& name) {

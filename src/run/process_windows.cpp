@@ -174,6 +174,24 @@ std::unique_ptr<Run> run_of_command(const std::vector<std::string>& command) {
   return std::make_unique<CommandRun>(command);
 }
 
+Ending become_command(std::vector<std::string> command) {
+  CommandRun run(std::move(command));
+  const std::optional<Ending> failure = run.release();
+  return failure ? *failure : run.wait_until(Run::Time::max()).value_or(Ending());
+}
+
+void end_by_commands_signal(int /*status*/) {}
+
+// Windows has its own rules for finding one, which starting it applies.
+std::string file_of_program(const std::string& program) {
+  return program;
+}
+
+// Only one process at a time can count.
+std::string own_program() {
+  return {};
+}
+
 void check_followable(const std::string& /*program*/) {}
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): Linux keeps the list.
@@ -186,27 +204,33 @@ std::vector<ThreadName> threads_of(int /*process*/) {
   throw cannot_attach();
 }
 
-InputPosition::InputPosition() : offset_(-1) {
+RepeatedInput::RepeatedInput() : offset_(-1) {
   HANDLE const input = GetStdHandle(STD_INPUT_HANDLE);
   LARGE_INTEGER position;
   if (GetFileType(input) == FILE_TYPE_DISK && SetFilePointerEx(input, {}, &position, FILE_CURRENT) != 0)
     offset_ = position.QuadPart;
 }
 
-void InputPosition::restore() const {
+void RepeatedInput::begin_run() const {
+  DWORD waiting = 0;
+  if (PeekNamedPipe(GetStdHandle(STD_INPUT_HANDLE), nullptr, 0, nullptr, &waiting, nullptr) != 0 &&
+      waiting > 0) {
+    throw Error(Cause::unsupported, "Standard input is a pipe, so only the first run would get it.",
+                "Save the input in a file, and give that with <.");
+  }
   LARGE_INTEGER position;
   position.QuadPart = offset_;
   if (offset_ >= 0) SetFilePointerEx(GetStdHandle(STD_INPUT_HANDLE), position, nullptr, FILE_BEGIN);
-}
-
-bool InputPosition::is_pipe() const {
-  return offset_ < 0 && GetFileType(GetStdHandle(STD_INPUT_HANDLE)) == FILE_TYPE_PIPE;
 }
 
 void allow_many_descriptors() {}
 
 void set_environment(const char* name, const std::string& value) {
   SetEnvironmentVariableA(name, value.c_str());
+}
+
+std::vector<std::string> whole_environment() {
+  return {};
 }
 
 int open_cgroup(const std::string& /*name*/) {

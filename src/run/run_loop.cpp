@@ -32,12 +32,23 @@ Ending wait_for_end(Run& run, const RunOptions& options, const std::vector<Colle
   return ending;
 }
 
+std::optional<int> status_of_commands;
+
+void note_ending(const Ending& ending) {
+  if (status_of_commands.value_or(0) == 0) status_of_commands = ending.status;
+}
+
 }  // namespace
+
+std::optional<int> commands_status() {
+  return status_of_commands;
+}
 
 Outcome run_once(const RunOptions& options, const std::vector<Collector*>& collectors, Process& process) {
   const std::unique_ptr<Run> run =
       !options.command.empty() ? run_of_command(options.command)
                                : run_beside(options.threads.empty() ? options.processes : options.threads);
+  if (options.timeout) run->adopt_orphans();
   for (Collector* const collector : collectors) collector->open(*run);
   std::vector<Chore> chores;
   for (Collector* const collector : collectors)
@@ -45,7 +56,15 @@ Outcome run_once(const RunOptions& options, const std::vector<Collector*>& colle
   process.started = seconds_since_1970();
   const Run::Time start = Run::Time::clock::now();
   if (const std::optional<Ending> failure = run->release()) return {*failure, false};
-  const Ending ending = wait_for_end(*run, options, collectors, std::move(chores), start);
+  Ending ending;
+  try {
+    ending = wait_for_end(*run, options, collectors, std::move(chores), start);
+  } catch (const std::exception&) {
+    // A collector's failure must not end the command.
+    if (!options.command.empty()) note_ending(wait_for_end(*run, options, {}, {}, start));
+    throw;
+  }
+  if (!options.command.empty()) note_ending(ending);
   process.seconds = std::chrono::duration<double>(Run::Time::clock::now() - start).count();
   process.cut_off = ending.cut_off;
   if (!options.command.empty()) process.exit_status = ending.status;

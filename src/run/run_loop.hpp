@@ -41,5 +41,7 @@ struct Outcome {
 
 // Runs the command once, or watches the processes or CPUs. It fills in when `process` ran and how it ended.
 Outcome run_once(const RunOptions& options, const std::vector<Collector*>& collectors, Process& process);
+// Of the first command that failed, or else 0. Nothing if none has run.
+std::optional<int> commands_status();
 
 }  // namespace countwise

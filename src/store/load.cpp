@@ -1,11 +1,14 @@
 #include "store/load.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/format.hpp"
+#include "core/parallel.hpp"
 #include "core/paths.hpp"
 #include "core/text.hpp"
 #include "store/format_1.hpp"
+#include "store/parts.hpp"
 #include "store/result_file.hpp"
 #include "store/result_json.hpp"
 
@@ -163,17 +166,24 @@ Dataset read_dataset(const std::function<std::string_view()>& next_block, bool m
   return dataset;
 }
 
-Dataset load_dataset(const std::string& path) {
-  InputFile file(path);
-  std::string_view first = file.read();
+static Dataset load_part(const StoredPart& part) {
+  const std::string& path = *part.file;
+  const std::function<std::string_view()> next_block = blocks_of(part);
+  std::string_view first = next_block();
   try {
     // Only the mark of a run that was killed may end in the middle.
-    return read_dataset([&] { return first.empty() ? file.read() : std::exchange(first, {}); },
+    return read_dataset([&] { return first.empty() ? next_block() : std::exchange(first, {}); },
                         path.ends_with(unfinished_suffix));
   } catch (const Error& error) {
-    throw Error(error.cause(), formatted("{} cannot be read as a result: {}.", path, error.problem()),
+    throw Error(error.cause(),
+                formatted("{}{} cannot be read as a result: {}.", part.bytes > 0 ? "A rank's part of " : "",
+                          path, error.problem()),
                 "Give a file that \"countwise stat -o FILE\" or \"countwise record -o FILE\" wrote.");
   }
+}
+
+Dataset load_dataset(const std::string& path) {
+  return load_part({.file = &path});
 }
 
 std::vector<std::string> files_in(const std::vector<std::string>& paths) {
@@ -214,29 +224,42 @@ std::vector<std::string> jobs_in(const std::string& path) {
 }
 
 void load_files(const std::vector<std::string>& files, Dataset& merged,
-                const std::function<void(std::size_t first_row)>& drain) {
+                const std::function<void(std::size_t first_row)>& drain, const LoadSteps& steps) {
   Merger merger(merged);
   OverlapCheck overlaps;
   std::map<JobKey, std::vector<std::string>> files_of;
   std::map<std::string, Process> first_at;  // by the name that its processes all wanted
   const std::set<std::string> replaced = replaced_among(files);
   std::vector<std::string> stale(replaced.begin(), replaced.end());
-  std::size_t failures = replaced.size();
+  std::vector<const std::string*> kept;
   for (const std::string& file : files) {
-    if (replaced.contains(file)) continue;
+    if (!replaced.contains(file)) kept.push_back(&file);
+  }
+  const StoredParts stored = parts_in(kept);
+  const std::vector<StoredPart>& parts = stored.current;
+  stale.insert(stale.end(), stored.stale_files.begin(), stored.stale_files.end());
+  merged.unreadable.insert(stored.torn.begin(), stored.torn.end());
+  std::atomic<std::size_t> failures = 0;
+  const auto load = [&](std::size_t index) {
     Dataset more;
     try {
-      more = load_dataset(file);
+      more = load_part(parts[index]);
     } catch (const Error& error) {
-      if (!file.ends_with(unfinished_suffix) && ++failures == files.size()) throw;
+      if (!parts[index].file->ends_with(unfinished_suffix) && ++failures == parts.size()) throw;
       more.unreadable.insert(error.problem());
     }
-    if (more.processes.size() == 1) {
+    if (steps.prepare) steps.prepare(more);
+    return more;
+  };
+  in_parallel<Dataset>(parts.size(), load, [&](std::size_t index, Dataset more) {
+    const std::string& file = *parts[index].file;
+    if (steps.show_progress) steps.show_progress(index, parts.size());
+    if (parts[index].bytes == 0 && more.processes.size() == 1) {
       Process& process = more.processes.front();
       const Process& first = first_at.try_emplace(first_name_of(file), brief_of(process)).first->second;
       if (is_displaced_by(first, process)) {
         stale.push_back(file);
-        continue;
+        return;
       }
       if (process.kind == ResultKind::regions && first.kind == process.kind) process.run = first.run;
     }
@@ -247,7 +270,8 @@ void load_files(const std::vector<std::string>& files, Dataset& merged,
     }
     const std::size_t first_row = merger.add(std::move(more));
     if (drain) drain(first_row);
-  }
+  });
+  if (steps.show_progress) steps.show_progress(parts.size(), parts.size());
   for (const JobKey& job : latest_jobs(merged)) files_of.erase(job);
   for (const auto& [job, of_job] : files_of) stale.insert(stale.end(), of_job.begin(), of_job.end());
   if (!stale.empty()) {

@@ -12,6 +12,7 @@
 #include "core/process.hpp"
 #include "core/text.hpp"
 #include "store/format_2.hpp"
+#include "store/ranks.hpp"
 
 namespace countwise {
 namespace {
@@ -49,12 +50,7 @@ bool is_locked_by_another(int /*descriptor*/) {
 }
 #else
 int open_mark(const std::string& path, int creation) {
-  const int low = open(mark_of(path).c_str(), O_RDWR | O_APPEND | O_CLOEXEC | creation, 0666);
-  if (low < 0 || low > STDERR_FILENO) return low;
-  // A program that has closed its standard output must not print into the mark.
-  const int high = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  close(low);
-  return high;
+  return above_standard_streams(open(mark_of(path).c_str(), O_RDWR | O_APPEND | O_CLOEXEC | creation, 0666));
 }
 
 // Otherwise it is now ours, or the file system has no locks. This kind of lock works between hosts, ends with
@@ -102,24 +98,59 @@ void make_room_beside_other_kind(const std::string& path, const std::string& own
 
 }  // namespace
 
+#ifndef _WIN32
+int above_standard_streams(int descriptor) {
+  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+  const int high = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(descriptor);
+  return high;
+}
+#endif
+
+bool names_jobs_folder(const std::string& wanted) {
+  const bool is_special = (wanted.starts_with("/dev/") && !wanted.starts_with("/dev/shm/")) ||
+                          wanted.starts_with("/proc/self/fd/");
+  return !wanted.empty() && wanted != "-" && !is_special && wanted.find("%r") == std::string::npos &&
+         !names_a_file(path_of(wanted));
+}
+
+std::string folder_for_job(const std::string& wanted) {
+  const std::string task = array_task_name();
+  const std::filesystem::path folder = path_of(wanted);
+  return task.empty() || std::count(folder.begin(), folder.end(), task) > 0 ? wanted : text_of(folder / task);
+}
+
+void clear_way_for_folder(const std::string& folder, ResultKind kind, bool says_so) {
+  const std::string own = saved_name(kind_names, kind);
+  const SavedKinds saved = saved_kinds_in(folder);
+  // Unlike remove(), this spares the folder that another rank has just made.
+  if (saved.is_dataset && saved.kinds == std::set{own}) unlink(folder.c_str());
+  make_room_beside_other_kind(folder, own, says_so);
+}
+
 std::string result_path(const std::string& wanted, const Process& process, std::string_view extension) {
   const std::optional<Rank>& rank = process.rank;
   const std::string number = std::to_string(rank ? rank->number : 0);
   std::string named = wanted;
   for (std::size_t at = 0; (at = named.find("%r", at)) != std::string::npos;) named.replace(at, 2, number);
   std::filesystem::path path = path_of(named);
+  if (rank && extension == dataset_extension && (names_jobs_folder(wanted) || is_folder(wanted)))
+    return text_of(path_of(folder_for_job(wanted)) / path_of(node_file_name(process)));
   if (wanted == "-" || is_device(named)) return named;
 
   const bool needs_rank = rank && named == wanted;
   const bool is_stored = extension == dataset_extension || process.kind == ResultKind::regions;
   if (is_stored && named == wanted && !names_a_file(path) && !is_folder(named))
     make_room_beside_other_kind(named, saved_name(kind_names, process.kind), !rank || rank->number == 0);
-  if (is_folder(named) || !path.has_filename() || (needs_rank && !names_a_file(path))) {
-    const bool names_kind = extension == dataset_extension || process.kind == ResultKind::profile;
-    const std::string stem = !names_kind ? (rank ? "rank-" + number : "result")
-                             : rank ? formatted("rank-{}.{}", number, saved_name(kind_names, process.kind))
-                                    : saved_name(kind_names, process.kind);
-    path /= formatted("{}.{}", stem, extension);
+  const std::string task = array_task_name();
+  const bool is_shared = needs_rank || (is_stored && !task.empty() && named == wanted && !file_exists(named));
+  if (is_folder(named) || !path.has_filename() || (is_shared && !names_a_file(path))) {
+    std::vector<std::string> words;
+    if (!task.empty()) words.push_back(task);
+    if (rank) words.push_back("rank-" + number);
+    if (extension == dataset_extension || process.kind == ResultKind::profile)
+      words.emplace_back(saved_name(kind_names, process.kind));
+    path /= formatted("{}.{}", words.empty() ? "result" : joined(words, "."), extension);
   } else if (needs_rank) {
     path.replace_extension(path_of(number + text_of(path.extension())));
   } else if (named == wanted) {
@@ -249,6 +280,16 @@ ResultFile::ResultFile(const std::string& path, const Process& begun)
       kind_(saved_name(kind_names, begun.kind)),
       is_first_rank_(!begun.rank || begun.rank->number == 0) {
   const std::filesystem::path folder = path_of(path).parent_path();
+  if (begun.rank && path_of(path).filename() == path_of(node_file_name(begun))) {
+    path_ = path;
+    try {
+      node_ = std::make_unique<NodeFile>(path, begun);
+    } catch (const Error&) {
+      clear_way_for_folder(text_of(folder), begun.kind, is_first_rank_);
+      node_ = std::make_unique<NodeFile>(path, begun);
+    }
+    return;
+  }
   const std::string prefix = text_of(path_of(path).filename()) + std::string(kept_infix);
   // A job's folder is too large for each rank to list, and there the job's name tells earlier files apart.
   for (const std::string& name :
@@ -298,12 +339,19 @@ int ResultFile::mark(Process process, const std::string& cause) const {
   dataset.processes.push_back(std::move(process));
   std::string text;
   write_dataset([&](std::string_view piece) { text += piece; }, dataset);
+  if (node_) {
+    const int failure = node_->append(text);
+    // A program with regions may close the descriptor, and open a file of its own under that number.
+    if (dataset.processes.front().kind == ResultKind::regions) node_->close();
+    return failure;
+  }
   const SignalFreeWrites no_signals;
   const auto written = ::write(descriptor_for_log(), text.data(), text.size());
   return written == std::ssize(text) ? 0 : written < 0 ? errno : ENOSPC;
 }
 
 void ResultFile::mark_written() const {
+  if (node_) return;
   const SignalFreeWrites no_signals;
   if (::write(descriptor_for_log(), written_mark.data(), written_mark.size()) < 0)
     std::remove(mark_of(path_).c_str());
@@ -321,6 +369,13 @@ void ResultFile::remove_earlier_run() {
 }
 
 void ResultFile::write(const TextSource& produce) {
+  if (node_) {
+    std::string text;
+    produce([&](std::string_view piece) { text += piece; });
+    const int failure = node_->append(text), late_failure = node_->close();
+    if (failure != 0 || late_failure != 0) throw claim_error(path_, failure != 0 ? failure : late_failure);
+    return;
+  }
   if (!has_written_) move_other_kinds_aside(path_, {kind_}, is_first_rank_);
   stream_to_file(path_, produce);
   has_written_ = true;

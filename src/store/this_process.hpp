@@ -6,12 +6,10 @@
 #include "catalog/catalog.hpp"
 #include "dataset/dataset.hpp"
 #include "plan/spread.hpp"
+#include "store/ranks.hpp"
 
 // What a process knows of itself and its job.
 namespace countwise {
-
-// From the launcher's variables; nothing if there is no launcher. Throws if they make no sense.
-std::optional<Rank> rank_from_environment();
 
 // With its identity, host, start and rank, from here and now.
 Process begin_process(ResultKind kind);

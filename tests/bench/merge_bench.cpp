@@ -1,55 +1,52 @@
-// merge_bench COUNTWISE FOLDER
-// Writes the files of ever larger jobs into FOLDER, which must not exist, and times `COUNTWISE report` on
-// each. Every rank has 8 events and 16 metrics. See docs/mpi.md.
+// merge_bench COUNTWISE JOB FOLDER RANKS...
+// Copies the ranks of a real JOB until there are so many, with 100 on each node, into FOLDER, which must not
+// exist. Then it times `COUNTWISE report` on them. See docs/mpi.md.
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <cstdio>
-#include <random>
+#include <filesystem>
 
-#include "core/files.hpp"
 #include "core/format.hpp"
+#include "core/text.hpp"
 #include "store/format_2.hpp"
+#include "store/load.hpp"
 #include "store/result_file.hpp"
 
 using namespace countwise;
 
 namespace {
 
-constexpr int events = 8;
-constexpr int metrics = 16;
-constexpr int ranks_per_node = 64;
+constexpr int ranks_per_node = 100;
 
-Dataset rank_result(int number, int size, std::mt19937& random) {
-  std::normal_distribution<double> counts(1e12, 1e10);
-  Dataset dataset;
-  Process& process = dataset.processes.emplace_back(Process{.id = std::to_string(number)});
-  std::vector<ValueDefinition> definitions;
-  Values values;
-  process.subject = "./solver input.dat";
-  process.host = formatted("node{}", number / ranks_per_node);
-  process.rank = Rank{number, size, 0, "0123456789abcdef", "0-7", number % 2};
-  for (int index = 0; index < events + metrics; ++index) {
-    ValueDefinition definition{formatted("PM_SOME_EVENT_{}", index), "", "", true, {}, {false}};
-    if (index >= events) {
-      definition = {formatted("cpi_some_stall_{}", index),
-                    "",
-                    "cpi_total",
-                    false,
-                    Formula::from_text("r0 operand 0;r1 operand 1;r0 div r0 r1", 2),
-                    {false, false}};
-    }
-    std::vector<Reading> operands(definition.shared.size());
-    for (Reading& operand : operands) operand = {Status::estimated, Reason::rotated, 0.25, counts(random), 0};
-    values.push_back(value_of(definition, operands));
-    definitions.push_back(definition);
+std::vector<Dataset> ranks_of(const std::string& job) {
+  Dataset all;
+  load_files(files_in({job}), all);
+  std::vector<Dataset> ranks;
+  for (const Process& one : all.processes) {
+    ranks.push_back(select(
+        all, [&](const Process& other) { return other.id == one.id; },
+        [](const Row& /*any*/) { return true; }));
   }
-  dataset.rows.push_back(
-      dataset.row_of(dataset.locations.id_of({}), root_context, dataset.measures_of(definitions), values));
-  return dataset;
+  return ranks;
+}
+
+void write_job(std::vector<Dataset>& models, const std::string& folder, int ranks) {
+  for (int number = 0; number < ranks; ++number) {
+    Dataset& dataset = models[static_cast<std::size_t>(number) % models.size()];
+    Process& process = dataset.processes.front();
+    process.id = process.run = formatted("{:016x}", number);
+    process.host = formatted("node{}", number / ranks_per_node);
+    Rank rank = process.rank.value_or(Rank());
+    rank.number = number;
+    rank.size = ranks;
+    process.rank = rank;
+    ResultFile file(result_path(folder, process, dataset_extension), process);
+    file.mark(process);
+    file.write([&](const TextSink& sink) { write_dataset(sink, dataset); });
+  }
 }
 
 bool time_report(const char* countwise, const std::string& folder, int ranks) {
@@ -74,19 +71,17 @@ bool time_report(const char* countwise, const std::string& folder, int ranks) {
 }  // namespace
 
 int main(int count, char** arguments) try {
-  if (count != 3 || mkdir(arguments[2], 0777) != 0) {
-    std::fputs("usage: merge_bench COUNTWISE NEW-FOLDER\n", stderr);
+  if (count < 5 || std::filesystem::exists(arguments[3])) {
+    std::fputs("usage: merge_bench COUNTWISE JOB NEW-FOLDER RANKS...\n", stderr);
     return 2;
   }
+  std::vector<Dataset> models = ranks_of(arguments[2]);
   std::puts(" ranks    CPU s   wall s     MB");
-  std::mt19937 random(1);
-  for (const int ranks : {2'500, 5'000, 10'000}) {
-    for (int number = 0; number < ranks; ++number) {
-      const Dataset dataset = rank_result(number, ranks, random);
-      stream_to_file(result_path(arguments[2], dataset.processes.front(), dataset_extension),
-                     [&](const TextSink& sink) { write_dataset(sink, dataset); });
-    }
-    if (!time_report(arguments[1], arguments[2], ranks)) return 1;
+  for (int index = 4; index < count; ++index) {
+    const auto ranks = static_cast<int>(parse_unsigned(arguments[index]).value_or(1));
+    write_job(models, arguments[3], ranks);
+    if (!time_report(arguments[1], arguments[3], ranks)) return 1;
+    std::filesystem::remove_all(arguments[3]);
   }
   return 0;
 } catch (const std::exception& error) {

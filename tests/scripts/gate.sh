@@ -36,7 +36,7 @@ gate() {
 }
 least='arm64-plain native power10'
 check "with nothing recorded, all is run" equals "$(FAILS=install STOPS=papi-tests gate record)" \
-  "1 arm64-plain arm64-special install native papi-tests power10 sanitizers windows-arm64 windows-x64"
+  "1 arm64-plain arm64-special browsers cluster install native papi-tests power10 readers sanitizers windows-arm64 windows-x64"
 check "with clang-tidy of every file" matches "$(cat ../log)" '^lint tidy$'
 check "what failed or stopped is run again" equals "$(gate record)" "0 arm64-plain install native papi-tests power10"
 git add --all
@@ -49,7 +49,7 @@ check "a change adds its suites" equals "$(FAILS=tidy-folders gate record)" "1 $
 echo >utils/new.cpp
 check "which are then recorded" equals "$(gate)" "0 $least"
 check "clang-tidy gets a new file's folder, and one that failed" matches "$(cat ../log)" '^lint tidy-folders tests/windows utils$'
-check "all leaves nothing out" matches "$(gate all tests)" '^0 arm64-plain arm64-special install .* windows-x64$'
+check "all leaves nothing out" matches "$(gate all tests)" '^0 arm64-plain arm64-special browsers cluster install .* windows-x64$'
 check "and a stage that did not run keeps its record" contains "$(.ci/run due)" "clang-tidy: tests/windows utils"
 git rm -rqf tests/upstream
 check "a path that is gone stops the gate" equals "$(gate)" "1 "

@@ -26,7 +26,7 @@ for mask in 0-1 2-3; do
   rank=1
 done
 check "each rank stays inside its binding" equals "$(binding_in "$(cat rank0)") $(binding_in "$(cat rank1)")" "0 2-3"
-check "and its file says where it ran" contains "$(countwise report --json job/rank-0.counts.cw)" '"cpus": "0"'
+check "and its file says where it ran" contains "$(countwise report --json --rank 0 job)" '"cpus": "0"'
 busy 1 countwise stat --place --json -o r.json -e $events stat_work loop 50000000
 check "with only the busy CPU, the events rotate there" equals "$(field r.json r41 status)" estimated
 

@@ -60,7 +60,7 @@ check "the text says so" matches "$(countwise report p.json)" 'a full buffer los
 
 as_rank 0 2 countwise record -e cpu-clock -o job hot_spots 100
 as_rank 1 2 countwise record -e cpu-clock -o job hot_spots 400
-for rank in 0 1; do countwise report --csv -o $rank.csv job/rank-$rank.profile.cw; done
+for rank in 0 1; do countwise report --csv --rank $rank -o $rank.csv job; done
 countwise report --csv --annotate -o job.csv job 2>/dev/null
 check "ranks merge" has_lines job.csv cpu-clock
 check "the longer one has more samples" between "$(samples_in 0.csv cpu-clock)" 1 "$(samples_in 1.csv cpu-clock)"
@@ -71,8 +71,9 @@ check "a saved profile is shown again as it was" agree "$(countwise report --jso
 check "and as a page" contains "$(countwise report --html job)" '{"name":"heavy",'
 check "--top cuts the list" contains "$(countwise report --top 1 job)" "more: see --top"
 as_rank 0 2 countwise record -o job sh -c 'kill -KILL $PPID' 2>/dev/null
+as_rank 1 2 countwise record -e cpu-clock -o job hot_spots 100
 check "a rank that was killed is named" contains "$(countwise report job)" "Rank 0: cut off"
 check "and gives status 3" exits_with 3 countwise report job
-rm job/*.unfinished && echo '{"format": 1, "ki' >job/rank-0.profile.cw
+echo '{"format": 1, "ki' >job/other-node.profile.cw
 check "a broken file does not hide the others" matches "$(countwise report job)" 'hot_spots +heavy'
 finish

@@ -62,7 +62,7 @@ check "and gives status 3" exits_with 3 countwise report r.json
 
 COUNTWISE_OUTPUT=job COUNTWISE_THREADS=1
 for rank in 0 1 2 3; do as_rank $rank 4 region_work write 5 1; done
-check "each rank writes one file" equals "$(echo job/*)" "$(printf 'job/rank-%s.regions.cw\n' 0 1 2 3 | xargs)"
+check "the ranks share one file" equals "$(echo job/*)" "job/$(cat /proc/sys/kernel/hostname).regions.cw"
 countwise report --json -o merged.json job
 check "and they merge" equals "$(eight merged.json value)" "20 40 60 80 100 120 140 160"
 finish

@@ -35,7 +35,7 @@ countwise report -o first.cw --rank 0 job
 countwise report -o second.json --rank 1 job
 check "parts of a job merge into the whole" agree "$(rows second.json first.cw)" "$(rows job)"
 for rank in 0 1; do
-  mkdir node$rank && cp job/rank-$rank.* node$rank
+  as_rank $rank 2 countwise stat -o node$rank true
   countwise report -o node$rank.cw node$rank
 done
 check "a node's merge lacks the other's ranks" exits_with 3 countwise report node0.cw
@@ -51,18 +51,19 @@ check "to a thread" contains "$(countwise report --thread 1 job)" "region write:
 check "to a region" lacks "$(countwise report --region 'wr*' job)" leaf
 check "and to a function" equals "$(countwise report --folded --function seldom job | sed 's/.*take_turns;//; s/;.*//; s/ .*//' | uniq)" seldom
 check "whose share stays that of the whole" agree "$(rows --function leaf job | grep ,leaf,)" "$(rows --function '*' job | grep ,leaf,)"
+countwise report --rank 0 -o rank-0.cw job/*.profile.cw
 for copy in cut.cw cut.json; do
-  countwise report --function seldom --rank 0 -o $copy job/rank-0.profile.cw
-  check "also when it is saved as $copy" agree "$(rows $copy | grep ,seldom,)" "$(rows job/rank-0.profile.cw | grep ,seldom,)"
+  countwise report --function seldom --rank 0 -o $copy rank-0.cw
+  check "also when it is saved as $copy" agree "$(rows $copy | grep ,seldom,)" "$(rows rank-0.cw | grep ,seldom,)"
 done
 check "a cut shows no function of which it has only a part" lacks "$(rows --function seldom job)$(rows cut.cw)" ,main,
-check "it is not merged with its whole" exits_with 2 countwise report cut.json job/rank-0.profile.cw
-check "nor compared with it" exits_with 2 countwise compare cut.cw job/rank-0.profile.cw
+check "it is not merged with its whole" exits_with 2 countwise report cut.json rank-0.cw
+check "nor compared with it" exits_with 2 countwise compare cut.cw rank-0.cw
 for rank in 0 1 2; do as_rank $rank 3 countwise stat -e "$first" -o three stat_work write 5; done
 countwise report --rank 0-1 -o two three
 check "the ranks that a cut left out are not missing from it" equals "$(column two "$first" 2) $(column two "$first" 4)" "10 exact"
 as_rank 1 2 countwise record -e cpu-clock -o mixed hot_spots 50
-cp job/rank-0.profile.cw mixed
+cp rank-0.cw mixed
 check "samples with no stacks are not lost beside those with them" equals "$(rows mixed | awk -F, '{ self += $3 } END { printf "%.2f", self }')" 1.00
 check "a name that is not there is refused" exits_with 2 countwise report --region absent job
 check "and so is a list that is none" exits_with 2 countwise report --rank 1-x job

@@ -104,7 +104,7 @@ check "--passes runs the command twice" equals "$(wc -l <runs)" 2
 check "each count is right" equals "$(eight r.json value)" "10 20 30 40 50 60 70 80"
 check "and exact" equals "$(eight r.json status | tr ' ' '\n' | uniq)" exact
 check "with no warning" lacks "$(cat r.json)" differ
-check "a pipe gives one" contains "$(echo 1 | countwise stat --passes -e "$eight_watches" cat 2>&1)" "is a pipe"
+check "each pass gets what a pipe gave the first" equals "$(echo 1 | countwise stat --passes -e "$eight_watches" cat 2>errors | xargs)" "1 1"
 check "passes that differ in work give one" contains \
   "$(countwise stat --passes -e "$eight_watches" sh -c 'test -e again && stat_work loop 1000000000; touch again' 2>&1)" "differ in work"
 check "a terminal gets a progress bar" contains \

@@ -42,7 +42,7 @@ if command -v mpirun.openmpi >/dev/null; then
   check "four ranks give a total, minimum, mean and maximum" equals \
     "$(for key in value min mean max; do field merged.json "$first" $key; done | xargs)" "800 100.0 200.0 500.0"
   check "and the outlier" matches "$(countwise report job)" ' 500 +2$'
-  cp job/rank-1.counts.cw stale.cw
+  cp job/*.counts.cw stale.cw
 
   launch 4 countwise stat --spread -o job -e "$eight_watches" stat_work write 10
   countwise report --json -o merged.json job
@@ -50,7 +50,7 @@ if command -v mpirun.openmpi >/dev/null; then
   check "as estimates from half the ranks" equals "$(field merged.json "$first" status) $(field merged.json "$first" coverage)" "estimated 0.5"
 
   launch 4 countwise stat -o job -e "$first" stat_work write 1
-  cp stale.cw job/rank-1.counts.cw
+  cp stale.cw job/other-node.counts.cw
   check "an earlier job's file is left out" contains "$(countwise report job)" "Left out 1 file of an earlier job"
 else
   skip "ranks under mpirun" "no Open MPI"

@@ -1,0 +1,91 @@
+#include "saved_results.hpp"
+
+#include "analysis/repeated_jobs.hpp"
+#include "core/format.hpp"
+#include "core/paths.hpp"
+#include "core/text.hpp"
+#include "dataset/redact.hpp"
+#include "render/output.hpp"
+#include "store/format_2.hpp"
+#include "store/result_file.hpp"
+
+namespace countwise {
+namespace {
+
+// A merge that is over in a moment shows none.
+std::function<void(std::size_t, std::size_t)> merge_progress() {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds period(200);
+  return [period, due = Clock::now() + period, is_shown = false](std::size_t done, std::size_t all) mutable {
+    if (done == all ? !is_shown : Clock::now() < due) return;
+    show_progress("merging", done, all);
+    due = Clock::now() + period;
+    is_shown = true;
+  };
+}
+
+}  // namespace
+
+SavedResults::SavedResults(const std::vector<std::string>& paths, bool redacts) : redacts_(redacts) {
+  if (paths.size() == 1 && is_folder(paths.front())) {
+    jobs_ = of_repeated_job(jobs_in(paths.front())).jobs_;
+    return;
+  }
+  jobs_ = {files_in(paths)};
+  is_one_file_ = jobs_.front().size() == 1 && !is_folder(paths.front());
+}
+
+SavedResults SavedResults::of_repeated_job(const std::vector<std::string>& folders) {
+  SavedResults saved;
+  for (const std::string& folder : folders) saved.jobs_.push_back(files_in({folder}));
+  return saved;
+}
+
+std::vector<std::string> SavedResults::files() const {
+  std::vector<std::string> all;
+  for (const std::vector<std::string>& job : jobs_) all.insert(all.end(), job.begin(), job.end());
+  return all;
+}
+
+Report SavedResults::report_on(const std::vector<std::string>& files, ReportView view,
+                               bool keeps_rows) const {
+  view.is_one_file = is_one_file_;
+  ReportMaker maker(std::move(view));
+  const auto drain = [&](std::size_t first_row) {
+    if (!keeps_rows) maker.drain(first_row);
+  };
+  load_files(files, maker.dataset(), drain,
+             {.prepare = redacts_ ? redact : nullptr, .show_progress = merge_progress()});
+  return std::move(maker).finish();
+}
+
+Report SavedResults::report(ReportView view, bool keeps_rows) const {
+  if (jobs_.size() == 1) return report_on(jobs_.front(), std::move(view), keeps_rows);
+  RepeatedJobs repeats;
+  for (const std::vector<std::string>& files : jobs_) repeats.add(report_on(files, view, false));
+  if (repeats.has_mean()) return std::move(repeats).mean(std::move(view));
+  Report typical = report_on(jobs_[repeats.median()], std::move(view), keeps_rows);
+  repeats.add_notes_to(typical);
+  return typical;
+}
+
+void SavedResults::merge_share(const Rank& rank, const Selection& selection,
+                               const std::string& folder) const {
+  if (jobs_.size() > 1 || !selection.empty()) {
+    throw Error(Cause::bad_request, "Under a launcher, report merges all of one job.",
+                "Name that job's folder, and choose what to keep when you merge the parts.");
+  }
+  const std::vector<std::string>& all = jobs_.front();
+  const auto bound = [&](int number) { return all.begin() + std::ssize(all) * number / rank.size; };
+  const std::vector<std::string> share(bound(rank.number), bound(rank.number + 1));
+  if (share.empty()) return;
+  Dataset part;
+  load_files(share, part, {}, {.prepare = redacts_ ? redact : nullptr});
+  for (Process& process : part.processes) process.is_from_merge = process.rank.has_value();
+  std::error_code failure;
+  std::filesystem::create_directories(path_of(folder), failure);
+  stream_to_file(formatted("{}/part-{}.{}", folder, rank.number, dataset_extension),
+                 [&](const TextSink& sink) { write_dataset(sink, part); });
+}
+
+}  // namespace countwise

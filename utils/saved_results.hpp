@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analysis/report.hpp"
+#include "store/load.hpp"
+
+namespace countwise {
+
+// The files of one job or of some runs, or the folders of a job's repeats.
+class SavedResults {
+ public:
+  // From files and folders as the user names them. If it `redacts`, reports lack arguments and source lines.
+  SavedResults(const std::vector<std::string>& paths, bool redacts);
+  static SavedResults of_repeated_job(const std::vector<std::string>& folders);
+
+  std::vector<std::string> files() const;
+
+  // Repeats of counts give their mean, and others the one that took the median time. Only a report that
+  // `keeps_rows` can be saved.
+  Report report(ReportView view, bool keeps_rows) const;
+
+  // Merges the files that fall to one rank of a merging job, and saves that in the folder.
+  void merge_share(const Rank& rank, const Selection& selection, const std::string& folder) const;
+
+ private:
+  SavedResults() = default;
+  Report report_on(const std::vector<std::string>& files, ReportView view, bool keeps_rows) const;
+
+  std::vector<std::vector<std::string>> jobs_;  // each one's files
+  bool is_one_file_ = false;
+  bool redacts_ = false;
+};
+
+}  // namespace countwise
