@@ -239,7 +239,7 @@ std::vector<Breakdown> breakdowns_of(const Study& before, const Study& after, do
   add(region, by_region, "outside these regions");
   add(mpi_site, by_site(studies, mpi_sites_in), "outside these calls");
   add(openmp_region, by_site(studies, openmp_regions_in), "outside these regions");
-  add(function, by_function(studies), "not sampled");
+  add(function, by_function(studies), "not on a CPU, or not sampled");
   return breakdowns;
 }
 

@@ -30,6 +30,7 @@ std::set<int> numbers_in(const Measurements& side, const std::function<int(const
 
 std::string numbers_text(const std::set<int>& numbers) {
   std::vector<std::string> words;
+  words.reserve(numbers.size());
   for (const int number : numbers) words.push_back(number < 0 ? "not set" : std::to_string(number));
   return joined(words, " or ");
 }
@@ -129,8 +130,9 @@ bool waited_for_cpus(const CpuUse& slow, const CpuUse& quick, double ranks) {
   return quick.cpus() > 0.1 && more >= 5 && more * longest_wait_seconds >= lost_seconds;
 }
 
+// Times and efficiencies are no counts and have no events. A rate has the elapsed time as an operand.
 bool depends_on_the_clock(const ValueDefinition& definition) {
-  return definition.name == "time" || definition.name.ends_with("_seconds") ||
+  return (!definition.is_count && definition.encodings.empty()) ||
          std::ranges::count(definition.shared, true) > 0;
 }
 

@@ -39,8 +39,9 @@ double error_of(const Change& change, const Comparison& comparison, double chanc
   const Scatter scatter = (comparison.options.is_paired ? paired_scatter : pooled_scatter)(
       change.before_runs, change.after_runs, least_variance(change));
   if (scatter.freedom == 0) {
-    // The time is the slowest rank's, and no sum.
-    const auto ranks = static_cast<double>(change.definition.name == "time" ? 1 : comparison.before.ranks());
+    // Ranks wait for each other, so the noise in their times does not average out.
+    const bool is_a_time = change.definition.unit == "s";
+    const auto ranks = static_cast<double>(is_a_time ? 1 : comparison.before.ranks());
     const double noise = std::max(assumed_noise / std::sqrt(ranks), least_assumed_noise);
     return limit_for(SIZE_MAX) * std::sqrt(assumed_variance(change, noise) + change.estimate_variance);
   }
@@ -261,7 +262,7 @@ Comparison compare(Study earlier, Study later, ComparisonOptions options) {
   for (const Pair& pair : pairs) comparison.changes.push_back(change_of(pair, comparison));
   choose_the_judged(comparison, pairs);
   test_changes(comparison);
-  if (const Change* const time = comparison.time(); time != nullptr && time->has_verdict())
+  if (const Change* const time = comparison.time(); time != nullptr && time->has_difference())
     comparison.breakdowns = breakdowns_of(comparison.before, comparison.after);
   return comparison;
 }

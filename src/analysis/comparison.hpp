@@ -62,7 +62,7 @@ struct Comparison {
   Study before, after;
   ComparisonOptions options;
   std::vector<Change> changes;
-  std::vector<Breakdown> breakdowns;  // none unless the time has a verdict
+  std::vector<Breakdown> breakdowns;  // none unless both sides have a whole run
   std::vector<std::string> warnings;
   // Clauses. How the sides differ in ranks, threads or CPUs; and what else could hide a worsening.
   std::vector<std::string> differences, doubts;

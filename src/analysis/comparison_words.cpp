@@ -157,7 +157,9 @@ std::vector<Finding> findings_of(const Comparison& comparison, const std::option
         std::tuple(Judgement::not_measured, "not-measured", "Not measured")}) {
     std::vector<const Change*> changes;
     for (const Change& change : comparison.changes) {
-      if (change.judgement == judgement && &change != time) changes.push_back(&change);
+      // What nobody asked for, and neither side has, is no news.
+      const bool is_of_interest = change.is_judged || change.before || change.after;
+      if (change.judgement == judgement && &change != time && is_of_interest) changes.push_back(&change);
     }
     if (!changes.empty())
       findings.push_back({code, formatted("{}: {}.", label, some_changes(std::move(changes)))});

@@ -15,6 +15,7 @@ namespace {
 // repeated in every rank grows too, so with one command it takes more.
 constexpr double weak_growth_with_other_commands = 0.5;
 constexpr double weak_growth_with_one_command = 0.85;
+constexpr double notable_queued_share = 0.1;
 
 // For each rank, or 0.
 int known_threads_of(const Report& run) {
@@ -153,7 +154,7 @@ void choose_kind(Scaling& scaling) {
                         : is_weak ? evidence
                         : measured ? "every size ran the same command, and " + evidence
                                    : "every size ran the same command";
-  if (!is_weak && power >= weak_growth_with_one_command) {
+  if (!is_weak && std::abs(power - 1) <= 1 - weak_growth_with_one_command) {
     scaling.warnings.emplace_back(
         "The time hardly falls. If the program gives each worker the same work at every size, add --weak.");
   }
@@ -174,6 +175,15 @@ void add_speedups(Scaling& scaling) {
   }
 }
 
+// The seconds for which a mean rank's threads were ready with no CPU, in each second of the run.
+std::optional<double> queued_share_of(const Report& run) {
+  double queued = 0;
+  for (const JobMember& member : run.job.members) queued += member.process->queued_seconds.value_or(0);
+  double profiled = 0;
+  for (const RankTime& rank : run.time.ranks) profiled += rank.queued;
+  return std::max(queued, profiled) / static_cast<double>(ranks_of(run)) / run.job.facts.seconds;
+}
+
 void add_size_warnings(Scaling& scaling) {
   const ScalingSize& base = scaling.sizes.front();
   const Platform& first = base.study.first_job().facts.platform;
@@ -185,6 +195,13 @@ void add_size_warnings(Scaling& scaling) {
       scaling.warnings.push_back(
           formatted("{} shared {:g} CPUs, so that size may show the machine's limit and not the program's.",
                     size.text(), cpus));
+    }
+    const double queued = mean_over(size, queued_share_of).value_or(0) / size.threads;
+    if (queued > notable_queued_share) {
+      scaling.warnings.push_back(formatted(
+          "With {}, a worker waited for a CPU for {:.0f}% of the time, so that size shows the machine's "
+          "load as well. Run it again on idle cores.",
+          size.text(), 100 * queued));
     }
     if (platform.cpu_id != first.cpu_id && !platform.version.empty() && !first.version.empty())
       scaling.warnings.push_back(
@@ -200,8 +217,8 @@ void add_size_warnings(Scaling& scaling) {
 }  // namespace
 
 std::string ScalingSize::text() const {
-  const std::string of_ranks = counted(static_cast<std::size_t>(ranks), "rank"),
-                    of_threads = counted(static_cast<std::size_t>(threads), "thread");
+  std::string of_ranks = counted(static_cast<std::size_t>(ranks), "rank"),
+              of_threads = counted(static_cast<std::size_t>(threads), "thread");
   if (!study.first_job().facts.rank) return of_threads;
   return threads == 1 ? of_ranks : formatted("{} of {}", of_ranks, of_threads);
 }

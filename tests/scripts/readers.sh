@@ -59,6 +59,9 @@ check "pandas has the same samples" agree "$(in_pandas stacks "[int(t[(t.kind ==
 countwise record -e cpu-clock -o lines -- hot_spots 100
 countwise report --export pprof lines >lines.pb 2>errors
 check "with no stacks, pprof still lists the source" contains "$(in_pprof -list heavy lines.pb)" "the heavy line"
+launch 2 countwise profile -o profiled -- hot_spots 100
+check "a profile's time is in the trace" matches "$(in_devtools profiled 'compute_seconds (s)')" ' rank 1,time after start-up,[1-9][0-9]*,[0-9]+,[1-9][0-9]*,[0-9]'
+check "and in the table" equals "$(in_pandas profiled "t[(t.kind == 'time') & (t.name == 'compute_seconds') & (t.value > 0)]['rank'].unique()")" "0 1"
 check "counts alone are refused for pprof" exits_with 2 countwise report --export pprof -o none.pb job
 check "and leave no file" test ! -e none.pb
 finish

@@ -31,7 +31,7 @@ for threads in 1 2; do
   OMP_NUM_THREADS=$threads countwise stat -r 2 -e task-clock -o "work$threads" -- serial_part 0 40 work
 done
 text=$(countwise compare work1 work2)
-check "a region round more threads has no verdict on its counts" matches "$(echo "$text" | sed -n '/^Region solve/,/^$/p')" '^task-clock .*no verdict'
+check "a region round more threads has no verdict on its counts" matches "$(echo "$text" | sed -n '/^Region solve/,/^$/p')" '^task-clock .* - +(no verdict|not measured): .*threads'
 check "other threads are status 3" exits_with 3 countwise compare --fail-above 10000 work1 work2
 countwise compare -o change.md work1 work1
 check "a name in .md gets Markdown" matches "$(cat change.md)" '^\| time \|'
@@ -46,4 +46,19 @@ check "and the kind of scaling" contains "$text" "strong scaling, since every si
 check "one size is refused" exits_with 2 countwise scaling t1 t1
 for ranks in 1 2; do launch $ranks countwise stat -o "np$ranks" -- true; done
 check "jobs are told apart by their ranks" equals "$(countwise scaling --csv np2 np1 2>errors | cut -d, -f1,2 | xargs)" "ranks,threads 1,2 2,2"
+
+# In "late", rank 0 waits in MPI_Allreduce for rank 1.
+mpicc.openmpi -O2 -g -pthread "$TEST_SOURCE/parallel/mpi_work.c" -o mpi_work
+launch 2 countwise profile -o even -- ./mpi_work even >/dev/null
+launch 2 countwise profile -o late -- ./mpi_work late >/dev/null
+launch 1 countwise profile -o alone -- ./mpi_work even >/dev/null
+text=$(countwise compare even late)
+# table_of TITLE: its rows, without the heading.
+table_of() { echo "$text" | sed -n "/^$1\$/,/^\$/p" | sed 1,2d; }
+check "a change is divided into computing and MPI" matches "$(table_of 'The time by activity' | sort -k4 | xargs)" 'MPI .*computing|computing .*MPI'
+check "which add up to it" between "$(table_of 'The time by activity' | awk '{ sum += /the whole run/ ? -$3 : $3 } END { print sum }')" -0.5 0.5
+check "and into MPI's sites" contains "$(table_of 'The time by MPI site')" "MPI_Allreduce at mpi_work.c:"
+text=$(countwise scaling --strong late alone)
+check "each size has its tree of efficiencies" matches "$text" '^ +Parallel efficiency +~?[0-9.]+% +~?[0-9.]+%$'
+check "the MPI site that stops scaling is named" matches "$text" '^MPI_Allreduce at mpi_work.c:[0-9]+ .*does not scale'
 finish

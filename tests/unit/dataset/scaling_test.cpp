@@ -97,6 +97,12 @@ TEST(counters_give_the_growth_in_instructions_and_the_change_in_ipc_and_clock_ra
   }
 }
 
+TEST(a_size_that_waited_for_cpus_is_not_taken_for_the_programs_own_limit) {
+  const Scaling scaling = scaling_of(
+      {ranks_taking(1, 10), ranks_taking(2, 8, [](Counted& run) { run.process.queued_seconds = 3.2; })});
+  ASSERT_CONTAINS(scaling.warnings.at(0), "With 2 ranks, a worker waited for a CPU for 40% of the time");
+}
+
 TEST(a_failed_run_is_left_out_of_a_scaling_study) {
   const Scaling scaling =
       scaling_of({ranks_taking(1, 10), ranks_taking(2, 5),
