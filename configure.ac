@@ -12,6 +12,8 @@ AC_PROG_CXX
 AC_PROG_AWK
 AM_PROG_AR
 LT_INIT
+dnl libtool 2.4.7 loses the folder of "-L FOLDER", as conda-forge's GCC writes it, and -L then takes crtendS.o for one.
+postdeps_CXX=`printf '%s\n' $postdeps_CXX | grep -vx -e -L | xargs`
 AC_LANG([C++])
 
 AS_CASE([$host_os], [mingw*], [for_windows=yes], [for_windows=no])
@@ -27,17 +29,25 @@ AC_ARG_ENABLE([unity-build],
 AM_CONDITIONAL([UNITY_BUILD], [test "x$enable_unity_build" != xno])
 AC_ARG_VAR([COMMAND_CXXFLAGS], [more flags for the code that only the countwise command has])
 
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
+PKG_PROG_PKG_CONFIG
+COUNTWISE_CXX20
+COUNTWISE_HWLOC
 COUNTWISE_STATIC_HWLOC
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
-COUNTWISE_REQUIRE_HEADER([fmt/core.h], [libfmt-dev], [fmt-devel])
-COUNTWISE_REQUIRE_HEADER([nlohmann/json_fwd.hpp], [nlohmann-json3-dev], [json-devel])
-COUNTWISE_REQUIRE_HEADER([CLI/Version.hpp], [libcli11-dev], [cli11-devel])
+COUNTWISE_REQUIRE_HEADER([fmt/core.h], [libfmt-dev], [fmt-devel], [fmt])
+COUNTWISE_REQUIRE_HEADER([nlohmann/json_fwd.hpp], [nlohmann-json3-dev], [json-devel], [nlohmann_json])
+COUNTWISE_REQUIRE_HEADER([CLI/Version.hpp], [libcli11-dev], [cli11-devel], [CLI11])
 
 COUNTWISE_PAPI
 COUNTWISE_LIBPFM4
 COUNTWISE_ELFUTILS
+AS_IF([test $have_check = yes], [COUNTWISE_REPORT([Unit tests], [on])],
+  [COUNTWISE_REPORT([Unit tests], [off, since pkg-config does not find Check])])
+COUNTWISE_LIBRARY_PATHS
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AC_MSG_NOTICE([countwise $PACKAGE_VERSION will be installed in $prefix$countwise_summary])
+AS_IF([test -n "$countwise_warning"], [AC_MSG_WARN([$countwise_warning])])

@@ -15,7 +15,8 @@ Usage: ./setup.sh demo                      build, count a C and a Fortran examp
        ./setup.sh bench [TARGET]            compare the cost of PAPI calls with the stock component
 END
   echo "Targets: $(basename -s .sh "$scripts"/targets/* | xargs)."
-  echo "check also takes sanitizers, browsers, install, cluster, papi-tests, and arm64's two parts: arm64-plain and arm64-special."
+  echo "check also takes sanitizers, browsers, install, cluster, toolchain, papi-tests, and arm64's two parts:"
+  echo "arm64-plain and arm64-special."
 }
 
 scripts=$(dirname "$(readlink -f "$0")")/scripts

@@ -30,7 +30,7 @@ if BUILD_PAPI
 PAPI_MAKEFLAGS = PFM_ROOT= PFM_OBJS= $(PAPI_PFM_FOLDERS) SOURCES='$$(OBJECTS)' \
   COUNTWISE_CFLAGS='$(AM_CFLAGS)' COUNTWISE_LIBS='-L$(abs_builddir)/.libs -lcountwise' \
   LDFLAGS='$(LDFLAGS) -pthread -ldl -Wl,--enable-new-dtags,-rpath,$(libdir) \
-    -Wl,-rpath-link,$(abs_builddir)/.libs:$(abs_builddir)/papi/src/libpfm4/lib'
+    -Wl,-rpath-link,$(abs_builddir)/.libs:$(abs_builddir)/papi/src/libpfm4/lib:$(LINK_PATH)'
 PAPI_STAGE_FLAGS = DESTDIR='$(abs_builddir)/papi/stage' BINDIR=/bin INCDIR=/include LIBDIR=/lib MANDIR=/man \
   DATADIR=/data
 

@@ -42,9 +42,9 @@ FORTRAN_THREAD_CALLS = pthread_cond_broadcast pthread_cond_destroy pthread_cond_
   pthread_mutex_init pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_self \
   pthread_setspecific
 # What a C or Fortran program must add to libcountwise.a.
-STATIC_LIBS = -lpfm $(HWLOC_STATIC_LIBS) -lstdc++ -lm -ldl -pthread $(FORTRAN_THREAD_CALLS:%=-Wl,-u,%)
+STATIC_LIBS = -lpfm $(HWLOC_STATIC_LIBS) $(HWLOC_RUN_PATH) -lstdc++ -lm -ldl -pthread $(FORTRAN_THREAD_CALLS:%=-Wl,-u,%)
 
-FILLED_VARIABLES = prefix bindir libdir includedir mandir docdir pkgdatadir VERSION PAPI_VERSION STATIC_LIBS
+FILLED_VARIABLES = prefix bindir libdir includedir mandir docdir pkgdatadir VERSION PAPI_VERSION STATIC_LIBS LINK_PATH
 fill_template = $(AM_V_GEN)$(MKDIR_P) $(@D) && \
   sed $(foreach name,$(FILLED_VARIABLES),-e 's|[@]$(name)[@]|$($(name))|g') $< > $@
 

@@ -59,7 +59,7 @@ run_unit_tests() {
 
 check_suite() {
   case $1 in
-  sanitizers | browsers | install | cluster | papi-tests | readers)
+  sanitizers | browsers | install | cluster | papi-tests | readers | toolchain)
     # shellcheck source=/dev/null
     source "$top/scripts/check-$1.sh"
     ;;
@@ -105,12 +105,13 @@ check_lane() {
 }
 
 # The suites of a chain share a build, so they run in turn. Those that the gate always runs come first.
-chains=('native browsers readers sanitizers install cluster' power10 'arm64 arm64-plain arm64-special papi-tests' windows-arm64 windows-x64)
+chains=('native browsers readers sanitizers install cluster' power10 'arm64 arm64-plain arm64-special papi-tests' windows-arm64 windows-x64
+  toolchain)
 
 (($# <= 2)) || die "check takes a list of suites and a pattern at most."
 pattern=${2:-}
 case ${1:-} in
-'') suites=(native browsers readers sanitizers install cluster power10 arm64 papi-tests windows-x64 windows-arm64) ;;
+'') suites=(native browsers readers sanitizers install cluster power10 arm64 papi-tests windows-x64 windows-arm64 toolchain) ;;
 long)
   export TEST_LONG=1
   suites=(native sanitizers install power10 arm64 papi-tests)

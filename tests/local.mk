@@ -34,6 +34,9 @@ tests/unit/%.o tests/unit/%.lo unity/tests_%.o: override CXXFLAGS += -O0
 
 EXTRA_DIST += tests/clients tests/cluster tests/parallel tests/oracle tests/scripts tests/released tests/machines tests/upstream tests/kernel tests/kernel_mix tests/bench/cost.sh \
   tests/readers tests/bench/ceilings.sh tests/bench/rank-cost.sh tests/bench/data.sh tests/bench/profile.sh tests/bench/mpi_call_cost.c tests/bench/melt.lammps
+# Not beside their tests, where a build without Check would leave them out.
+EXTRA_DIST += tests/unit/dataset/samples tests/unit/profile/samples tests/unit/probe/reports tests/fuzz/event_name.dict \
+  tests/fuzz/metric.dict
 CLEANFILES += $(EXTRA_PROGRAMS)
 
 .PHONY: guest-tools

@@ -11,4 +11,3 @@ EXTRA_PROGRAMS += tests/event_name_fuzz
 tests_event_name_fuzz_SOURCES = tests/fuzz/event_name_fuzz.cpp
 tests_event_name_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_event_name_fuzz_LDADD = libinternal.la
-EXTRA_DIST += tests/fuzz/event_name.dict

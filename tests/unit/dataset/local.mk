@@ -7,7 +7,6 @@ tests_dataset_test_SOURCES = tests/unit/dataset/comparison_test.cpp tests/unit/d
 tests_dataset_test_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_dataset_test_CXXFLAGS = $(TEST_CXXFLAGS)
 tests_dataset_test_LDADD = tests/libfakes.la $(TEST_LIBS)
-EXTRA_DIST += tests/unit/dataset/samples
 
 EXTRA_PROGRAMS += tests/merge_bench
 tests_merge_bench_SOURCES = tests/bench/merge_bench.cpp

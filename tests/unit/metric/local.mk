@@ -12,7 +12,6 @@ tests_metric_test_LDADD = $(TEST_LIBS)
 
 # Built on request, after: configure CXX=clang++ CXXFLAGS='-g -O1 -fsanitize=fuzzer-no-link,address,undefined'
 EXTRA_PROGRAMS += tests/metric_fuzz
-EXTRA_DIST += tests/fuzz/metric.dict
 tests_metric_fuzz_SOURCES = tests/fuzz/metric_fuzz.cpp
 tests_metric_fuzz_LDFLAGS = -fsanitize=fuzzer
 tests_metric_fuzz_LDADD = libinternal.la

@@ -8,4 +8,3 @@ tests_meanings_test_SOURCES = \
 tests_meanings_test_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_meanings_test_CXXFLAGS = $(TEST_CXXFLAGS)
 tests_meanings_test_LDADD = tests/libfakes.la $(TEST_LIBS)
-EXTRA_DIST += tests/unit/probe/reports

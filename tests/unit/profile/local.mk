@@ -5,7 +5,6 @@ tests_profile_test_SOURCES = tests/unit/profile/profile_test.cpp tests/unit/prof
 tests_profile_test_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_profile_test_CXXFLAGS = $(TEST_CXXFLAGS)
 tests_profile_test_LDADD = $(TEST_LIBS)
-EXTRA_DIST += tests/unit/profile/samples
 
 EXTRA_PROGRAMS += tests/record_bench
 tests_record_bench_SOURCES = tests/bench/record_bench.cpp
