@@ -102,9 +102,10 @@ void SampleCollector::open(Run& run) {
   try {
     open_or_fall_back(run);
   } catch (const Error& error) {
-    // A profiler's failure must not stop the job.
-    const bool is_survivable =
-        error.cause() == Cause::system || (process_.rank && may_differ_by_node(error.cause()));
+    // A profiler's failure must not stop the job. On Windows it means a faulty installation.
+    const bool is_survivable = error.cause() == Cause::system
+                                   ? session_.backend().capabilities().follows_threads
+                                   : process_.rank && may_differ_by_node(error.cause());
     if (!is_survivable || options_.run.command.empty() || choice_.sampled.empty()) throw;
     sampler_.reset();
     failure_ = error.problem();

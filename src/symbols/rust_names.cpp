@@ -168,9 +168,9 @@ class V0Parser {
     std::string text = path(false);
     while (takes('p')) {
       const std::string name = identifier();
-      text =
-          formatted("{}{} = {}>", text.ends_with('>') ? text.substr(0, text.size() - 1) + ", " : text + "<",
-                    name, type());
+      const bool has_arguments = text.ends_with('>');
+      if (has_arguments) text.pop_back();
+      text += formatted("{}{} = {}>", has_arguments ? ", " : "<", name, type());
     }
     return text;
   }

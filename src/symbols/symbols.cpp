@@ -69,19 +69,35 @@ std::string source_text(const std::string& path) {
 
 using Locations = std::unordered_map<Address, CodeLocation, AddressHash>;
 
+// Only those that matter: each rank has a few samples in other libraries, and would have a note of its own.
+std::set<std::string> stripped_modules(const Recording& recording, const Locations& locations) {
+  constexpr double least_share = 0.02;
+  std::set<std::string> paths;
+  for (const EventRecording& event : recording.events) {
+    Hits total;
+    std::map<std::string, Hits> unnamed;
+    for (const auto& [address, hits] : event.hits) {
+      total += hits;
+      if (address.module->is_file() && locations.at(address).function.starts_with("0x"))
+        unnamed[address.module->path] += hits;
+    }
+    for (const auto& [path, hits] : unnamed) {
+      if (hits.share_of(total) >= least_share) paths.insert(path);
+    }
+  }
+  return paths;
+}
+
 Locations locate_all(const Recording& recording, const SymbolOptions& options,
                      std::vector<std::string>& notes) {
   std::unordered_map<const Module*, std::set<std::uint64_t>> offsets_in;
-  std::unordered_map<const Module*, std::set<std::uint64_t>> sampled_in;
   for (const EventRecording& event : recording.events) {
-    for (const auto& [address, hits] : event.hits) sampled_in[address.module].insert(address.offset);
+    for (const auto& [address, hits] : event.hits) offsets_in[address.module].insert(address.offset);
   }
-  offsets_in = sampled_in;
   recording.stacks.for_each_address(
       [&](const Address& address) { offsets_in[address.module].insert(address.offset); });
   Locations all;
   std::set<std::string> changed;
-  std::set<std::string> stripped;
   for (const Module& module : recording.modules) {
     const std::vector<std::uint64_t> offsets(offsets_in[&module].begin(), offsets_in[&module].end());
     if (offsets.empty()) continue;
@@ -91,9 +107,6 @@ Locations locate_all(const Recording& recording, const SymbolOptions& options,
         is_gone ? std::vector<CodeLocation>(offsets.size()) : locate(module, offsets, options, notes);
     for (std::size_t index = 0; index < offsets.size(); ++index) {
       CodeLocation& location = locations[index];
-      if (module.is_file() && location.function.starts_with("0x") &&
-          sampled_in[&module].contains(offsets[index]))
-        stripped.insert(module.path);
       if (location.line.file.empty() || location.line.number <= 0 || is_hidden(location.line.number))
         location.line = {};
       all[{&module, offsets[index]}] = std::move(location);
@@ -103,7 +116,7 @@ Locations locate_all(const Recording& recording, const SymbolOptions& options,
     notes.push_back(some_files(
         "Changed or removed during the run, or out of reach in a container, so its functions have no names",
         changed));
-  if (!stripped.empty()) {
+  if (const std::set<std::string> stripped = stripped_modules(recording, all); !stripped.empty()) {
     notes.push_back(some_files("Stripped, so some functions go by their address", stripped) +
                     " Install the debug files, or give --debug-dir.");
   }
