@@ -17,6 +17,7 @@ fetch_mpi() {
 
 ((EUID == 0)) || die "The suite cluster needs root, for its namespaces and Slurm's daemons."
 need_packages iproute2 hostname libpmix-dev libmunge2 libnuma1 liblz4-1 libdbus-1-3 libjson-c5 libreadline8
+need_packages mpich libmpich-dev openmpi-bin libopenmpi-dev lammps # for profile
 cached "slurm-$host_suite" unpack_slurm
 fetch_mpi conda-mpich mpich
 fetch_mpi conda-openmpi-5 'openmpi>=5'

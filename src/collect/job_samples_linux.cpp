@@ -140,6 +140,7 @@ void JobSampleCollector::finish() {
   if (!samples_) return;
   Process& process = dataset_.processes.back();
   Process& own = sampled_.processes.front();
+  own.seconds = process.seconds;
   own.system_seconds = process.system_seconds;
   try {
     samples_->finish();

@@ -241,7 +241,8 @@ Run::Time SampleCollector::work_until(Run::Time due) {
 
 void SampleCollector::finish() {
   // A command takes a moment to end after its last thread has.
-  if (stopped_ && job_.starts_on_exec && Run::Time::clock::now() - *stopped_ > std::chrono::seconds(2)) {
+  if (stopped_ && job_.starts_on_exec &&
+      process_.seconds - std::chrono::duration<double>(*stopped_ - began_).count() > 2) {
     process_.notes.emplace_back(
         "Sampling ended before the command did, as happens when it runs a set-user-ID program.");
   }
