@@ -19,7 +19,11 @@ tidy_file() {
   local flags=(-Wall -Wextra -Isrc/api -isystem "$papi" -isystem "$papi/libpfm4/include") passed
   case $1 in
   preload/data/*) flags+=(-Isrc) ;;
-  examples/mpi/*) flags+=(-isystem "$(mpicc.openmpi --showme:incdirs | cut -d ' ' -f 1)") ;;
+  preload/profile/*) flags+=(-Isrc -D_GNU_SOURCE) ;;
+  src/collect/preload_linux.cpp) flags+=('-DPRELOAD_FOLDER="."' '-DCOMMAND_FOLDER="."') ;;
+  examples/mpi/* | tests/parallel/* | tests/cluster/* | tests/bench/mpi_call_cost.c)
+    flags+=(-D_GNU_SOURCE -isystem "$(mpicc.openmpi --showme:incdirs | cut -d ' ' -f 1)")
+    ;;
   tests/windows/driver_double.c) ;;
   *_windows.c | *_windows.cpp | components/countwise/windows/* | tests/windows/*)
     # This system's folders come last, for fmt and hwloc.

@@ -183,7 +183,6 @@ WAIT(omp_set_nest_lock_)
 DOACROSS(GOMP_doacross_wait)
 DOACROSS(GOMP_doacross_ull_wait)
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): it stands in front of the runtime's */
 EXPORTED void __kmpc_doacross_wait(word place, word thread_number, word indices) {
   __typeof__(__kmpc_doacross_wait)* const real = runtime_of(CALLER)->functions[index_of___kmpc_doacross_wait];
   struct ledger_thread* const thread = enter_wait(activity_openmp, CALLER, FRAME);

@@ -118,7 +118,6 @@ __attribute__((destructor)) static void stop_profiling(void) {
   note_exit();
 }
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): it stands in front of the C library's */
 EXPORTED void _exit(int status) {
   note_exit();
   for (;;) syscall(SYS_exit_group, status);

@@ -12,7 +12,6 @@ static double microseconds_now(void) {
   return 1e6 * (double)time.tv_sec + (double)time.tv_nsec / 1e3;
 }
 
-/* NOLINTBEGIN(readability-non-const-parameter): the types are MPI's */
 int MPI_Init(int* count, char*** arguments) {
   (void)count, (void)arguments;
   return 0;
@@ -34,7 +33,6 @@ int MPI_Wait(int* microseconds, void* status) {
   }
   return 0;
 }
-/* NOLINTEND(readability-non-const-parameter) */
 
 int PMPI_Get_library_version(char* version, int* length) {
   static const char own[] = "A double of MPICH";
