@@ -79,8 +79,8 @@ END
 job=$(batch -N2 --requeue requeued.sh)
 eventually test -e attempt-0
 scontrol requeue "$job"
-eventually sh -c "scontrol update JobId=$job StartTime=now 2>errors; test -e attempt-1"
-check "a requeued job does not take the first attempt's rank" contains "$(summary requeued)" "Rank 1: missing"
+check "Slurm runs a requeued job again" eventually sh -c "scontrol update JobId=$job StartTime=now 2>errors; test -e attempt-1"
+check "which does not take the first attempt's rank" contains "$(summary requeued)" "Rank 1: missing"
 
 for subcommand in $subcommands; do
   rm -f ready-*

@@ -36,7 +36,7 @@ start_slurm() {
     "StateSaveLocation=$PWD/slurm/state" "SlurmctldPidFile=$PWD/slurm/controller.pid" \
     "SlurmdSpoolDir=$PWD/slurm/%n" "SlurmdPidFile=$PWD/slurm/%n.pid" "TmpFS=$PWD/tmp-%n" \
     ProctrackType=proctrack/linuxproc TaskPlugin=task/none SelectType=select/cons_tres SelectTypeParameters=CR_CPU \
-    SlurmdParameters=config_overrides SchedulerParameters=batch_sched_delay=0 KillWait=10 AuthInfo=cred_expire=5 \
+    SlurmdParameters=config_overrides SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1 KillWait=10 AuthInfo=cred_expire=5 \
     LaunchParameters=use_interactive_step \
     'NodeName=node1 CPUs=4 Port=7101' 'NodeName=node2 CPUs=4 Port=7102' 'PartitionName=test Nodes=ALL Default=YES' >slurm.conf
   "$TEST_SLURM/usr/sbin/slurmctld-wlm" -D -c >slurm/controller.log 2>&1 &
