@@ -46,6 +46,10 @@ check "and the kind of scaling" contains "$text" "strong scaling, since every si
 check "one size is refused" exits_with 2 countwise scaling t1 t1
 for ranks in 1 2; do launch $ranks countwise stat -o "np$ranks" -- true; done
 check "jobs are told apart by their ranks" equals "$(countwise scaling --csv np2 np1 2>errors | cut -d, -f1,2 | xargs)" "ranks,threads 1,2 2,2"
+mpirun="mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca oob_tcp_if_include lo -np 2"
+# shellcheck disable=SC2086 # These are the launcher's words.
+text=$(in_turn -- $mpirun stat_work write 1000 ::: $mpirun stat_work write 1100 2>errors)
+check "launchers can alternate, and their ranks are counted" matches "$(echo "$text" | xargs)" "^Failed: .* 4 runs in 2 ranks .* 2,000 2,200 "
 
 # In "late", rank 0 waits in MPI_Allreduce for rank 1.
 mpicc.openmpi -O2 -g -pthread "$TEST_SOURCE/parallel/mpi_work.c" -o mpi_work
