@@ -111,11 +111,12 @@ void choose_current(const PartList& parts, std::set<const NodePart*>& chosen,
     }
     if (own.empty()) continue;
     // A rank may start several programs with regions at once.
+    const NodePart* const newest = own.front();
     const auto is_earlier = [&](const NodePart* part) {
-      return part != own.front() && (latest.kind != "regions" || part->written < own.front()->started);
+      return part != newest && (latest.kind != "regions" || part->written < newest->started);
     };
     const auto runs = static_cast<std::size_t>(std::ranges::count_if(own, is_earlier));
-    last_launch = std::max(last_launch, {runs, -own.front()->started});
+    last_launch = std::max(last_launch, {runs, -newest->started});
   }
   for (const auto& [rank, own] : by_rank) {
     if (own.empty() || (own.size() <= last_launch.first && own.front()->written < -last_launch.second))
