@@ -53,7 +53,7 @@ struct CommandLine::Parser {
       for (const auto& [flag, is_value, option] : respellings) {
         if (word == flag && at + 1 < arguments.size() && is_value(arguments[at + 1])) word = option;
         if (word.starts_with(flag) && is_value(word.substr(flag.size())))
-          word = option + '=' + word.substr(flag.size());
+          word.replace(0, flag.size(), option + '=');
       }
       if (awaits_value(word)) ++at;
     }

@@ -71,6 +71,7 @@ struct ObjectRig {
                          .nodes_of =
                              [this](int, const std::vector<std::uint64_t>& pages) {
                                std::vector<int> nodes;
+                               nodes.reserve(pages.size());
                                for (const std::uint64_t page : pages) nodes.push_back(node_of.at(page));
                                return nodes;
                              },
