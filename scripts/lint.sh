@@ -18,7 +18,7 @@ files() {
 tidy_file() {
   local flags=(-Wall -Wextra -Isrc/api -isystem "$papi" -isystem "$papi/libpfm4/include") passed
   case $1 in
-  preload/data/*) flags+=(-Isrc) ;;
+  preload/data/* | src/api/*.c) flags+=(-Isrc) ;;
   preload/profile/*) flags+=(-Isrc -D_GNU_SOURCE) ;;
   src/collect/preload_linux.cpp) flags+=('-DPRELOAD_FOLDER="."' '-DCOMMAND_FOLDER="."') ;;
   examples/mpi/* | tests/parallel/* | tests/cluster/* | tests/bench/mpi_call_cost.c)

@@ -12,10 +12,12 @@ Error profile_needs_linux() {
 
 }  // namespace
 
+// NOLINTBEGIN(performance-unnecessary-value-param): on Linux the request is kept
 StatJob prepare_profile(const Session& /*session*/, const RunOptions& /*options*/,
                         std::optional<Request> /*request*/, Dataset& /*dataset*/) {
   throw profile_needs_linux();
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 Outcome run_profile(const StatJob& /*job*/, const ProfileOptions& /*options*/, Dataset& /*dataset*/) {
   throw profile_needs_linux();

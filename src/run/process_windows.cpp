@@ -174,8 +174,9 @@ std::unique_ptr<Run> run_of_command(const std::vector<std::string>& command) {
   return std::make_unique<CommandRun>(command);
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): on Linux the words are changed
 Ending become_command(std::vector<std::string> command) {
-  CommandRun run(std::move(command));
+  CommandRun run(command);
   const std::optional<Ending> failure = run.release();
   return failure ? *failure : run.wait_until(Run::Time::max()).value_or(Ending());
 }
