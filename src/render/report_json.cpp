@@ -31,7 +31,7 @@ Json readings_json(const NamedValues& values, bool is_described) {
   return readings;
 }
 
-NamedValues whole_run_values(const Report& report) {
+NamedValues all_readings_of(const Report& report) {
   NamedValues all = report.values;
   for (const NamedValues* const more : {&report.time.readings, &report.resources})
     all.insert(all.end(), more->begin(), more->end());
@@ -120,7 +120,7 @@ void write_repeats(const TextSink& sink, const Report& report, const Dataset& da
   Process mean = report.job.facts;
   mean.notes = report.notes;
   Json head = json_heading(mean, "counts");
-  const NamedValues values = whole_run_values(report);
+  const NamedValues values = all_readings_of(report);
   head["readings"] = readings_json(values, false);
   for (std::size_t index = 0; index < values.size(); ++index)
     put_definition(head["readings"][index], *values[index].definition);
@@ -149,7 +149,7 @@ void write_merged(const TextSink& sink, const Report& report, const Dataset& dat
                {"ranks", job.members.size()},
                {"missing", job.missing},
                {"cut_off", cut_off},
-               {"readings", readings_json(whole_run_values(report), true)}});
+               {"readings", readings_json(all_readings_of(report), true)}});
   if (!job.has_seconds()) head["seconds"] = nullptr;
   if (report.regions.regions.empty()) head["regions"] = Json::array();
   if (!report.timeline) head["intervals"] = Json::array();
