@@ -303,7 +303,7 @@ TEST(a_profile_from_wperf_keeps_its_flaws_when_saved_and_compared) {
 
   // The other work must not pass for a change in the program.
   const Change total =
-      compare({"before", {report_of(quiet.dataset)}}, {"after", {saved}}, {.only = {"vfp_spec"}})
+      compare({"before", {report_of(quiet.dataset)}}, {"after", {saved}}, {.patterns = {"vfp_spec"}})
           .changes.at(0);
   ck_assert(total.difference() == 1e8 && total.error >= 1.96e8 && total.judgement == Judgement::noise);
 }
