@@ -16,11 +16,13 @@ build_for_linux() {
 }
 
 # build_clients GOAL...: compiles tests/clients and examples against the prefix, into $tree/clients/bin.
-build_clients() {
+build_clients() (
   mkdir -p "$tree/clients"
+  # Tests read their source, so their debug information must not name another checkout's folder.
+  [[ $tool_prefix ]] || unset CCACHE_NOHASHDIR
   PKG_CONFIG_PATH=$prefix/lib/pkgconfig quiet_make -C "$tree/clients" -f "$top/tests/clients/clients.mk" \
     TOP="$top" TOOL_PREFIX="$tool_prefix" "$@"
-}
+)
 
 build_test_programs() {
   quiet_make -C "$tree" guest-tools
