@@ -24,7 +24,7 @@ check_suite() {
   printf '@@test t\n%s 1\n1..1\n@@exit 0\n' "$([[ $1 == "${FAILS:-}" ]] && echo not ok || echo ok)" | tally "$1" t
 }
 END
-sed -i '/^chains=/r stand-in' scripts/check.sh
+sed -i '/^pattern=/r stand-in' scripts/check.sh
 # shellcheck disable=SC2016 # The stand-in expands it.
 echo '[[ $1 != "${FAILS:-}" ]] && echo "lint $*"' >scripts/lint.sh
 sed -i '/^#/!d' .ci/passed
@@ -36,7 +36,7 @@ gate() {
 }
 least='arm64-plain native power10'
 check "with nothing recorded, all is run" equals "$(FAILS=install STOPS=papi-tests gate record)" \
-  "1 arm64-plain arm64-special browsers cluster install native papi-tests power10 readers sanitizers windows-arm64 windows-x64"
+  "1 arm64-plain arm64-special browsers cluster install native papi-tests power10 readers sanitizers toolchain windows-arm64 windows-x64"
 check "with clang-tidy of every file" matches "$(cat ../log)" '^lint tidy$'
 check "what failed or stopped is run again" equals "$(gate record)" "0 arm64-plain install native papi-tests power10"
 git add --all
