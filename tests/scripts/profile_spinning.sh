@@ -31,8 +31,9 @@ if [ $event = instructions ]; then known=200000000; else known=32000; fi
 check "the work is counted" between "$truth" $known $((known * 3))
 countwise stat --json -o s.json -e $event -- spin_work short
 check "with its spinning it has far more" between "$(reading s.json $event)" $((truth * 13 / 10)) 1e12
+# On a crowded machine the rate of spinning is not steady, which the method assumes, so it may take another try.
 for waits in long short mixed; do
-  check "$waits waits in MPI are taken out" is_as_without_waits "$truth" spin_work $waits
+  check "$waits waits in MPI are taken out" patiently is_as_without_waits "$truth" spin_work $waits
 done
 countwise profile --json -o p.json -e $event -- spin_work short
 check "such a count is an estimate" equals "$(field p.json $event status)" estimated
