@@ -64,7 +64,7 @@ int main(int count, char** arguments) {
 END
 cc -O2 streams.c -o streams
 check "printing to memory is no I/O" matches "$(countwise profile -- ./streams 2>&1)" '^I/O +0\.000'
-check "writing without the stream's lock is" contains "$(countwise profile -- ./streams written 2>&1)" "Input and output take"
+check "writing without the stream's lock is" matches "$(countwise profile -- ./streams written 2>&1)" '^I/O +[0-9.]+ +([5-9][0-9]|100)\.[0-9]%'
 rm written
 countwise profile --json -o p.json --timeout 0.5 -- spin_work hang
 check "a program that is ended says where it was" matches "$(countwise report p.json)" 'It was in MPI_Wait when it ended, called from main at spin_work.c:'
