@@ -3,7 +3,7 @@
 triplet=x86_64-w64-mingw32
 # shellcheck source=scripts/windows.sh
 source "$top/scripts/windows.sh"
-packages=("${windows_packages[@]}" g++-mingw-w64-x86-64-posix llvm)
+packages=("${windows_packages[@]}" g++-mingw-w64-x86-64-posix llvm lld)
 wine=/usr/lib/wine/wine64
 wineserver=/usr/lib/wine/wineserver64
 wine_name=wine-prefix-$host_suite-x64
@@ -12,6 +12,18 @@ prepare_compiler() {
   # MinGW's own ar and ranlib each take half a minute over one of these libraries.
   toolchain=(CC="ccache $triplet-gcc-posix" CXX="ccache $triplet-g++-posix" WINDRES="$triplet-windres"
     AR=llvm-ar RANLIB=llvm-ranlib)
+  # Unoptimised, libreport's objects have more sections than the usual format holds, and MinGW's linker takes many
+  # minutes over the command. Debian's compiler ignores -fuse-ld, so lld takes the place of collect2.
+  [[ $unoptimised_in_ci ]] || return 0
+  local tools=$top/build/$target/tools
+  mkdir -p "$tools"
+  write_script "$tools/lld" 'shift; exec ld.lld "$@"'
+  write_script "$tools/c++" "case \"\$*\" in
+*libcommand.a*) exec $triplet-g++-posix -wrapper '$tools/lld' \"\$@\" ;;
+*unity/libreport_la/*) set -- -Wa,-mbig-obj \"\$@\" ;;
+esac
+exec ccache $triplet-g++-posix \"\$@\""
+  toolchain[1]=CXX=$tools/c++
 }
 
 # Debian's Wine has no preloader, so about one start in 10,000 fails: a randomly placed heap lies where Wine
