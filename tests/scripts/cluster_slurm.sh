@@ -79,7 +79,8 @@ END
 job=$(batch -N2 --requeue requeued.sh)
 eventually test -e attempt-0
 scontrol requeue "$job"
-check "Slurm runs a requeued job again" eventually sh -c "scontrol update JobId=$job StartTime=now 2>errors; test -e attempt-1"
+# It must not be hurried: the nodes refuse it until the first attempt's credential has expired.
+check "Slurm runs a requeued job again" eventually test -e attempt-1
 check "which does not take the first attempt's rank" contains "$(summary requeued)" "Rank 1: missing"
 
 for subcommand in $subcommands; do
