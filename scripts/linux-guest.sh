@@ -200,7 +200,7 @@ add_mpich() {
 # The words of a script's `# guest:` line.
 guest_settings_of() { sed -n 's/^# guest: *//p' "$top/tests/scripts/$1.sh" | xargs; }
 
-# Scripts with the same settings share a boot.
+# Scripts with the same settings share a boot, which therefore has longer than one command.
 check_target() {
   local job=$tree/job script settings words names started
   local -A boots=()
@@ -219,7 +219,7 @@ check_target() {
     read -ra names <<<"${boots[$settings]}"
     rm -rf "$job/mpich"
     [[ $settings != *TEST_MPICH=* ]] || add_mpich "$job/mpich"
-    { env "${words[@]}" bash "$top/scripts/guest.sh" "$target" "$job" "PATH=/job/bin:\$PATH TEST_LONG=${TEST_LONG:-} $settings \
+    { env GUEST_TIMEOUT="${GUEST_TIMEOUT:-1800}" "${words[@]}" bash "$top/scripts/guest.sh" "$target" "$job" "PATH=/job/bin:\$PATH TEST_LONG=${TEST_LONG:-} $settings \
       TEST_SOURCE=/job/tests TEST_PREFIX=$prefix sh run-scripts.sh ${names[*]}" || true; } |
       SKIPS_FAIL=${CI:-} tally "$target" "${names[@]}"
     say_if_slow "${names[*]}" "$started"

@@ -19,6 +19,7 @@ struct counters {
   /* As of the last read. */
   uint64_t last[ledger_words];
   int64_t computing, unread[activity_count];
+  int64_t overhead[ledger_words]; /* of two reads with nothing between them, before the present wait */
 };
 
 static struct counters all_counters[ledger_threads];
@@ -118,7 +119,8 @@ static bool read_groups(struct ledger_thread* thread, struct counters* counters,
       counters->last[word] = reply[index];
       totals[word] += more;
       if (thread->is_read) totals[head->words + word] += more;
-      if (of_wait) of_wait[word] += more;
+      if (of_wait) of_wait[word] += more - counters->overhead[word];
+      counters->overhead[word] = thread->is_read && !thread->wait ? more : 0;
     }
   }
   return true;
@@ -160,6 +162,9 @@ void pay_for_reads(int64_t* credit, int threads) {
 void read_before_wait(struct ledger_thread* thread, struct ledger_wait* wait) {
   if (wait->credit >= 0) pay_for_reads(&wait->credit, 1);
   thread->is_read = read_counters(thread, NULL);
+  /* Beside a short wait the reads themselves count for much, so one more shows what to take off its rate. */
+  if (thread->is_read && wait->read_ticks <= wait->read_calls * ticks_per_read / 2)
+    read_counters(thread, NULL);
   if (!thread->is_read) thread->read_at = now_in_ticks();
 }
 
