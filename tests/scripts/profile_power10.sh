@@ -15,7 +15,7 @@ hostname localhost
 mkdir -p /dev/shm && mount -t tmpfs tmpfs /dev/shm
 launch() { "$TEST_MPICH/mpiexec.hydra" -launcher fork -n 2 countwise "$@" -- "$TEST_MPICH/mpi_work" counted >/dev/null; }
 
-launch stat -e instructions -o spinning
+launch stat -e instructions,cycles -o spinning
 countwise report --json -o s.json spinning
 check "stat counts the spinning too" between "$(reading s.json instructions)" 1100000000 1e12
 launch profile -o job

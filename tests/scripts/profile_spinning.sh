@@ -10,10 +10,12 @@
 . "$TEST_SOURCE/scripts/lib_profile.sh"
 
 if [ "$TEST_TARGET" = native ]; then event=page-faults; else event=instructions; fi
+# QEMU's Power10 stops counting when its counter of cycles overflows, so that must be in use, and be reset.
+if [ "$TEST_TARGET" = power10 ]; then events=instructions,cycles; else events=$event; fi
 
 # counts_of COMMAND...: of the whole run, then of its region.
 counts_of() {
-  countwise profile -F 0 --csv -o c.csv -e $event -- "$@" >/dev/null
+  countwise profile -F 0 --csv -o c.csv -e $events -- "$@" >/dev/null
   awk -F, -v event=$event '$1 == event { if (/,(solve|around),/) region += $2; else whole = $2 } END { print whole, region }' c.csv
 }
 
@@ -29,13 +31,13 @@ truth=$(counts_of spin_work none) && truth=${truth% *}
 if [ $event = instructions ]; then known=200000000; else known=32000; fi
 # The guests count the kernel's instructions too.
 check "the work is counted" between "$truth" $known $((known * 3))
-countwise stat --json -o s.json -e $event -- spin_work short
+countwise stat --json -o s.json -e $events -- spin_work short
 check "with its spinning it has far more" between "$(reading s.json $event)" $((truth * 13 / 10)) 1e12
 # On a crowded machine the rate of spinning is not steady, which the method assumes, so it may take another try.
 for waits in long short mixed; do
   check "$waits waits in MPI are taken out" patiently is_as_without_waits "$truth" spin_work $waits
 done
-countwise profile --json -o p.json -e $event -- spin_work short
+countwise profile --json -o p.json -e $events -- spin_work short
 check "such a count is an estimate" equals "$(field p.json $event status)" estimated
 check "with its coverage" between "$(field p.json $event coverage)" 0.2 0.95
 check "the calls are counted" matches "$(items p.json mpi_sites)" '"function":"MPI_Wait","calls":4000'
