@@ -145,8 +145,12 @@ void choose_kind(Scaling& scaling) {
   const auto [name, growth] =
       measured.value_or(std::pair("worker-seconds", workers * largest.seconds / base.seconds));
   const double power = std::log(growth) / std::log(workers);
+  // Commands may differ in no more than the name of a log. With as much work for each worker, the time does
+  // not fall.
+  constexpr double least_weak_time = 0.85;
   const bool is_weak =
-      differs ? power >= weak_growth_with_other_commands : measured && power >= weak_growth_with_one_command;
+      differs ? power >= weak_growth_with_other_commands && largest.seconds >= least_weak_time * base.seconds
+              : measured && power >= weak_growth_with_one_command;
   scaling.kind = is_weak ? ScalingKind::weak : ScalingKind::strong;
   const std::string evidence =
       formatted("{:.3g} times the workers took {:.3g} times the {}", workers, growth, name);
@@ -154,6 +158,14 @@ void choose_kind(Scaling& scaling) {
                         : is_weak ? evidence
                         : measured ? "every size ran the same command, and " + evidence
                                    : "every size ran the same command";
+  for (const ScalingSize& size : scaling.sizes) {
+    if (differs || !differ_in_problem(base, size)) continue;
+    scaling.kind_reason = "the smallest and the largest size ran the same command";
+    scaling.warnings.push_back(
+        formatted("{} ran another command than the smallest and the largest size, so its figures may be of "
+                  "another problem.",
+                  size.text()));
+  }
   if (!is_weak && std::abs(power - 1) <= 1 - weak_growth_with_one_command) {
     scaling.warnings.emplace_back(
         "The time hardly falls. If the program gives each worker the same work at every size, add --weak.");

@@ -73,6 +73,13 @@ TEST(weak_scaling_takes_evidence_that_the_work_grew) {
       scaling_of({ranks_taking(1, 10, with_input(" 100")), ranks_taking(4, 12.5, with_input(" 400"))});
   ck_assert(weak.kind == ScalingKind::weak);
   ck_assert_double_eq_tol(weak.sizes.at(1).efficiency(), 0.8, 1e-9);
+  ck_assert(
+      scaling_of({ranks_taking(1, 10, with_input(" 1.log")), ranks_taking(8, 3.9, with_input(" 8.log"))})
+          .kind == ScalingKind::strong);
+  ASSERT_CONTAINS(
+      scaling_of({ranks_taking(1, 10), ranks_taking(2, 1, with_input(" tiny")), ranks_taking(4, 3)})
+          .warnings.at(0),
+      "ran another command");
   const Scaling flat = scaling_of({ranks_taking(1, 10), ranks_taking(4, 10)});
   ck_assert(flat.kind == ScalingKind::strong && flat.sizes.at(1).efficiency() == 0.25);
   ASSERT_CONTAINS(flat.warnings.at(0), "--weak");
