@@ -13,13 +13,13 @@ prepare_compiler() {
   toolchain=(CC="ccache $triplet-gcc-posix" CXX="ccache $triplet-g++-posix" WINDRES="$triplet-windres"
     AR=llvm-ar RANLIB=llvm-ranlib)
   # Unoptimised, libreport's objects have more sections than the usual format holds, and MinGW's linker takes many
-  # minutes over the command. Debian's compiler ignores -fuse-ld, so lld takes the place of collect2.
+  # minutes over them. Debian's compiler ignores -fuse-ld, so lld takes the place of collect2.
   [[ $unoptimised_in_ci ]] || return 0
   local tools=$top/build/$target/tools
   mkdir -p "$tools"
   write_script "$tools/lld" 'shift; exec ld.lld "$@"'
   write_script "$tools/c++" "case \"\$*\" in
-*libcommand.a*) exec $triplet-g++-posix -wrapper '$tools/lld' \"\$@\" ;;
+*libreport.a*) exec $triplet-g++-posix -wrapper '$tools/lld' \"\$@\" ;;
 *unity/libreport_la/*) set -- -Wa,-mbig-obj \"\$@\" ;;
 esac
 exec ccache $triplet-g++-posix \"\$@\""
