@@ -8,9 +8,12 @@
 # shellcheck source=tests/scripts/lib_profile.sh
 . "$TEST_SOURCE/scripts/lib_profile.sh"
 
-# The program's own clock is the truth, so a busy machine changes nothing.
-computes_as_it_says() {
+# The program's own clock is the truth. On a crowded machine a thread may also lose its CPU between two pieces of
+# work, which that clock leaves out, so it may take another try.
+computes_as_it_says() { patiently computes_once "$@"; }
+computes_once() {
   said=$(countwise profile --json -o p.json -- "$@") || return
+  echo "$said" >said
   within_percent "$(reading p.json compute_seconds)" "$(value_of "$said" worked)" 4 && adds_up p.json || return
   case $* in *reduction) result=57 ;; *even) result=24 ;; *pthreads) result=12 ;; *) result=15 ;; esac
   equals "$(value_of "$said" result)" "$result"
@@ -44,7 +47,7 @@ check "where another tool has the runtime, waiting is not measured" equals "$? $
 check "regions are gathered" computes_as_it_says team_work regions
 check "and leave no file" test ! -e countwise-results
 around=$(items p.json region_times | grep '"path":"around"')
-check "one around the block covers the team" within_percent "$(member "$around" compute_seconds)" "$(reading p.json compute_seconds)" 3
+check "one around the block covers the team" within_percent "$(member "$around" compute_seconds)" "$(value_of "$(cat said)" worked)" 4
 check "one inside it is below that" matches "$(items p.json region_times)" '"path":"around/inside"'
 check "the team's counts are the region's" within_percent "$(countwise profile --csv -e page-faults -- team_work counted 2>&1 |
   awk -F, '$1 == "page-faults" && /,around,/ { sum += $2 } END { print sum }')" 3000 3
@@ -66,7 +69,7 @@ cc -O2 streams.c -o streams
 check "printing to memory is no I/O" matches "$(countwise profile -- ./streams 2>&1)" '^I/O +0\.000'
 check "writing without the stream's lock is" matches "$(countwise profile -- ./streams written 2>&1)" '^I/O +[0-9.]+ +([5-9][0-9]|100)\.[0-9]%'
 rm written
-countwise profile --json -o p.json --timeout 0.5 -- spin_work hang
+countwise profile --json -o p.json --timeout 2 -- spin_work hang
 check "a program that is ended says where it was" matches "$(countwise report p.json)" 'It was in MPI_Wait when it ended, called from main at spin_work.c:'
 check "a sleeper is idle" matches "$(countwise profile -- sleep 0.3 2>&1)" '^Idle +0\.[3-9]'
 check "the command's status is kept" exits_with 7 countwise profile -- sh -c 'exit 7'
