@@ -311,6 +311,8 @@ JobTime TimeFold::finish(const Job& job) && {
   time.start_and_end = std::max(job.facts.seconds - time.seconds, 0.0);
   Losses losses = reasons_for(time);
   const MpiSite in_files = job.has_ranks() ? move_collective_io() : MpiSite();
+  if (losses.doubt.empty() && in_files.seconds > 0.01 * time.seconds * time.threads)
+    losses.doubt = "a rank's collective I/O beyond the quickest rank's is taken for waiting in MPI";
   MpiSite early_finish{.function = "MPI_Finalize", .site = {"[ranks that finished early]"}};
   for (Member& member : members_) {
     const double before = member.time.threads.front().mpi;

@@ -29,6 +29,7 @@ for mode in polls master file; do
   check "waiting by '$mode' is an imbalance of the ranks" patiently eval "profiled ./mpi_work $mode && adds_up j.json &&
     near j.json mpi_load_balance 0.667 && equals \"\$(codes j.json)\" mpi-imbalance"
 done
+check "waiting that is inferred from collective I/O is an estimate" equals "$(field j.json mpi_seconds status)" estimated
 cc -O0 -shared -fPIC "$TEST_SOURCE/parallel/serial_stubs.c" -o libstubs.so
 check "a library's own functions stay its own, beside mpi4py" eval 'profiled /usr/bin/python3 -c "import ctypes
 stubs = ctypes.CDLL(\"./libstubs.so\")
@@ -54,7 +55,7 @@ check "and so has its JSON" agree "$(countwise report j.json)" "$(countwise repo
 check "what MPI writes as it starts is no I/O of the job's" between "$(reading j.json io_write_bytes)" 0 2000
 
 cases=${COUNTWISE_TEST_DATA:-}/cases/parallel
-[ -d "$cases" ] || finish
+[ -d "$cases" ] || { skip "mpi4py, and the OpenMP and I/O programs with known losses" "no COUNTWISE_TEST_DATA" && finish; }
 check "mpi4py" patiently eval 'profiled /usr/bin/python3 "$cases/mpi_imbalance.py" && near j.json parallel_efficiency 0.667 mpi_load_balance 0.667 && has_calls MPI_Allreduce 8 64'
 cc -O2 -g -fopenmp "$cases/omp_imbalance.c" -o omp_gcc && clang -O2 -g -fopenmp "$cases/omp_imbalance.c" -o omp_llvm
 for case in 'omp_gcc tasks' 'omp_gcc dynamic' 'omp_llvm barrier' omp_llvm; do
