@@ -21,7 +21,9 @@ for rank in 0 1; do
 done
 text=$(countwise report job)
 check "a job's folder keeps its counts beside its profile" matches "$text" "^$first +160 +exact"
-check "and shows the regions" contains "$text" "region write: 4 threads, 80 calls"
+check "and shows the regions" matches "$text" '^write +100.0% +[0-9.]+ +[0-9.]+ +80 +4 '
+# How many of them fit on a screen depends on how many functions the samples fell in.
+check "with their counts" contains "$(countwise report --all job)" "region write: 4 threads, 80 calls"
 check "and the profile" matches "$text" 'two_callers +leaf$'
 check "on one page too" matches "$(countwise report --html job)" '"readings":\[\{.*"regions":\{"rows":.*"frames":\{"depths":\[0'
 check "with no folder of the regions' own left behind" test ! -e countwise-results
@@ -47,7 +49,7 @@ check "CSV has a row for each rank" equals "$(rows job | awk -F, -v name="$first
 check "and the elapsed time of the job and of each" equals "$(rows job | grep -c '^elapsed_seconds,[0-9.e-]*,s,exact')" 3
 check "a table is cut to a rank" matches "$(countwise report --rank 1 job)" "^$first +120 "
 check "which is then not said to lack the others" countwise report --rank 1 job
-check "to a thread" contains "$(countwise report --thread 1 job)" "region write: 2 threads, 40 calls"
+check "to a thread" contains "$(countwise report --all --thread 1 job)" "region write: 2 threads, 40 calls"
 check "to a region" lacks "$(countwise report --region 'wr*' job)" leaf
 check "and to a function" equals "$(countwise report --folded --function seldom job | sed 's/.*take_turns;//; s/;.*//; s/ .*//' | uniq)" seldom
 check "whose share stays that of the whole" agree "$(rows --function leaf job | grep ,leaf,)" "$(rows --function '*' job | grep ,leaf,)"
