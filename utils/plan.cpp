@@ -28,7 +28,7 @@ Request countable_request(const RequestOptions& options, const Library& library,
 int run_plan(CommandLine& line) {
   const RequestOptions request_options(line);
   bool exact = false;
-  line.flag("--exact", exact, "Report a conflict instead of letting groups take turns");
+  line.flag("--exact", exact, "Report a conflict instead of multiplexing");
   bool requires_all = false;
   line.flag("--require-all", requires_all, "Exit with 3 if a value cannot be counted, as stat would");
   const MachineOptions machine_options(line);
@@ -39,7 +39,14 @@ int run_plan(CommandLine& line) {
 
   const Machine machine = machine_options.machine();
   const Library library(machine, definitions.library_options());
-  Request request = countable_request(request_options, library, machine);
+  Request request;
+  try {
+    request = countable_request(request_options, library, machine);
+  } catch (const Error& error) {
+    if (!requires_all || error.cause() != Cause::no_pmu) throw;
+    print_message(error.what());
+    return exit_not_measured;
+  }
   PlanOptions options;
   options.may_rotate = !exact;
   // As in a run, where they take spare counters.

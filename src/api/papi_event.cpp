@@ -119,7 +119,7 @@ std::string listing_text(const PapiEvent& event, const Session& session) {
     const std::string counters = usable_counters(session.machine(), quantity.operands.front());
     if (!counters.empty()) text += formatted("Counters: {}.", counters);
   } else if (needs_rotation(quantity, session.machine())) {
-    text += "An estimate: its events take turns on the counters.";
+    text += "An estimate: its events are multiplexed.";
   }
   if (const std::string gaps = gaps_text(quantity); !gaps.empty())
     text = formatted("{} {}", trimmed(text), gaps);

@@ -67,8 +67,7 @@ const std::string& whole_note(PapiPreset& preset, EventRegistry& registry) {
     if (!sentences.empty()) preset.note += (preset.note.empty() ? "" : " ") + sentences;
   };
   add(gaps_text(quantity));
-  if (needs_rotation(quantity, registry.session().machine()))
-    add("An estimate: its events take turns on the counters.");
+  if (needs_rotation(quantity, registry.session().machine())) add("An estimate: its events are multiplexed.");
   return preset.note;
 }
 

@@ -95,7 +95,7 @@ Value Passes::value_at(std::size_t quantity, bool work_differs) const {
   }
   Value value = value_of(definition, operands);
   if (value.is_elsewhere())
-    return missing_value(Reason::never_scheduled, "the passes were interrupted before its turn");
+    return missing_value(Reason::never_scheduled, "the passes were interrupted before its own");
   if (work_differs) demote(value, Status::suspect, Reason::passes_differ);
   return value;
 }

@@ -14,10 +14,11 @@ struct ReasonText {
 
 constexpr auto reason_texts = std::to_array<ReasonText>({
     {Reason::none, "", ""},
-    {Reason::rotated, "rotated", "it took turns on the counters with other events"},
+    {Reason::rotated, "rotated", "it was multiplexed with other events"},
     {Reason::counters_taken, "counters-taken",
      "the counters were taken by someone else for part of the time"},
-    {Reason::never_scheduled, "never-scheduled", "the interval ended before its turn on the counters"},
+    {Reason::never_scheduled, "never-scheduled",
+     "the interval ended before its first time slice on the counters"},
     {Reason::counters_lost, "counters-lost", "the counters were taken by someone else"},
     {Reason::never_ran, "never-ran", "the thread never ran on a core that counts it"},
     {Reason::operand_missing, "operand-missing", "one of its operands was not measured"},
@@ -38,7 +39,7 @@ constexpr auto reason_texts = std::to_array<ReasonText>({
     {Reason::passes_differ, "passes-differ", "its operands come from passes that may differ in work"},
     {Reason::not_implemented, "not-implemented", "the PMU says that it does not implement this event"},
     {Reason::earlier_turns, "earlier-turns",
-     "the interval was short for its turns on the counters, so it was scaled by the long run's coverage"},
+     "the interval was short for its time slices, so it was scaled by the long run's coverage"},
     {Reason::switched_off, "switched-off", "partial: its counter was switched off, or its CPU went offline"},
     {Reason::overflows_unhandled, "overflows-unhandled",
      "partial: it stopped counting, since its overflow signal was blocked or its handler did not return"},

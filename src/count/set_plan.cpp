@@ -265,7 +265,7 @@ Plan plan_for_set(Backend& backend, const Machine& machine, const Request& reque
   const auto watches = [](const Group& group) { return group.leader().type == breakpoint_type; };
   if (std::ranges::count_if(plan.groups, watches) > 1) {
     throw Error(Cause::conflict,
-                "There are more breakpoints than debug registers, and Linux cannot rotate them.",
+                "There are more breakpoints than debug registers, and Linux cannot multiplex them.",
                 "Watch fewer addresses in one run.");
   }
   arrange(plan, machine, options);

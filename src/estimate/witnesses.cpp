@@ -47,7 +47,7 @@ Forecast forecast_of(const Request& request, const Plan& plan, std::size_t quant
   }
   std::vector<std::string> reasons;
   if (share < 1) {
-    reasons.emplace_back("it takes turns on the counters with other events");
+    reasons.emplace_back("it is multiplexed with other events");
   } else if (!is_witnessed) {
     reasons.emplace_back(describe(Reason::unwitnessed));
   }

@@ -99,10 +99,10 @@ std::string contention(const GroupFitter& fitter, const EventIndices& clash, con
 }
 
 const char* remedy_for(Need need) {
-  if (need == Need::bond) return "Drop the braces, or add :W after them, to let the events take turns.";
+  if (need == Need::bond) return "Drop the braces, or add :W after them, to let the events be multiplexed.";
   if (need == Need::residence)
     return "A sampled event keeps its counter, so count the others in another run.";
-  return "Let the events take turns on the counters, or count them in separate runs.";
+  return "Allow multiplexing, or count them in separate runs.";
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ Value RegionSums::value(std::size_t quantity, const Subrequest& share, bool by_n
   }
   Value value = value_of((*definitions_)[quantity], readings);
   if (value.reason == Reason::never_scheduled)
-    value.wording = "the region's calls were too few and too short for its turn on the counters";
+    value.wording = "the region's calls were too few and too short for it to get a time slice";
   return value;
 }
 

@@ -43,7 +43,7 @@ std::string details_of(const InventoryEntry& entry) {
   if (!entry.counters.empty()) add(entry.counters);
   if (entry.factor > 1) add(formatted("counts 1 in {0:g}: multiply by {0:g}", entry.factor));
   if (entry.factor < 1) add(formatted("counts each {0:g} times: divide by {0:g}", 1 / entry.factor));
-  if (entry.rotates) add("estimated: its events take turns");
+  if (entry.rotates) add("estimated: its events are multiplexed");
   if (!entry.rotates && !entry.approximation.empty()) add("estimated");
   if (!entry.groups.empty()) add("in " + joined(entry.groups, ", "));
   if (!entry.reason.empty()) add(entry.reason);

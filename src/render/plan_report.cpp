@@ -169,9 +169,9 @@ std::string values_text(const Request& request, const Plan& plan, const Screen& 
 std::string summary(const Machine& machine, const Plan& plan) {
   const std::size_t turns = turn_count(plan);
   if (turns <= 1) return formatted("On {} everything is counted at once.", machine.name);
-  return formatted("On {}, {} take turns; the lower bound is {}. A run of {} ms gives every group a turn.",
-                   machine.name, counted(turns, "group"), plan.lower_bound,
-                   round_milliseconds(plan, machine));
+  return formatted(
+      "On {}, {} are multiplexed; the lower bound is {}. A run of {} ms gives every group a time slice.",
+      machine.name, counted(turns, "group"), plan.lower_bound, round_milliseconds(plan, machine));
 }
 
 Json member_json(const Member& member, const std::vector<std::string>& names) {

@@ -25,7 +25,7 @@ check "multiplexed events that fit are exact" matches "$out" '^stop 0 [1-9][0-9]
 
 out=$(papi_steps assign multiplex add=r100fe add=r10002 start loop=1000 stop 2>errors)
 check "one value, and one -1" matches "$out" '^stop (-1 [1-9][0-9]+|[1-9][0-9]+ -1)$'
-check "with the reason" contains "$(cat errors)" "before its turn"
+check "with the reason" contains "$(cat errors)" "before its first time slice"
 
 out=$(papi_steps assign multiplex add=r100fe add=r10002 add=r100fe:coverage start loop=50000000 stop)
 check "rotation estimates the first" within_percent "$(value_of "$out" stop 1)" 100000000 2

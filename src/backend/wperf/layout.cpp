@@ -120,8 +120,9 @@ std::optional<Layout> lay_out(const Plan& plan, Filter filter, std::size_t count
   if (layout.turns * counters > max_events) {
     throw Error(
         Cause::conflict,
-        formatted("These events need {} turns on the counters, and the WindowsPerf driver has room for {}.",
-                  layout.turns, max_events / counters),
+        formatted(
+            "These events need {} groups to be multiplexed, and the WindowsPerf driver has room for {}.",
+            layout.turns, max_events / counters),
         "Split them over several runs.");
   }
   std::vector<std::uint16_t> common;
