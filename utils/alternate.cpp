@@ -118,8 +118,8 @@ Alternation parse_alternation(CommandLine& line) {
   }
   alternation.budget =
       std::chrono::seconds(std::min<std::size_t>(budget.value_or(usual_budget_seconds), INT32_MAX));
-  alternation.measuring = {own_program().empty() ? "countwise" : own_program(),
-                           profiles ? "profile" : "stat"};
+  alternation.measuring = {own_program().empty() ? "countwise" : own_program(), profiles ? "profile" : "stat",
+                           "--quiet"};
   for (const std::string& list : events)
     alternation.measuring.insert(alternation.measuring.end(), {"-e", list});
   for (const std::string& list : metrics)

@@ -1,5 +1,7 @@
 #include "launched_job.hpp"
 
+#include <unistd.h>
+
 #include "collect/targets.hpp"
 #include "core/format.hpp"
 #include "core/paths.hpp"
@@ -16,7 +18,7 @@ namespace {
 
 // They are about the report, or about the job as a whole.
 constexpr std::string_view front_options =
-    "--output --json --csv --html --field-separator --append --repeat "
+    "--output --json --csv --html --field-separator --append --repeat --quiet "
     "--all --annotate --top --callers --callees --threads --folded --min-share";
 constexpr std::string_view run_prefix = "run-";
 
@@ -36,18 +38,20 @@ std::vector<std::string> ranks_wrapper(const CommandLine& line, const std::strin
   return words;
 }
 
-// So that they cannot pass for those of a launch in which no rank began.
-void remove_earlier_jobs(const std::filesystem::path& folder, const std::string& own_name) {
+// So that they cannot pass for those of a launch in which no rank began. A job that may be running keeps
+// its files.
+void remove_earlier_jobs(const std::filesystem::path& folder, const std::string& own_name, bool is_top) {
   std::error_code failure;
   for (const std::string& name : list_folder(text_of(folder))) {
     const std::filesystem::path path = folder / path_of(name);
     if (name.starts_with(run_prefix) && parse_unsigned(name.substr(run_prefix.size())) &&
         is_folder(text_of(path))) {
-      remove_earlier_jobs(path, own_name);
+      remove_earlier_jobs(path, own_name, false);
       if (std::filesystem::is_empty(path, failure)) std::filesystem::remove(path, failure);
     } else if (first_name_of(name) == own_name ||
                (name.ends_with('.' + own_name) &&
-                InputFile(text_of(path)).read().starts_with(part_separator))) {
+                InputFile(text_of(path)).read().starts_with(part_separator) &&
+                (!is_top || !has_unfinished_rank(text_of(path))))) {
       std::filesystem::remove(path, failure);
     }
   }
@@ -60,20 +64,20 @@ class JobFolder {
   JobFolder(const std::string& wanted, const Process& begun)
       : is_temporary_(wanted.empty()),
         top_(std::filesystem::absolute(path_of(is_temporary_ ? "countwise-job-" + begun.id : wanted))),
-        path_(folder_for_job(text_of(top_))),
-        own_name_(formatted("{}.{}", saved_name(kind_names, begun.kind), dataset_extension)) {
-    clear_way_for_folder(text_of(top_), begun.kind, true);
-    std::error_code failure;
-    std::filesystem::create_directories(path_of(path_), failure);
-    if (failure) {
-      throw Error(Cause::system, formatted("Cannot make the folder {}: {}.", path_, failure.message()),
-                  "Give -o a folder that all of the job's hosts may write in.");
+        own_name_(formatted("{}.{}", stored_kind_of(begun), dataset_extension)) {
+    clear_way_for_folder(text_of(top_), begun, true);
+    const std::string usual = folder_for_job(text_of(top_));
+    if (!try_claim(usual, begun)) {
+      const std::string name = usual.substr(0, usual.find_last_not_of('/') + 1);
+      for (int number = getpid(); !try_claim(formatted("{}{}{}", name, kept_infix, number), begun);) ++number;
+      print_message(formatted("Another job is writing {}, so this one's results go to {}.", name, path_));
     }
-    remove_earlier_jobs(path_of(path_), own_name_);
+    remove_earlier_jobs(path_of(path_), own_name_, true);
   }
   JobFolder(const JobFolder&) = delete;
   ~JobFolder() {
     std::error_code failure;
+    if (claim_) claim_->finish();
     if (!is_temporary_) return;
     // The job may have taken hours.
     if (std::uncaught_exceptions() > 0 && commands_status()) {
@@ -88,10 +92,19 @@ class JobFolder {
     return formatted("{}/{}{:0{}}", path_, run_prefix, run, std::to_string(runs - 1).size());
   }
 
+  // The files of this kind of result, each with the time at which it was last written.
+  std::map<std::string, std::filesystem::file_time_type> results_at(const std::string& folder) const {
+    std::map<std::string, std::filesystem::file_time_type> results;
+    for (const std::string& name : results_in(folder)) {
+      std::error_code absent;
+      if (first_name_of(name).ends_with(own_name_))
+        results[name] = std::filesystem::last_write_time(path_of(folder) / path_of(name), absent);
+    }
+    return results;
+  }
+
   // A launch of which no rank left a trace is still a run, and one that failed.
-  void mark_if_silent(const std::string& folder, Process launcher) const {
-    const auto is_own = [&](const std::string& name) { return first_name_of(name).ends_with(own_name_); };
-    if (std::ranges::any_of(results_in(folder), is_own)) return;
+  void mark_as_silent(const std::string& folder, Process launcher) const {
     launcher.cut_off = launcher.has_failed()
                            ? formatted("the launcher ended with status {}, and no rank began",
                                        launcher.exit_status.value_or(0))
@@ -105,6 +118,22 @@ class JobFolder {
   }
 
  private:
+  // Two jobs in one folder would each report on the later one's ranks.
+  bool try_claim(const std::string& path, const Process& begun) {
+    path_ = path;
+    std::error_code failure;
+    std::filesystem::create_directories(path_of(path_), failure);
+    if (failure) {
+      throw Error(Cause::system, formatted("Cannot make the folder {}: {}.", path_, failure.message()),
+                  "Give -o a folder that all of the job's hosts may write in.");
+    }
+    ResultFile& claim = claim_.emplace(formatted("{}/.{}.part", path_, stored_kind_of(begun)), begun);
+    if (claim.warning().empty()) return true;
+    claim.finish();
+    return false;
+  }
+
+  std::optional<ResultFile> claim_;
   bool is_temporary_;
   std::filesystem::path top_;
   std::string path_, own_name_;
@@ -136,7 +165,7 @@ int measure_launched_job(const LaunchLine& launch, const Invocation& invocation)
       output.form() == dataset_extension && (names_jobs_folder(output.path) || is_folder(output.path));
   const std::string wanted = keeps_folder ? std::exchange(output.path, {}) : "";
   if (keeps_folder) view = invocation.view_options.view();
-  Process launcher = begin_process(invocation.kind);
+  Process launcher = invocation.begin_process();
   launcher.subject = launcher.command = command_text(options);
   Destination destination(output, launcher);
   const JobFolder folder(wanted, launcher);
@@ -147,16 +176,19 @@ int measure_launched_job(const LaunchLine& launch, const Invocation& invocation)
     if (options.repeats > 1) input.begin_run();
     renew_identity(launcher);
     const std::string& job = jobs.emplace_back(folder.of_run(jobs.size(), options.repeats));
+    const auto earlier_results = folder.results_at(job);
     RunOptions run;
     run.command = launch.with_wrapper(ranks_wrapper(invocation.line, job, launcher.id));
     const auto [ending, has_started] = run_once(run, {}, launcher);
     if (!has_started) return explain_failed_start(options.command, ending);
-    folder.mark_if_silent(job, launcher);
+    if (folder.results_at(job) == earlier_results) folder.mark_as_silent(job, launcher);
     if (ending.interrupted) break;
   }
   const bool keeps_rows = output.form() == "json" || output.form() == dataset_extension;
   Report report = SavedResults::of_repeated_job(jobs).report(std::move(view), keeps_rows);
   const bool is_incomplete = report.is_incomplete();
+  if (invocation.view_options.is_quiet() && keeps_folder)
+    return is_incomplete ? exit_not_measured : exit_success;
   const bool is_written = invocation.separator.empty()
                               ? destination.write(std::move(report))
                               : destination.write(perf_text_of(report, invocation.separator));

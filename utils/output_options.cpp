@@ -72,6 +72,10 @@ ViewOptions::ViewOptions(CommandLine& line, OutputOptions& output, bool has_prof
   for (const char* const other : {"--json", "--csv", "--html"}) line.exclusive("--folded", other);
 }
 
+void ViewOptions::offer_quiet(CommandLine& line) {
+  line.flag("-q,--quiet", is_quiet_, "In front of a launcher, only save the job in the folder of -o");
+}
+
 ReportView ViewOptions::view() const {
   ReportView view = view_;
   if (!least_share_.empty()) view.least_share = percent_in(least_share_, "--min-share", 100) / 100;

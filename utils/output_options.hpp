@@ -26,12 +26,17 @@ class ViewOptions {
   // everything.
   ReportView view() const;
 
+  // For a subcommand that may stand in front of a launcher.
+  void offer_quiet(CommandLine& line);
+  bool is_quiet() const { return is_quiet_; }
+
  private:
   Output& output_;
   ReportView view_;
   std::string least_share_;
   std::string order_;
   bool is_inclusive_ = false;
+  bool is_quiet_ = false;
 };
 
 // What to cut a saved result to.

@@ -39,7 +39,8 @@ int profile_command(CommandLine& line) {
   const RequestOptions request_options(line);
   const DefinitionOptions definitions(line);
   OutputOptions output(line);
-  const ViewOptions view_options(line, output, true);
+  ViewOptions view_options(line, output, true);
+  view_options.offer_quiet(line);
   const ProfileOptions options = parse_profile_options(line);
   if (const auto status = wrap_command({line, output, view_options, options.run, ResultKind::counts}))
     return *status;

@@ -4,6 +4,7 @@
 
 #include "collect/command_regions.hpp"
 #include "collect/data.hpp"
+#include "collect/thread_watch.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/format.hpp"
@@ -117,7 +118,8 @@ RecordOptions parse_record_options(CommandLine& line) {
 int run_record(CommandLine& line) {
   const DefinitionOptions definitions(line);
   OutputOptions output(line);
-  const ViewOptions view_options(line, output, true);
+  ViewOptions view_options(line, output, true);
+  view_options.offer_quiet(line);
   bool samples_data = false;
   line.flag("--data", samples_data, "Sample data addresses, and rank the arrays and other objects");
   const RecordOptions options = parse_record_options(line);
@@ -133,7 +135,8 @@ int run_record(CommandLine& line) {
   const ReportView view = view_options.view();
   Process& process = dataset.processes.front();
   Destination destination(output, process);
-  std::vector<Collector*> collectors{collector};
+  ThreadWatch threads(options.run, dataset);
+  std::vector<Collector*> collectors{&threads, collector};
   std::optional<RegionReceiver> regions;
   if (!options.run.command.empty() && !StatLink::is_overridden())
     collectors.push_back(&regions.emplace(dataset));

@@ -26,7 +26,8 @@ int stat_command(CommandLine& line) {
   const RequestOptions request_options(line);
   const DefinitionOptions definitions(line);
   OutputOptions output(line);
-  const ViewOptions view_options(line, output, false);
+  ViewOptions view_options(line, output, false);
+  view_options.offer_quiet(line);
   std::string separator;
   line.option("-x,--field-separator", "SEP", separator, "Write perf's columns, with this between them");
   line.flag("--append", output.appends, "Add to the file of -o, as text or CSV");

@@ -15,7 +15,7 @@ namespace {
 struct RanksWork {
   std::vector<std::string> command;
   Output output;
-  ResultKind kind;
+  Process begun;
 };
 std::optional<RanksWork> ranks_work;
 
@@ -33,7 +33,7 @@ void load_topology_quickly() {
 
 int run_unmeasured(RanksWork& work, std::string problem) {
   try {
-    Process begun = begin_process(work.kind);
+    Process& begun = work.begun;
     begun.subject = work.command.front();
     if (problem.ends_with('.')) problem.pop_back();
     Destination(work.output, begun).give_up("it ran unmeasured. " + problem);
@@ -46,6 +46,12 @@ int run_unmeasured(RanksWork& work, std::string problem) {
 }
 
 }  // namespace
+
+Process Invocation::begin_process() const {
+  Process process = countwise::begin_process(kind);
+  process.is_profiled = line.subcommand() == "profile";
+  return process;
+}
 
 std::optional<int> wrap_command(const Invocation& invocation) {
   const RunOptions& options = invocation.options;
@@ -67,7 +73,7 @@ std::optional<int> wrap_command(const Invocation& invocation) {
   invocation.output.is_jobs_folder = names_jobs_folder(invocation.output.path);
   if (options.command.empty()) return std::nullopt;
   invocation.view_options.view();
-  ranks_work = RanksWork{options.command, invocation.output, invocation.kind};
+  ranks_work = RanksWork{options.command, invocation.output, invocation.begin_process()};
   // With no program to run, an earlier job's results must stay as they are.
   if (file_of_program(options.command.front()).empty())
     return explain_failed_start(options.command, become_command(options.command));

@@ -14,6 +14,9 @@ struct Invocation {
   const RunOptions& options;
   ResultKind kind;
   std::string separator{};  // of -x
+
+  // What a result of this subcommand begins as.
+  Process begin_process() const;
 };
 
 // To be called before anything else is done. If it gives an exit status the work is over, as when the command

@@ -6,6 +6,7 @@
 #include "collect/preload.hpp"
 #include "collect/resources.hpp"
 #include "collect/stat.hpp"
+#include "collect/thread_watch.hpp"
 #include "collect/time_rows.hpp"
 #include "core/format.hpp"
 #include "plan/rotation.hpp"
@@ -125,6 +126,9 @@ class TimeCollector final : public Collector {
                             blindness_of(programs, process)};
     if (!program.blindness.all.empty()) return add_blind_rows(program.blindness.all, job_, dataset_);
     if (watched_ == window_of(program.ledger)) program.glances = std::move(glances_);
+    const double profiled_since =
+        static_cast<double>(ended - window_of(program.ledger)) / program.ticks_per_second;
+    program.start_up = process.seconds - profiled_since;
     add_facts(programs, program.blindness, process);
     Values shared;
     if (shared_) {
@@ -224,6 +228,7 @@ StatJob prepare_profile(const Session& session, const RunOptions& options, std::
   }
   StatJob job = prepare_stat(session, options, std::move(request), dataset);
   Process& process = dataset.processes.back();
+  process.is_profiled = true;
   process.has_default_events = is_default;
   if (is_default && !has_counters)
     process.notes.push_back(machine_notes(session.machine()).front() + " Only software events were counted.");
@@ -235,7 +240,8 @@ StatJob prepare_profile(const Session& session, const RunOptions& options, std::
 Outcome run_profile(const StatJob& job, const ProfileOptions& options, Dataset& dataset) {
   TimeCollector time(job, options, dataset);
   ResourceCollector resources(dataset, [&] { return time.foreign_bytes(); });
-  std::vector<Collector*> collectors{&time, &resources};
+  ThreadWatch threads(job.options, dataset);
+  std::vector<Collector*> collectors{&time, &resources, &threads};
   std::optional<JobSampleCollector> samples;
   if (options.frequency > 0) {
     RecordOptions sampling;

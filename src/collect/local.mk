@@ -11,7 +11,7 @@ libcommand_la_SOURCES += \
   src/collect/stat.cpp src/collect/stat.hpp \
   src/collect/targets.cpp src/collect/targets.hpp
 
-libcommand_la_SOURCES += src/collect/job_profile.hpp src/collect/resources.hpp
+libcommand_la_SOURCES += src/collect/job_profile.hpp src/collect/resources.hpp src/collect/thread_watch.hpp
 if WINDOWS
 libcommand_la_SOURCES += src/collect/job_profile_windows.cpp
 else
@@ -22,6 +22,7 @@ libcommand_la_SOURCES += \
   src/collect/resources_linux.cpp \
   src/collect/site_rows_linux.cpp \
   src/collect/thread_counts.hpp src/collect/thread_counts_linux.cpp \
+  src/collect/thread_watch_linux.cpp \
   src/collect/time_rows.hpp src/collect/time_rows_linux.cpp
 endif
 

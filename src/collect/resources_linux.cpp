@@ -47,42 +47,10 @@ void fill_in_switches(Dataset& dataset, Row& whole, double switches) {
 }  // namespace
 
 void ResourceCollector::open(Run& run) {
-  command_ = run.thread();
   bytes_before_exec_ =
-      1024 * proc_number(read_system_file(formatted("/proc/{}/status", command_)).value_or(""), "VmHWM:");
+      1024 * proc_number(read_system_file(formatted("/proc/{}/status", run.thread())).value_or(""), "VmHWM:");
   bytes_before_ = bytes_of_children();
   switches_before_ = switches_of_children();
-  began_ = last_look_ = Run::Time::clock::now();
-}
-
-void ResourceCollector::look_at(int process, double seconds) {
-  for (const std::string& thread : list_folder(formatted("/proc/{}/task", process))) {
-    const auto text_in = [&](const char* file) {
-      return read_system_file(formatted("/proc/{}/task/{}/{}", process, thread, file)).value_or("");
-    };
-    const std::string state = text_in("stat");
-    if (state.find(") D ") != std::string::npos) device_seconds_ += seconds;
-    if (const std::string times = text_in("schedstat"); !times.empty())
-      queued_[static_cast<int>(parse_unsigned(thread).value_or(0))] = proc_number(times, " ") / 1e9;
-    const std::string children = text_in("children");
-    for (const std::string_view child : split(children, ' ')) {
-      if (const std::optional<std::uint64_t> id = parse_unsigned(child))
-        look_at(static_cast<int>(*id), seconds);
-    }
-  }
-}
-
-// Less often as the run goes on, so that its cost hardly grows with the run's length.
-Run::Time ResourceCollector::work_until(Run::Time due) {
-  using namespace std::chrono_literals;
-  const auto next_look = [this] {
-    return last_look_ + std::max<Run::Time::duration>((last_look_ - began_) / 32, 20ms);
-  };
-  const Run::Time now = Run::Time::clock::now();
-  if (!watches_threads_) return due;
-  if (now >= next_look())
-    look_at(command_, std::chrono::duration<double>(now - std::exchange(last_look_, now)).count());
-  return next_look();
 }
 
 void ResourceCollector::finish() {
@@ -106,10 +74,6 @@ void ResourceCollector::finish() {
   const double switches = switches_of_children() - switches_before_;
   if (!foreign_) fill_in_switches(dataset_, *whole, switches);
   add_cell(dataset_, *whole, TimeMeasure::context_switches, switches);
-  if (queued_.empty()) return;
-  process.queued_seconds = 0;
-  for (const auto& [thread, seconds] : queued_) *process.queued_seconds += seconds;
-  process.device_seconds = device_seconds_;
 }
 
 }  // namespace countwise

@@ -5,6 +5,7 @@
 #include "collect/command_regions.hpp"
 #include "collect/resources.hpp"
 #include "collect/targets.hpp"
+#include "collect/thread_watch.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
 #include "core/settings.hpp"
@@ -79,10 +80,11 @@ Outcome count_run(const StatJob& job, const Progress& progress, Dataset& dataset
     if (job.options.passes) return count_in_passes(job, progress, dataset);
     CountCollector counts(job, progress, dataset);
     ResourceCollector resources(dataset);
-    if (!job.options.command.empty()) resources.watch_threads();
-    if (!job.gathers_regions) return run_once(job.options, {&counts, &resources}, dataset.processes.back());
+    ThreadWatch threads(job.options, dataset);
+    if (!job.gathers_regions)
+      return run_once(job.options, {&counts, &resources, &threads}, dataset.processes.back());
     RegionCollector regions(job, counts, dataset);
-    return run_once(job.options, {&counts, &regions, &resources}, dataset.processes.back());
+    return run_once(job.options, {&counts, &regions, &resources, &threads}, dataset.processes.back());
   } catch (const Error& error) {
     const bool passes_help =
         error.cause() == Cause::conflict && job.request.bonds.empty() && !job.options.passes;

@@ -24,6 +24,7 @@ struct ProfiledProgram {
   double ticks_per_second;
   Blindness blindness{};
   std::vector<Glance> glances{};
+  double start_up = 0;  // the seconds from the command's start to the time that is profiled
 };
 
 // The context of the whole run's time. It is named after the launcher, for the commands that findings

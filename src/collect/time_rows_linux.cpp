@@ -92,6 +92,7 @@ class ThreadRows {
                 dataset_.locations.id_of({.process = this_process(dataset_), .name = cpu_list_text(cpus)}),
             .context = context_};
     add_cell(dataset_, row, TimeMeasure::profiled, seconds(accounts_.front().elapsed));
+    add_cell(dataset_, row, TimeMeasure::start_up, program_.start_up);
     if (ledger_.has(saw_mpi_init)) add_cell(dataset_, row, TimeMeasure::mpi_ranks, ledger_.program().ranks);
     if (ledger_.program().collective_io > 0)
       add_cell(dataset_, row, TimeMeasure::collective_io,
@@ -106,6 +107,9 @@ class ThreadRows {
       Row row{.location = location_of(thread), .context = context_};
       add_parts(dataset_, row, parts, program_.blindness);
       add_cell(dataset_, row, TimeMeasure::sleep, parts[activity_sleep]);
+      if (shares_asleep_[thread] > 0)
+        add_cell(dataset_, row, TimeMeasure::inferred_sleep,
+                 shares_asleep_[thread] * seconds(accounts_[thread].ticks[activity_computing]));
       add_cell(dataset_, row, TimeMeasure::queued,
                static_cast<double>(accounts_[thread].thread->queued_ns) / 1e9);
       dataset_.rows.push_back(std::move(row));

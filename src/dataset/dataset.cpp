@@ -21,8 +21,9 @@ std::vector<Selection> Process::inner_cuts() const {
 }
 
 JobKey job_key_of(const Process& process) {
-  return process.rank ? JobKey(process.kind, process.rank->size, process.rank->job, process.spread)
-                      : JobKey(process.kind, -1, "", process.spread);
+  return process.rank ? JobKey(process.kind, process.rank->size, process.rank->job, process.spread,
+                               process.is_profiled)
+                      : JobKey(process.kind, -1, "", process.spread, process.is_profiled);
 }
 
 bool comes_before(const Process& one, const Process& other) {

@@ -94,8 +94,11 @@ struct Process {
   std::optional<double> peak_bytes{};   // as the system tells it at the end
   // Of its threads, as they were seen from time to time: ready but with no CPU, and waiting for a device.
   std::optional<double> queued_seconds{}, device_seconds{};
+  // Those that worked through most of the run, and the CPUs that they might use. 0 if none was seen to.
+  int busy_threads = 0, busy_threads_cpus = 0;
   std::string cut_off{};             // why it ended early, as a clause: "it was killed by signal 11"
   bool spread = false;               // ranks, or a region's threads, each counted their own groups
+  bool is_profiled = false;          // by "profile", whose counts are no stand-in for those of "stat"
   bool is_from_merge = false;        // so the other ranks of its job are expected beside it
   bool is_repeat = false;            // one of the runs of -r
   bool has_default_events = false;   // the user named none, so none can be missing
@@ -110,7 +113,7 @@ struct Process {
 };
 
 // What the processes of one launch have in common. Those that no launcher numbered go together, as runs.
-using JobKey = std::tuple<ResultKind, int, std::string, bool>;
+using JobKey = std::tuple<ResultKind, int, std::string, bool, bool>;
 JobKey job_key_of(const Process& process);
 
 // By kind, then by rank or by start. It depends on nothing but the two.

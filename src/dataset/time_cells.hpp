@@ -15,10 +15,12 @@ enum class TimeMeasure : std::uint8_t {
   openmp_wait,
   idle,
   io,
-  sleep,   // the part of `idle` that the program chose, and OpenMP did not
-  queued,  // in any of them: ready to run, with no CPU
+  sleep,           // the part of `idle` that the program chose, and OpenMP did not
+  inferred_sleep,  // the part of that which no call showed, and only the kernel's account did
+  queued,          // in any of them: ready to run, with no CPU
   // Of a process.
   profiled,
+  start_up,       // the seconds from its start until then
   mpi_ranks,      // only if it called MPI_Init
   core,           // only if all its threads are bound to one
   collective_io,  // the part of its `io` in calls that wait for other ranks

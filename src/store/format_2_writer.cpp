@@ -63,7 +63,7 @@ double derived_value(const ValueDefinition& definition, const Value& value) {
 
 RecordWriter::RecordWriter(Sink sink, const Dataset& dataset) : sink_(std::move(sink)), dataset_(dataset) {
   std::set<std::string> kinds;
-  for (const Process& process : dataset.processes) kinds.insert(saved_name(kind_names, process.kind));
+  for (const Process& process : dataset.processes) kinds.insert(stored_kind_of(process));
   sink_({{"format", dataset_format}, {"kind", "dataset"}, {"holds", kinds}});
   for (const Process& process : dataset.processes) sink_(process_record(process));
 }

@@ -104,7 +104,8 @@ Process brief_of(const Process& process) {
           .kind = process.kind,
           .rank = process.rank,
           .started = process.started,
-          .spread = process.spread};
+          .spread = process.spread,
+          .is_profiled = process.is_profiled};
 }
 
 // Whether a process that kept its result beside the first one's is no part of the same run.
@@ -235,7 +236,10 @@ void load_files(const std::vector<std::string>& files, Dataset& merged,
   for (const std::string& file : files) {
     if (!replaced.contains(file)) kept.push_back(&file);
   }
-  const StoredParts stored = parts_in(kept);
+  StoredParts stored = parts_in(kept);
+  std::erase_if(stored.current, [&](const StoredPart& part) {
+    return steps.is_wanted && part.rank && !steps.is_wanted(*part.rank);
+  });
   const std::vector<StoredPart>& parts = stored.current;
   stale.insert(stale.end(), stored.stale_files.begin(), stored.stale_files.end());
   merged.unreadable.insert(stored.torn.begin(), stored.torn.end());

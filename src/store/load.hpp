@@ -16,6 +16,8 @@ struct LoadSteps {
   // Changes each file's or rank's dataset before it is merged, on any thread.
   std::function<void(Dataset&)> prepare{};
   std::function<void(std::size_t done, std::size_t all)> show_progress{};
+  // The other ranks of a node's file are not read.
+  std::function<bool(int rank)> is_wanted{};
 };
 
 // Merges the files into a new dataset, and reads them on several threads. One that cannot be read is left

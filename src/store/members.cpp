@@ -69,6 +69,8 @@ void put_times(Json& object, const Process& process) {
   if (process.preemptions) object["preemptions"] = *process.preemptions;
   if (process.queued_seconds) object["queued_seconds"] = *process.queued_seconds;
   if (process.device_seconds) object["device_seconds"] = *process.device_seconds;
+  if (process.busy_threads > 0)
+    object.update({{"busy_threads", process.busy_threads}, {"busy_threads_cpus", process.busy_threads_cpus}});
   if (process.exit_status) object["exit_status"] = *process.exit_status;
   put_text(object, "cut_off", process.cut_off);
 }
@@ -84,6 +86,7 @@ void put_process(Json& object, const Process& process) {
   if (process.last_threads > 0) object["last_threads"] = process.last_threads;
   if (process.interval > 0) object["interval"] = process.interval;
   if (process.spread) object["spread"] = true;
+  if (process.is_profiled) object["profiled"] = true;
   if (process.has_default_events) object["default_events"] = true;
   if (!process.has_thread_seconds) object["has_thread_seconds"] = false;
   for (const Selection& cut : process.cuts) {
@@ -148,6 +151,8 @@ void read_times(const JsonField& object, Process& process) {
   process.preemptions = object["preemptions"].get_if_any<double>();
   process.queued_seconds = object["queued_seconds"].get_if_any<double>();
   process.device_seconds = object["device_seconds"].get_if_any<double>();
+  process.busy_threads = object["busy_threads"].get_or(0);
+  process.busy_threads_cpus = object["busy_threads_cpus"].get_or(0);
   process.exit_status = object["exit_status"].get_if_any<int>();
   // A merged result has a list of ranks there.
   if (!object["cut_off"].is_list()) process.cut_off = object["cut_off"].get_or<std::string>();
@@ -165,6 +170,7 @@ void read_process(const JsonField& object, Process& process) {
   process.last_threads = object["last_threads"].get_or(0);
   process.interval = amount_in(object["interval"], Role::seconds);
   process.spread = object["spread"].get_or(false);
+  process.is_profiled = object["profiled"].get_or(false);
   process.has_default_events = object["default_events"].get_or(false);
   process.has_thread_seconds = object["has_thread_seconds"].get_or(true);
   process.cuts.clear();

@@ -27,6 +27,12 @@ const char* saved_name(std::span<const char* const> names, Enumeration item) {
   return names[static_cast<std::size_t>(item)];
 }
 
+inline constexpr const char* time_kind = "time";
+// In the names of files, and for what a file holds. A result replaces only one of its own kind.
+inline const char* stored_kind_of(const Process& process) {
+  return process.is_profiled ? time_kind : saved_name(kind_names, process.kind);
+}
+
 template <typename Enumeration>
 Enumeration named_in(std::span<const char* const> names, const JsonField& field) {
   const auto found = std::ranges::find(names, field.get<std::string>());

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -19,12 +20,69 @@
 namespace countwise {
 namespace {
 
-int open_node_file(const std::string& path) {
 #ifdef _WIN32
+int open_node_file(const std::string& path) {
   return open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_BINARY | O_NOINHERIT, 0666);
+}
+
+// There only one process at a time can count.
+bool is_running(int /*process*/) {
+  return false;
+}
 #else
-  return above_standard_streams(open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+// It is never sent. It marks the descriptor as ours, at no cost to the file system.
+constexpr int node_file_tag = SIGPWR;
+
+int open_node_file(const std::string& path) {
+  const int descriptor =
+      above_standard_streams(open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
+  if (descriptor >= 0) fcntl(descriptor, F_SETSIG, node_file_tag);
+  return descriptor;
+}
+
+bool is_running(int process) {
+  return process > 0 && (kill(process, 0) == 0 || errno == EPERM);
+}
 #endif
+
+// The process numbers of the ranks that have only their mark.
+std::vector<int> unfinished_ranks_in(const std::string& path, std::string_view text) {
+  std::map<std::string, std::optional<int>> by_id;
+  for (const std::string_view part : split(text, part_separator)) {
+    try {
+      const JsonDocument heading(std::string(part.substr(0, part.find('\n'))),
+                                 format_written_by(path, "countwise"));
+      const auto [rank, is_mark] =
+          by_id.try_emplace(heading.root()["id"].get<std::string>(), heading.root()["pid"].get_or(0));
+      if (!is_mark) rank->second.reset();
+    } catch (const Error&) {
+      // A part that is torn tells nothing.
+    }
+  }
+  std::vector<int> processes;
+  for (const auto& [id, process] : by_id) {
+    if (process) processes.push_back(*process);
+  }
+  return processes;
+}
+
+// Through the descriptor that has the lock, which closing any other would give up.
+std::string text_behind(int descriptor) {
+  std::string text(static_cast<std::size_t>(std::max<off_t>(lseek(descriptor, 0, SEEK_END), 0)), ' ');
+  lseek(descriptor, 0, SEEK_SET);
+  const auto size = read(descriptor, text.data(), text.size());
+  text.resize(size > 0 ? static_cast<std::size_t>(size) : 0);
+  return text;
+}
+
+bool is_named(int descriptor, const std::string& path) {
+  struct stat opened = {}, named = {};
+  return fstat(descriptor, &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+Error node_file_error(const std::string& path) {
+  return {Cause::system, formatted("Cannot write {}: {}.", path, std::strerror(errno)),
+          "Name a folder that you may write in."};
 }
 
 // Without locks, a rank that is held up in the middle of emptying the file may remove another's mark.
@@ -42,7 +100,14 @@ std::string node_file_name(const Process& process) {
   std::string host = process.host.empty() ? "node" : process.host;
   std::ranges::replace_if(
       host, [](char each) { return each == '/' || each == '\\' || each <= ' '; }, '_');
-  return formatted("{}.{}.{}", host, saved_name(kind_names, process.kind), dataset_extension);
+  return formatted("{}.{}.{}", host, stored_kind_of(process), dataset_extension);
+}
+
+bool has_unfinished_rank(const std::string& path) {
+  std::string text;
+  InputFile file(path);
+  for (std::string_view block; !(block = file.read()).empty();) text += block;
+  return !unfinished_ranks_in(path, text).empty();
 }
 
 NodeFile::NodeFile(std::string path, const Process& begun)
@@ -61,15 +126,40 @@ NodeFile::NodeFile(std::string path, const Process& begun)
     if (descriptor_ >= 0) return;
     if (failure) errno = failure.value();
   }
-  if (descriptor_ < 0) {
-    throw Error(Cause::system, formatted("Cannot write {}: {}.", path_, std::strerror(errno)),
-                "Name a folder that you may write in.");
-  }
-  if (!is_of_another_launch()) return;
+  if (descriptor_ < 0) throw node_file_error(path_);
+  if (is_of_another_launch()) take_from_other_launch();
+}
+
+// The ranks of a launch that is running have the file open, so their results follow it to its new name.
+void NodeFile::take_from_other_launch() {
   set_node_lock(descriptor_, true);
-  // If that fails, readers still tell the launches apart.
-  [[maybe_unused]] const bool is_emptied = is_of_another_launch() && ftruncate(descriptor_, 0) == 0;
+  if (is_named(descriptor_, path_) && is_of_another_launch()) {
+    if (std::ranges::any_of(unfinished_ranks_in(path_, text_behind(descriptor_)), is_running)) {
+      std::string kept;
+      for (int number = getpid(); kept.empty() || file_exists(kept); ++number)
+        kept = formatted("{}{}{}", path_, kept_infix, number);
+      if (std::rename(path_.c_str(), kept.c_str()) == 0)
+        print_message(formatted("Another job is writing {}, so that one's results go to {}.", path_, kept));
+    } else {
+      // If that fails, readers still tell the launches apart.
+      [[maybe_unused]] const bool is_emptied = ftruncate(descriptor_, 0) == 0;
+    }
+  }
   set_node_lock(descriptor_, false);
+  if (is_named(descriptor_, path_)) return;
+  close();
+  descriptor_ = open_node_file(path_);
+  if (descriptor_ < 0) throw node_file_error(path_);
+}
+
+// A program with regions may have closed it, and opened a file of its own under that number.
+bool NodeFile::has_descriptor() const {
+#ifdef _WIN32
+  return descriptor_ >= 0;
+#else
+  return descriptor_ >= 0 && fcntl(descriptor_, F_GETSIG) == node_file_tag &&
+         (fcntl(descriptor_, F_GETFL) & O_APPEND) != 0;
+#endif
 }
 
 NodeFile::~NodeFile() {
@@ -81,9 +171,10 @@ std::string NodeFile::heading(std::size_t bytes) const {
   const Rank rank = begun_.rank.value_or(Rank());
   return part_separator +
          json_line({{"launch", launch_},
-                    {"part", saved_name(kind_names, begun_.kind)},
+                    {"part", stored_kind_of(begun_)},
                     {"rank", rank.number},
                     {"id", begun_.id},
+                    {"pid", getpid()},
                     {"started", begun_.started},
                     {"written", seconds_since_1970()},
                     {"bytes", bytes}}) +
@@ -103,7 +194,7 @@ bool NodeFile::is_of_another_launch() const {
 }
 
 int NodeFile::append(std::string_view text) {
-  if (descriptor_ < 0) descriptor_ = open_node_file(path_);
+  if (!has_descriptor()) descriptor_ = open_node_file(path_);
   if (descriptor_ < 0) return errno;
   const std::string part = heading(text.size()).append(text);
   const SignalFreeWrites no_signals;
@@ -112,6 +203,7 @@ int NodeFile::append(std::string_view text) {
 }
 
 int NodeFile::close() {
+  if (!has_descriptor()) descriptor_ = -1;
   return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0 ? 0 : errno;
 }
 

@@ -12,9 +12,13 @@ inline constexpr char part_separator = '\x1e';
 // HOST.KIND.cw
 std::string node_file_name(const Process& process);
 
+// Whether a rank has begun in that file, and has written no result.
+bool has_unfinished_rank(const std::string& path);
+
 class NodeFile {
  public:
-  // Makes the folder if it is missing, and empties a file that an earlier launch left. Throws on failure.
+  // Makes the folder if it is missing, and empties a file that an earlier launch left. One that is still
+  // running keeps its file, as NAME.kept-PID. Throws on failure.
   NodeFile(std::string path, const Process& begun);
   NodeFile(const NodeFile&) = delete;
   ~NodeFile();
@@ -27,6 +31,8 @@ class NodeFile {
  private:
   std::string heading(std::size_t bytes) const;
   bool is_of_another_launch() const;
+  void take_from_other_launch();
+  bool has_descriptor() const;
 
   std::string path_;
   Process begun_;

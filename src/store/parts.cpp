@@ -39,6 +39,7 @@ std::optional<NodePart> part_headed(const std::string& heading, StoredPart place
   const JsonField root = document.root();
   const bool is_whole = root["bytes"].get<std::uint64_t>() <= place.bytes;
   place.bytes = root["bytes"].get<std::uint64_t>();
+  place.rank = root["rank"].get<int>();
   return NodePart{.place = std::move(place),
                   .launch = root["launch"].get<std::string>(),
                   .kind = root["part"].get<std::string>(),
@@ -68,7 +69,7 @@ FileContents contents_of(const std::string& file) {
   for (std::string text; contents.is_of_a_node && std::getline(*stream, text, part_separator);) {
     const std::size_t body = text.find('\n') + 1;
     if (auto part = part_headed(text.substr(0, body),
-                                {&file, offset + body, text.size() - body, contents.whole.text}))
+                                {&file, offset + body, text.size() - body, {}, contents.whole.text}))
       contents.parts.push_back(std::move(*part));
     offset += text.size() + 1;
   }

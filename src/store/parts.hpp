@@ -12,6 +12,7 @@ struct StoredPart {
   // In a node's file. Otherwise `bytes` is 0.
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
+  std::optional<int> rank{};
   std::shared_ptr<const std::string> text{};  // all of a file that cannot be read twice
 };
 

@@ -17,7 +17,6 @@
 namespace countwise {
 namespace {
 
-constexpr std::string_view kept_infix = ".kept-";
 // Shorter than any other mark.
 constexpr std::string_view written_mark = "written\n";
 
@@ -120,8 +119,8 @@ std::string folder_for_job(const std::string& wanted) {
   return task.empty() || std::count(folder.begin(), folder.end(), task) > 0 ? wanted : text_of(folder / task);
 }
 
-void clear_way_for_folder(const std::string& folder, ResultKind kind, bool says_so) {
-  const std::string own = saved_name(kind_names, kind);
+void clear_way_for_folder(const std::string& folder, const Process& begun, bool says_so) {
+  const std::string own = stored_kind_of(begun);
   const SavedKinds saved = saved_kinds_in(folder);
   // Unlike remove(), this spares the folder that another rank has just made.
   if (saved.is_dataset && saved.kinds == std::set{own}) unlink(folder.c_str());
@@ -141,7 +140,7 @@ std::string result_path(const std::string& wanted, const Process& process, std::
   const bool needs_rank = rank && named == wanted;
   const bool is_stored = extension == dataset_extension || process.kind == ResultKind::regions;
   if (is_stored && named == wanted && !names_a_file(path) && !is_folder(named))
-    make_room_beside_other_kind(named, saved_name(kind_names, process.kind), !rank || rank->number == 0);
+    make_room_beside_other_kind(named, stored_kind_of(process), !rank || rank->number == 0);
   const std::string task = array_task_name();
   const bool is_shared = needs_rank || (is_stored && !task.empty() && named == wanted && !file_exists(named));
   if (is_folder(named) || !path.has_filename() || (is_shared && !names_a_file(path))) {
@@ -149,7 +148,7 @@ std::string result_path(const std::string& wanted, const Process& process, std::
     if (!task.empty()) words.push_back(task);
     if (rank) words.push_back("rank-" + number);
     if (extension == dataset_extension || process.kind == ResultKind::profile)
-      words.emplace_back(saved_name(kind_names, process.kind));
+      words.emplace_back(stored_kind_of(process));
     path /= formatted("{}.{}", words.empty() ? "result" : joined(words, "."), extension);
   } else if (needs_rank) {
     path.replace_extension(path_of(number + text_of(path.extension())));
@@ -201,7 +200,9 @@ SavedKinds saved_kinds_in(const std::string& path) {
     saved.is_dataset = kind == "dataset";
     if (root["platform"].is_object()) saved.version = root["platform"]["countwise"].get_or<std::string>();
     for (const JsonField& each : root["holds"].items_if_any())
-      saved.kinds.insert(saved_name(kind_names, named_in<ResultKind>(kind_names, each)));
+      saved.kinds.insert(each.get<std::string>() == time_kind
+                             ? time_kind
+                             : saved_name(kind_names, named_in<ResultKind>(kind_names, each)));
   };
   try {
     if (!file_exists(path) || is_device(path)) return saved;
@@ -276,16 +277,14 @@ bool ResultFile::try_claim(const std::string& path) {
 }
 
 ResultFile::ResultFile(const std::string& path, const Process& begun)
-    : wanted_(path),
-      kind_(saved_name(kind_names, begun.kind)),
-      is_first_rank_(!begun.rank || begun.rank->number == 0) {
+    : wanted_(path), kind_(stored_kind_of(begun)), is_first_rank_(!begun.rank || begun.rank->number == 0) {
   const std::filesystem::path folder = path_of(path).parent_path();
   if (begun.rank && path_of(path).filename() == path_of(node_file_name(begun))) {
     path_ = path;
     try {
       node_ = std::make_unique<NodeFile>(path, begun);
     } catch (const Error&) {
-      clear_way_for_folder(text_of(folder), begun.kind, is_first_rank_);
+      clear_way_for_folder(text_of(folder), begun, is_first_rank_);
       node_ = std::make_unique<NodeFile>(path, begun);
     }
     return;
@@ -339,12 +338,7 @@ int ResultFile::mark(Process process, const std::string& cause) const {
   dataset.processes.push_back(std::move(process));
   std::string text;
   write_dataset([&](std::string_view piece) { text += piece; }, dataset);
-  if (node_) {
-    const int failure = node_->append(text);
-    // A program with regions may close the descriptor, and open a file of its own under that number.
-    if (dataset.processes.front().kind == ResultKind::regions) node_->close();
-    return failure;
-  }
+  if (node_) return node_->append(text);
   const SignalFreeWrites no_signals;
   const auto written = ::write(descriptor_for_log(), text.data(), text.size());
   return written == std::ssize(text) ? 0 : written < 0 ? errno : ENOSPC;

@@ -8,6 +8,7 @@ namespace countwise {
 
 inline constexpr std::string_view dataset_extension = "cw";
 inline constexpr std::string_view unfinished_suffix = ".unfinished";
+inline constexpr std::string_view kept_infix = ".kept-";
 
 // The file that this process is to write, given -o or a setting. "%r" stands for the rank. So that no two
 // ranks write one file, under a launcher NAME.json (or .cw, .csv, .html, .txt) becomes NAME.N.json, and any
@@ -20,7 +21,7 @@ bool names_jobs_folder(const std::string& wanted);
 // In a job array, the task's own folder inside it.
 std::string folder_for_job(const std::string& wanted);
 // If a dataset is in the folder's way, removes one of this kind, and moves one of another into it.
-void clear_way_for_folder(const std::string& folder, ResultKind kind, bool says_so);
+void clear_way_for_folder(const std::string& folder, const Process& begun, bool says_so);
 
 // A program that has closed its standard output must not print into a result. -1 stays -1.
 int above_standard_streams(int descriptor);
@@ -35,7 +36,7 @@ std::string current_result_at(const std::string& path);
 
 // The kinds of result in a file, as far as its beginning tells. None if it is absent or something else.
 struct SavedKinds {
-  std::set<std::string> kinds{};  // as in kind_names, or "ceilings" or "doctor"
+  std::set<std::string> kinds{};  // as stored_kind_of() gives them, or "ceilings" or "doctor"
   bool is_dataset = false;
   std::string version{};  // of the countwise that wrote a JSON file
 };
