@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/report.hpp"
 #include "output_options.hpp"
+#include "saved_results.hpp"
 
 namespace countwise {
 
@@ -14,8 +14,8 @@ class ExportOption {
 
   // Throws if it names no format.
   bool is_wanted() const;
-  // The report's maker must not have drained. Returns the exit status.
-  int write(const Report& report, const Output& output) const;
+  // Returns the exit status.
+  int write(const SavedResults& saved, const ReportView& view, const Output& output) const;
 
  private:
   std::string format_;

@@ -44,17 +44,16 @@ int run_report(CommandLine& line) {
     saved.merge_share(*rank, view.selection, output.path);
     return exit_success;
   }
+  if (exporting.is_wanted()) return exporting.write(saved, view, output);
   // What can be read back must keep every rank's rows.
-  const bool keeps_rows =
-      exporting.is_wanted() || output.form() == "json" || output.form() == dataset_extension;
+  const bool keeps_rows = output.form() == "json" || output.form() == dataset_extension;
   Report report = saved.report(std::move(view), keeps_rows);
-  if (exporting.is_wanted()) return exporting.write(report, output);
   if (report.job.is_mean() && paths.size() == 2) {
     report.notes.push_back(formatted("To see what changed between the two, run \"countwise compare {} {}\".",
                                      paths[0], paths[1]));
   }
   std::set<std::string> kinds;
-  for (const Process& process : report.dataset->processes) kinds.insert(saved_name(kind_names, process.kind));
+  for (const Process& process : report.dataset->processes) kinds.insert(stored_kind_of(process));
   if (output.is_file()) move_other_kinds_aside(output.path, kinds);
   output.write(forms_of(report));
   // A dataset is not read by people, who must still learn what it lacks.

@@ -26,6 +26,33 @@ std::function<void(std::size_t, std::size_t)> merge_progress() {
 
 }  // namespace
 
+decltype(Report::reload) load_into(ReportMaker& maker, const std::vector<std::string>& files, bool keeps_rows,
+                                   bool redacts) {
+  // A pipe cannot be read again.
+  const bool drains = !keeps_rows && std::ranges::none_of(files, is_device);
+  const auto drain = [&](std::size_t first_row) {
+    if (drains) maker.drain(first_row);
+  };
+  load_files(files, maker.dataset(), drain,
+             {.prepare = redacts ? redact : nullptr, .show_progress = merge_progress()});
+  const auto is_a_rank = [](const Process& process) { return process.rank.has_value(); };
+  if (!drains || std::ranges::none_of(maker.dataset().processes, is_a_rank)) return {};
+  return [files, redacts](const std::set<int>& ranks) {
+    const auto is_wanted = [&](int rank) { return ranks.contains(rank); };
+    Dataset some;
+    const auto drop_others = [&](std::size_t first_row) {
+      const auto is_anothers = [&](const Row& row) {
+        const std::optional<Rank>& rank = some.process_of(row).rank;
+        return rank && !is_wanted(rank->number);
+      };
+      const auto first = some.rows.begin() + static_cast<std::ptrdiff_t>(first_row);
+      some.rows.erase(std::remove_if(first, some.rows.end(), is_anothers), some.rows.end());
+    };
+    load_files(files, some, drop_others, {.prepare = redacts ? redact : nullptr, .is_wanted = is_wanted});
+    return some;
+  };
+}
+
 SavedResults::SavedResults(const std::vector<std::string>& paths, bool redacts) : redacts_(redacts) {
   if (paths.size() == 1 && is_folder(paths.front())) {
     jobs_ = of_repeated_job(jobs_in(paths.front())).jobs_;
@@ -51,12 +78,15 @@ Report SavedResults::report_on(const std::vector<std::string>& files, ReportView
                                bool keeps_rows) const {
   view.is_one_file = is_one_file_;
   ReportMaker maker(std::move(view));
-  const auto drain = [&](std::size_t first_row) {
-    if (!keeps_rows) maker.drain(first_row);
-  };
-  load_files(files, maker.dataset(), drain,
-             {.prepare = redacts_ ? redact : nullptr, .show_progress = merge_progress()});
-  return std::move(maker).finish();
+  auto reload = load_into(maker, files, keeps_rows, redacts_);
+  Report report = std::move(maker).finish();
+  report.reload = std::move(reload);
+  return report;
+}
+
+void SavedResults::for_each_report(const ReportView& view,
+                                   const std::function<void(const Report&)>& action) const {
+  for (const std::vector<std::string>& files : jobs_) action(report_on(files, view, true));
 }
 
 Report SavedResults::report(ReportView view, bool keeps_rows) const {

@@ -5,6 +5,11 @@
 
 namespace countwise {
 
+// Loads the files into the maker. Unless it `keeps_rows`, it drains the ranks' rows, and gives what
+// Report::reload needs.
+decltype(Report::reload) load_into(ReportMaker& maker, const std::vector<std::string>& files, bool keeps_rows,
+                                   bool redacts = false);
+
 // The files of one job or of some runs, or the folders of a job's repeats.
 class SavedResults {
  public:
@@ -17,6 +22,9 @@ class SavedResults {
   // Repeats of counts give their mean, and others the one that took the median time. Only a report that
   // `keeps_rows` can be saved.
   Report report(ReportView view, bool keeps_rows) const;
+
+  // One for each of a job's repeats, or else the only one. Each keeps its rows.
+  void for_each_report(const ReportView& view, const std::function<void(const Report&)>& action) const;
 
   // Merges the files that fall to one rank of a merging job, and saves that in the folder.
   void merge_share(const Rank& rank, const Selection& selection, const std::string& folder) const;

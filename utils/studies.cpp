@@ -6,7 +6,7 @@
 #include "core/text.hpp"
 #include "destination.hpp"
 #include "render/comparison_report.hpp"
-#include "store/load.hpp"
+#include "saved_results.hpp"
 #include "subcommand.hpp"
 
 namespace countwise {
@@ -22,17 +22,21 @@ Study study_at(const std::string& path, const Selection& selection) {
     const std::vector<std::string> files = files_in({job});
     const ReportView view{.selection = selection, .is_one_file = files.size() == 1 && !is_folder(job)};
     ReportMaker maker(view);
-    load_files(files, maker.dataset(), [&](std::size_t first_row) { maker.drain(first_row); });
+    auto reload = load_into(maker, files, false);
     const auto& processes = maker.dataset().processes;
     if (processes.empty()) {
       throw Error(Cause::bad_request, *maker.dataset().unreadable.begin(), "Measure it again.");
     }
     if (std::ranges::any_of(processes, [](const Process& each) { return each.rank.has_value(); })) {
-      study.runs.push_back(std::move(maker).finish());
+      study.runs.emplace_back(std::move(maker).finish()).reload = std::move(reload);
       continue;
     }
     // Each run has its own statuses and error bars.
-    for (Dataset& run : runs_of(maker.dataset())) study.runs.push_back(report_of(std::move(run), view));
+    const std::set<JobKey> latest = latest_jobs(maker.dataset());
+    const Dataset current = select(
+        maker.dataset(), [&](const Process& process) { return latest.contains(job_key_of(process)); },
+        [](const Row& /*any*/) { return true; });
+    for (Dataset& run : runs_of(current)) study.runs.push_back(report_of(std::move(run), view));
   }
   return study;
 }
@@ -80,6 +84,9 @@ int ComparisonCommand::write(const Comparison& comparison) const {
     forms.text = [&](const Screen& /*screen*/) { return comparison_markdown(comparison, gate); };
   }
   output.write(forms);
+  const auto has_no_sound_run = [](const Study& side) { return elapsed_times_of(side).empty(); };
+  if (!gate && (has_no_sound_run(comparison.before) || has_no_sound_run(comparison.after)))
+    return exit_not_measured;
   if (!gate || gate->outcome == GateOutcome::passed) return exit_success;
   return gate->outcome == GateOutcome::failed ? exit_worse : exit_not_measured;
 }

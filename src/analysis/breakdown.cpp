@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "analysis/matched_functions.hpp"
+#include "analysis/serial_rank.hpp"
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "estimate/statistics.hpp"
+#include "machine/cpu_list.hpp"
 
 namespace countwise {
 namespace {
@@ -19,6 +21,8 @@ using SecondsByName = std::map<std::string, double>;
 struct DividedRun {
   double elapsed = 0;
   SecondsByName parts{};
+  std::optional<int> rank{};  // whose they are, if they are no mean
+  double sample_seconds = 0;  // that one sample adds to a part
 };
 using Divider = std::function<DividedRun(std::size_t side, const Report& run)>;
 
@@ -37,7 +41,7 @@ const SecondsByName& leading_thread(const std::map<int, SecondsByName>& threads)
 
 DividedRun by_region(std::size_t /*side*/, const Report& run) {
   const Job& job = run.regions.job;
-  if (run.regions.regions.empty() || !job.facts.has_thread_seconds) return {};
+  if (run.regions.regions.empty() || !job.facts.has_thread_seconds || job.facts.seconds <= 0) return {};
   std::map<int, std::map<int, SecondsByName>> members;
   for (const Region& region : run.regions.regions) {
     for (const Row* const row : region.by_thread) {
@@ -47,10 +51,17 @@ DividedRun by_region(std::size_t /*side*/, const Report& run) {
           row->number(Role::own_seconds);
     }
   }
-  DividedRun divided{job.facts.seconds};
+  SharesByPart shares;
   for (const auto& [member, threads] : members) {
     for (const auto& [name, seconds] : leading_thread(threads))
-      divided.parts[name] += seconds / static_cast<double>(job.members.size());
+      shares[name][member] = seconds / job.facts.seconds;
+  }
+  if (const JobMember* const serial = serial_rank_of(job, run.time, shares))
+    return {job.facts.seconds, leading_thread(members.at(serial->number)), serial->number};
+  DividedRun divided{job.facts.seconds};
+  for (const auto& [name, by_rank] : shares) {
+    for (const auto& [rank, share] : by_rank)
+      divided.parts[name] += share * job.facts.seconds / static_cast<double>(job.members.size());
   }
   return divided;
 }
@@ -117,6 +128,48 @@ const EventProfile* timed_event_of(const Report& run) {
   return found == run.profile.end() ? nullptr : &*found;
 }
 
+DividedRun functions_of(const Report& run, const MatchedFunctions& matched, std::size_t side) {
+  const EventProfile* const event = timed_event_of(run);
+  if (event == nullptr) return {};
+  const Process& facts = run.profile_job.facts;
+  const double sampled_seconds =
+      facts.user_seconds.value_or(0) + (facts.modes == "uk" ? facts.system_seconds.value_or(0) : 0);
+  const double scale = (event->unit == "ns" ? 1e-9 : sampled_seconds / event->total.weight) /
+                       static_cast<double>(std::max<std::size_t>(event->members, 1));
+  std::map<int, SecondsByName> threads;
+  const auto add = [&](int thread, const FunctionName& function, const Hits& hits) {
+    threads[thread][matched.host_of(matched.name_of(side, function))] += scale * hits.weight;
+  };
+  int number = 0;
+  for (const auto& [thread, functions] : event->threads) {
+    for (const auto& [function, hits] : functions) add(number, function, hits);
+    ++number;
+  }
+  for (const auto& [function, profile] : event->functions) {
+    if (event->threads.empty()) add(0, function, profile.hits);
+  }
+  if (threads.empty()) return {};
+  return {.elapsed = facts.seconds,
+          .parts = leading_thread(threads),
+          .sample_seconds = scale * event->total.weight /
+                            static_cast<double>(std::max<std::uint64_t>(event->total.samples, 1))};
+}
+
+const JobMember* rank_with_own_functions(const Report& run) {
+  // With fewer, another rank may lack a function by chance.
+  constexpr std::uint64_t fewest_own_samples = 8;
+  const EventProfile* const event = timed_event_of(run);
+  if (event == nullptr) return nullptr;
+  const Job& job = run.profile_job;
+  SharesByPart shares;
+  for (const auto& [name, function] : event->functions) {
+    if (function.spread.most < fewest_own_samples) continue;
+    for (const auto& [process, share] : function.large_shares)
+      shares[frame_name(name)][job.members[job.member_of.at(process)].number] += share;
+  }
+  return serial_rank_of(job, run.time, shares);
+}
+
 Divider by_function(const std::array<const Study*, 2>& studies) {
   MatchedFunctions::Sides sides;
   for (std::size_t side = 0; side < sides.size(); ++side) {
@@ -124,27 +177,14 @@ Divider by_function(const std::array<const Study*, 2>& studies) {
       if (const EventProfile* const event = timed_event_of(run)) sides[side].push_back(event);
     }
   }
-  return [matched = MatchedFunctions(sides)](std::size_t side, const Report& run) -> DividedRun {
-    const EventProfile* const event = timed_event_of(run);
-    if (event == nullptr) return {};
-    const Process& facts = run.profile_job.facts;
-    const double sampled_seconds =
-        facts.user_seconds.value_or(0) + (facts.modes == "uk" ? facts.system_seconds.value_or(0) : 0);
-    const double scale = (event->unit == "ns" ? 1e-9 : sampled_seconds / event->total.weight) /
-                         static_cast<double>(std::max<std::size_t>(event->members, 1));
-    std::map<int, SecondsByName> threads;
-    const auto add = [&](int thread, const FunctionName& function, const Hits& hits) {
-      threads[thread][matched.host_of(matched.name_of(side, function))] += scale * hits.weight;
-    };
-    int number = 0;
-    for (const auto& [thread, functions] : event->threads) {
-      for (const auto& [function, hits] : functions) add(number, function, hits);
-      ++number;
-    }
-    for (const auto& [function, profile] : event->functions) {
-      if (event->threads.empty()) add(0, function, profile.hits);
-    }
-    return threads.empty() ? DividedRun() : DividedRun{facts.seconds, leading_thread(threads)};
+  return [matched = MatchedFunctions(sides)](std::size_t side, const Report& run) {
+    const JobMember* const serial = rank_with_own_functions(run);
+    const std::optional<Report> own = serial == nullptr ? std::nullopt : reports_on(run, {{serial}}).front();
+    DividedRun divided = functions_of(own ? *own : run, matched, side);
+    if (!own || divided.parts.empty()) return divided;
+    divided.elapsed = run.profile_job.facts.seconds;
+    divided.rank = serial->number;
+    return divided;
   };
 }
 
@@ -180,7 +220,8 @@ std::optional<Breakdown> breakdown_by(Breakdown::Kind kind, const Divider& divid
                                       const std::array<const Study*, 2>& studies, double factor) {
   std::array<std::map<std::string, std::vector<double>>, 2> series;
   std::array<std::size_t, 2> sizes{};
-  std::array<double, 2> elapsed{};
+  std::array<double, 2> elapsed{}, sample_seconds{};
+  Breakdown breakdown{kind, {}};
   for (std::size_t side = 0; side < studies.size(); ++side) {
     std::vector<DividedRun> runs;
     for (const Report& run : studies[side]->runs) {
@@ -191,17 +232,22 @@ std::optional<Breakdown> breakdown_by(Breakdown::Kind kind, const Divider& divid
     if (runs.empty() || elapsed[side] <= 0) return std::nullopt;
     sizes[side] = runs.size();
     series[side] = series_by_part(runs, elapsed[side]);
+    for (const DividedRun& run : runs) {
+      if (run.rank) breakdown.ranks.insert(*run.rank);
+      sample_seconds[side] += run.sample_seconds * (side == 0 ? factor : 1) / std::pow(runs.size(), 2);
+    }
   }
   for (const auto& [name, runs] : series[1]) series[0].try_emplace(name, sizes[0]);
-  Breakdown breakdown{kind, {}};
   TimePart rest{.name = rest_name, .before = elapsed[0], .after = elapsed[1], .is_rest = true};
-  const double limit = t_limit(0.05, sizes[0] + sizes[1] - 2);
+  const double limit = t_limit(0.05, sizes[0] + sizes[1] - 2), normal_limit = t_limit(0.05, SIZE_MAX);
   for (const auto& [name, before] : series[0]) {
     const std::vector<double>& after = series[1].try_emplace(name, sizes[1]).first->second;
     TimePart part{name, series_of(before).mean, series_of(after).mean};
     if (part.before == 0 && part.after == 0) continue;
+    // A few runs can have the same few samples by chance.
+    const double sampling_variance = part.before * sample_seconds[0] + part.after * sample_seconds[1];
     if (const Scatter scatter = pooled_scatter(before, after); scatter.freedom > 0)
-      part.error = limit * std::sqrt(scatter.variance);
+      part.error = std::max(limit * std::sqrt(scatter.variance), normal_limit * std::sqrt(sampling_variance));
     rest.before -= part.before;
     rest.after -= part.after;
     breakdown.parts.push_back(std::move(part));
@@ -217,6 +263,12 @@ std::optional<Breakdown> breakdown_by(Breakdown::Kind kind, const Divider& divid
 std::string_view noun_of(Breakdown::Kind kind) {
   constexpr std::array nouns{"activity", "region", "MPI site", "OpenMP region", "function"};
   return nouns.at(static_cast<std::size_t>(kind));
+}
+
+std::string ranks_text(const Breakdown& breakdown) {
+  const std::set<int>& ranks = breakdown.ranks;
+  if (ranks.empty()) return {};
+  return formatted("in rank{} {}", ranks.size() == 1 ? "" : "s", cpu_list_text({ranks.begin(), ranks.end()}));
 }
 
 std::vector<double> elapsed_times_of(const Study& study) {

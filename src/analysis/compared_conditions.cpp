@@ -42,6 +42,15 @@ int allowed_cpus_of(const Report& run) {
   return most;
 }
 
+// The most that any member has.
+std::function<int(const Report&)> most_of(int Process::*fact) {
+  return [=](const Report& run) {
+    int most = 0;
+    for (const JobMember& member : run.job.members) most = std::max(most, member.process->*fact);
+    return most;
+  };
+}
+
 int threads_with_regions_in(const Report& run) {
   int most = 0;
   for (const Region& region : run.regions.regions) most = std::max(most, region.threads);
@@ -66,20 +75,28 @@ bool add_differences(const Measurements& before, const Measurements& after, Comp
     add("machines", machine_text(one), machine_text(other));
   differ("numbers of ranks", [](const Report& run) { return static_cast<int>(ranks_of(run)); });
   differ("numbers of hosts", [](const Report& run) { return static_cast<int>(run.job.hosts()); });
-  differ("numbers of CPUs that a process may use", allowed_cpus_of);
+  // A library's helper may come and go, so these differ only if no run of one side is like one of the other.
+  const auto always_differ = [&](const char* what, const std::function<int(const Report&)>& fact) {
+    const std::set<int> earlier = numbers_in(before, fact), later = numbers_in(after, fact);
+    return std::ranges::find_first_of(earlier, later) == earlier.end() && differ(what, fact);
+  };
+  const bool do_cpus_differ = differ("numbers of CPUs that a process may use", allowed_cpus_of);
   // Only a result that knows its CPUs would have known the setting.
   const auto threads = [](const Report& run) {
     return threads_of(run) > 0 || allowed_cpus_of(run) == 0 ? threads_of(run) : -1;
   };
-  if (differ("numbers of threads", threads)) return true;
-  // A library's helper may come and go, so these differ only if no run of one side is like one of the other.
-  for (const auto fact :
-       {+[](const Report& run) { return run.job.facts.last_threads; }, threads_with_regions_in}) {
-    const std::set<int> earlier = numbers_in(before, fact), later = numbers_in(after, fact);
-    if (std::ranges::find_first_of(earlier, later) == earlier.end() && differ("numbers of threads", fact))
-      return true;
-  }
-  return false;
+  // profile has seen the team, in which a thread that has little to do still counts.
+  const auto busy_threads = [](const Report& run) {
+    return run.time.uses_openmp ? 0 : most_of(&Process::busy_threads)(run);
+  };
+  const bool do_threads_differ = differ("numbers of threads", threads) ||
+                                 always_differ("numbers of threads", most_of(&Process::last_threads)) ||
+                                 always_differ("numbers of threads", threads_with_regions_in) ||
+                                 always_differ("numbers of busy threads", busy_threads);
+  // As when the command is taskset, or a script that calls it.
+  if (!do_cpus_differ && !do_threads_differ)
+    always_differ("numbers of CPUs that the command may use", most_of(&Process::busy_threads_cpus));
+  return do_threads_differ;
 }
 
 // How a side's runs used the CPUs.
@@ -87,6 +104,7 @@ struct CpuUse {
   double elapsed = 0, cpu = 0;  // seconds of a mean run
   std::optional<double> preemptions{};
   double queued = 0;                // the thread-seconds that it was seen to wait for a CPU
+  bool has_all_waits = true;        // its threads lasted, so few of those were missed
   std::vector<double> busy_cpus{};  // of each run
 
   double cpus() const { return cpu / elapsed; }
@@ -108,6 +126,7 @@ std::optional<CpuUse> cpu_use_of(const Measurements& side) {
     for (const JobMember& member : run->job.members) {
       preemptions.back() += member.process->preemptions.value_or(NAN);
       queued.back() += member.process->queued_seconds.value_or(0);
+      use.has_all_waits = use.has_all_waits && member.process->busy_threads > 0;
     }
   }
   use.elapsed = series_of(elapsed).mean;
@@ -119,6 +138,10 @@ std::optional<CpuUse> cpu_use_of(const Measurements& side) {
 
 // A program that sleeps more also has less of a CPU, but nothing takes the CPU from it.
 bool waited_for_cpus(const CpuUse& slow, const CpuUse& quick, double ranks) {
+  if (slow.has_all_waits && quick.has_all_waits) {
+    const double more_queued = slow.queued - quick.queued * slow.elapsed / quick.elapsed;
+    return more_queued > (quick.cpus() * slow.elapsed - slow.cpu) / 4;
+  }
   if (!slow.preemptions || !quick.preemptions)
     return quick.cpus() > 0.8 * ranks && slow.cpus() < 0.98 * ranks;
   // Where both sides waited for a CPU, their preemptions tell little, and the waits themselves do.

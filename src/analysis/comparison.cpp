@@ -223,9 +223,10 @@ Change change_of(const Pair& pair, const Comparison& comparison) {
                          std::ranges::count(side->runs, first) == std::ssize(side->runs);
   }
   change.reason = pair.after->gap.empty() ? pair.before->gap : pair.after->gap;
-  if (!pair.after->objection.empty()) {
+  for (const Measurement* const side : {pair.before, pair.after}) {
+    if (side->objection.empty()) continue;
     change.judgement = Judgement::withheld;
-    change.reason = pair.after->objection;
+    change.reason = side->objection;
   }
   return change;
 }
@@ -257,6 +258,7 @@ Comparison compare(Study earlier, Study later, ComparisonOptions options) {
   Comparison comparison{std::move(earlier), std::move(later), std::move(options), {}, {}, {}, {}, {}};
   Measurements before = measurements_of(comparison.before), after = measurements_of(comparison.after);
   add_profiles(before, after);
+  add_data_objects(before, after);
   check_conditions(before, after, comparison);
   const std::vector<Pair> pairs = pairs_of(before, after, comparison.options.patterns);
   for (const Pair& pair : pairs) comparison.changes.push_back(change_of(pair, comparison));

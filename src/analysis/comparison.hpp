@@ -11,12 +11,12 @@ namespace countwise {
 
 // What a compared value is of.
 struct ChangeScope {
-  enum class Kind { run, region, functions, paths };
+  enum class Kind { run, region, functions, paths, objects };
 
   Kind kind = Kind::run;
-  std::string name{};  // the region's, or the sampled event's
+  std::string name{};  // the region's, the sampled event's, or what is measured of the objects
 
-  bool is_sampled() const { return kind == Kind::functions || kind == Kind::paths; }
+  bool is_sampled() const { return kind >= Kind::functions; }
   bool operator<(const ChangeScope& other) const {
     return std::tie(kind, name) < std::tie(other.kind, other.name);
   }

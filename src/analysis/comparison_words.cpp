@@ -14,6 +14,8 @@ namespace {
 constexpr std::size_t most_changes_named = 3;
 
 std::string change_name(const Change& change) {
+  if (change.scope.kind == ChangeScope::Kind::objects)
+    return formatted("{} of {}", change.scope.name, change.short_name);
   const bool is_in_region = change.scope.kind == ChangeScope::Kind::region;
   return is_in_region ? formatted("{} in {}", change.short_name, scope_text(change.scope))
                       : change.short_name;
@@ -108,13 +110,16 @@ void add_causes(std::vector<Finding>& findings, const Comparison& comparison, co
 }  // namespace
 
 std::string scope_text(const ChangeScope& scope) {
-  constexpr std::array leads{"", "region ", "functions of ", "paths of "};
+  constexpr std::array leads{"", "region ", "functions of ", "paths of ", "objects by "};
   return leads.at(static_cast<std::size_t>(scope.kind)) + scope.name;
 }
 
 std::string relative_text(const Change& change, double amount) {
+  // Of a value that is next to nothing, the noise is no useful share.
+  constexpr double widest_percent = 1000;
+  const bool is_tiny = !change.is_real() && change.percent(change.error) > widest_percent;
   const std::optional<double> percent = change.percent(amount);
-  return percent ? formatted("{:.1f}%", *percent) : amount_text(change.definition, amount);
+  return percent && !is_tiny ? formatted("{:.1f}%", *percent) : amount_text(change.definition, amount);
 }
 
 std::string signed_text(const Change& change, double amount) {

@@ -53,19 +53,39 @@ std::optional<Finding> hot_regions(const Report& report) {
                            listed(parts), report.regions.job.caveat())};
 }
 
-std::optional<Finding> imbalance_of(const Report& report) {
+// A rank is longest in a region either because it has more to do there, or because it waits there.
+std::optional<Finding> region_imbalance_of(const Report& report) {
   const RegionTree& tree = report.regions;
-  const auto excess = [](const Region& region) { return region.slowest - region.mean; };
-  const auto worst = std::ranges::max_element(tree.regions, {}, excess);
-  if (worst != tree.regions.end() && worst->slowest > notable_imbalance * worst->mean &&
-      worst->slowest >= 0.05 * tree.job.facts.seconds) {
-    const int rank = worst->slowest_by_member.highest_member;
-    return Finding{"region-imbalance",
-                   formatted("{} is out of balance: its slowest thread{} took {}, and the mean is {}.",
-                             worst->label, tree.job.has_ranks() ? formatted(", in rank {},", rank) : "",
-                             magnitude_text(worst->slowest, "s"), magnitude_text(worst->mean, "s")),
-                   excess(*worst)};
+  const auto excess = [](const Region* region) { return region->slowest - region->mean; };
+  std::vector<const Region*> uneven;
+  for (const Region& region : tree.regions) {
+    const auto split = report.time.regions.find(region.context);
+    const bool mostly_waits =
+        split != report.time.regions.end() && split->second.mpi > split->second.total() / 2;
+    if (region.slowest > notable_imbalance * region.mean && region.slowest >= 0.05 * tree.job.facts.seconds &&
+        !mostly_waits)
+      uneven.push_back(&region);
   }
+  if (uneven.empty()) return {};
+  std::ranges::stable_sort(uneven, std::greater(), excess);
+  const Region& worst = *uneven.front();
+  const int rank = worst.slowest_by_member.highest_member;
+  std::string text = formatted("{} is out of balance: its longest thread{} took {}, and the mean is {}.",
+                               worst.label, tree.job.has_ranks() ? formatted(", in rank {},", rank) : "",
+                               magnitude_text(worst.slowest, "s"), magnitude_text(worst.mean, "s"));
+  if (!tree.job.has_ranks() || report.time) return Finding{"region-imbalance", text, excess(&worst)};
+  const auto other = std::ranges::find_if(
+      uneven, [&](const Region* region) { return region->slowest_by_member.highest_member != rank; });
+  text += other == uneven.end()
+              ? formatted(" Rank {} may be waiting there, and not working.", rank)
+              : formatted(" In {} the longest is rank {}, so one of the two probably waits for the other.",
+                          (*other)->label, (*other)->slowest_by_member.highest_member);
+  return Finding{"region-imbalance", text + " \"countwise profile\" tells waiting from computing.",
+                 excess(&worst)};
+}
+
+std::optional<Finding> imbalance_of(const Report& report) {
+  if (std::optional<Finding> of_a_region = region_imbalance_of(report)) return of_a_region;
   for (const NamedValue& named : report.job.has_ranks() && !report.time ? report.values : NamedValues()) {
     const Range& range = *named.range;
     const ValueDefinition& definition = *named.definition;

@@ -49,6 +49,9 @@ JudgedValue judged_value_of(const Change& change, const ComparisonOptions& optio
                                  t_limit(chance, SIZE_MAX) * std::sqrt(change.estimate_variance));
   value.at_least = worsening - margin;
   value.at_most = worsening + margin;
+  // Among many values, one may pass its own bound by chance. The verdict's wider interval allows for that.
+  if (value.at_least > limit && change.judgement != Judgement::worse)
+    value.at_least = worsening - change.error;
   if (value.at_least > limit && change.judgement == Judgement::worse) {
     value.outcome = GateOutcome::failed;
   } else if (value.at_most <= limit && !value.is_noise_assumed) {

@@ -146,16 +146,11 @@ std::vector<int> missing_ranks(const Job& job, const Selection& selection) {
 }
 
 // A run that ended early would lower the mean. If all did, there is no better one to give.
-std::vector<int> leave_out_failed_runs(Job& job, const Dataset& dataset) {
-  // A profile has been folded by now.
-  for (Id frame = 0; frame < dataset.frames.size(); ++frame) {
-    if (dataset.frames[frame].kind == Frame::Kind::time) return {};
-  }
+std::vector<int> leave_out_failed_runs(Job& job) {
   const auto is_sound = [](const JobMember& run) {
     return run.cut_off.empty() && !run.process->has_failed();
   };
-  if (!job.is_mean() || job.facts.kind != ResultKind::counts || !job.facts.sampled.empty() ||
-      std::ranges::none_of(job.members, is_sound))
+  if (!job.is_mean() || job.facts.kind != ResultKind::counts || std::ranges::none_of(job.members, is_sound))
     return {};
   std::vector<int> numbers;
   for (JobMember& run : job.members) {
@@ -286,7 +281,7 @@ Job job_of(const Dataset& dataset, const JobKey& key, const Selection& selection
   if (job.is_merged)
     job.silent = job.missing.size() +
                  static_cast<std::size_t>(std::ranges::count(job.members, false, &JobMember::has_values));
-  const std::vector<int> left_out = leave_out_failed_runs(job, dataset);
+  const std::vector<int> left_out = leave_out_failed_runs(job);
   add_up_times(job, dataset, processes);
   add_notes(job, dataset, processes);
   if (left_out.empty()) return job;

@@ -20,7 +20,7 @@ libreport_la_SOURCES += \
 
 libcommand_la_SOURCES += \
   src/analysis/breakdown.cpp src/analysis/breakdown.hpp \
-  src/analysis/compared_conditions.cpp src/analysis/compared_profiles.cpp \
+  src/analysis/compared_conditions.cpp src/analysis/compared_objects.cpp src/analysis/compared_profiles.cpp \
   src/analysis/comparison.cpp src/analysis/comparison.hpp \
   src/analysis/comparison_words.cpp src/analysis/comparison_words.hpp \
   src/analysis/gate.cpp src/analysis/gate.hpp \
@@ -30,6 +30,7 @@ libcommand_la_SOURCES += \
   src/analysis/scaling.cpp src/analysis/scaling.hpp \
   src/analysis/scaling_extrapolation.cpp src/analysis/scaling_findings.cpp \
   src/analysis/scaling_readings.cpp src/analysis/scaling_steps.hpp \
+  src/analysis/serial_rank.cpp src/analysis/serial_rank.hpp \
   src/analysis/study.cpp src/analysis/study.hpp
 
 # Where a profiled job's time went.

@@ -46,5 +46,7 @@ void check_conditions(Measurements& before, Measurements& after, Comparison& com
 // Each event's total, its functions' own events, and its call paths' with all that they call. The two sides
 // are made together, since what has no samples on one is 0 there.
 void add_profiles(Measurements& before, Measurements& after);
+// The same for the accesses and the latency of each object of "record --data".
+void add_data_objects(Measurements& before, Measurements& after);
 
 }  // namespace countwise

@@ -50,6 +50,18 @@ void take_mean(Value& value, const std::vector<double>& runs) {
   if (series.size > 1) value.error = series.error();
 }
 
+// A region's multiplexed estimate has no error bar of its own. Each rank has its own time slices, so its
+// error is no more than what makes the ranks differ.
+void add_bar_from_ranks(Value& value, const std::vector<double>& ranks) {
+  constexpr std::size_t fewest_ranks = 3;
+  const bool is_multiplexed = value.reason == Reason::rotated || value.reason == Reason::earlier_turns;
+  if (value.error || value.status != Status::estimated || !is_multiplexed || ranks.size() < fewest_ranks)
+    return;
+  const Series series = series_of(ranks);
+  if (series.mean != 0 && series.squares > 0)
+    value.error = std::abs(value.value / series.mean) * series.error();
+}
+
 }  // namespace
 
 std::vector<double> Range::numbers() const {
@@ -115,7 +127,8 @@ NamedValues values_over(const Dataset& dataset, const Job& job, const MemberRows
     NamedValue& named = values[index];
     named.range =
         std::make_shared<const Range>(range_of(std::move(by_member[index]), named.definition->is_count));
-    if (job.is_mean()) take_mean(named.value, named.range->numbers());
+    job.is_mean() ? take_mean(named.value, named.range->numbers())
+                  : add_bar_from_ranks(named.value, named.range->numbers());
   }
   return values;
 }

@@ -120,7 +120,7 @@ std::string thread_name(const std::pair<int, std::string>& thread) {
 std::vector<std::string> notes_on(const Profile& profile, const Job& job) {
   std::vector<std::string> notes;
   for (const EventProfile& event : profile) {
-    if (event.members > 0 && event.members < job.members.size()) {
+    if (event.members > 0 && event.members + job.left_out < job.members.size()) {
       notes.push_back(formatted("{} has the samples of only {} of the {}.", event.name, event.members,
                                 counted(job.members.size(), job.noun())));
     }
@@ -244,6 +244,7 @@ void ProfileFold::add(Id process, const std::vector<const Row*>& rows) {
 Profile ProfileFold::finish(const Job& job) && {
   Profile profile;
   for (const JobMember& member : job.members) {
+    if (!member.has_values) continue;
     for (const Sampling& sampling : member.process->sampled) {
       auto same = std::ranges::find(profile, sampling.name, &EventProfile::name);
       if (same == profile.end()) same = profile.insert(same, std::move(sums_[sampling.name].event));

@@ -80,7 +80,7 @@ bool ReportMaker::is_folded(const Row& row) const {
          (row.is_timed() && dataset_->process_of(row).rank && !is_alone);
 }
 
-void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
+void ReportMaker::fold_rows(std::size_t first_row, const std::function<bool(Id process)>& is_wanted) {
   const Dataset& dataset = *dataset_;
   struct Rows {
     std::vector<const Row*> samples, intervals, times, objects;
@@ -88,8 +88,8 @@ void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
   };
   std::map<Id, Rows> by_process;
   for (const Row& row : std::span(dataset.rows).subspan(first_row)) {
-    if (only_ranks && !dataset.process_of(row).rank) continue;
     const Location& location = dataset.locations[row.location];
+    if (!is_wanted(location.process)) continue;
     if (dataset.is_whole_run(row)) by_process[location.process].work = row.work();
     if (!is_folded(row) || !is_location_kept(view_.selection, dataset, row)) continue;
     if (dataset.has_samples(row)) {
@@ -116,7 +116,7 @@ void ReportMaker::fold_rows(std::size_t first_row, bool only_ranks) {
 }
 
 void ReportMaker::drain(std::size_t first_row) {
-  fold_rows(first_row, true);
+  fold_rows(first_row, [this](Id process) { return dataset_->processes[process].rank.has_value(); });
   std::vector<Row>& rows = dataset_->rows;
   const auto is_done = [this](const Row& row) { return dataset_->process_of(row).rank && is_folded(row); };
   rows.erase(std::remove_if(rows.begin() + static_cast<std::ptrdiff_t>(first_row), rows.end(), is_done),
@@ -181,7 +181,6 @@ void ReportMaker::add_time(Report& report) {
 
 Report ReportMaker::finish(RowSource more_rows) && {
   nest_workers_regions(*dataset_);
-  fold_rows(0, false);
   const Dataset& dataset = *dataset_;
   const Selection& selection = view_.selection;
   Report report;
@@ -203,6 +202,9 @@ Report ReportMaker::finish(RowSource more_rows) && {
       report.notes.emplace_back("Two runs have regions, and the later one's are shown.");
     if (with_regions == nullptr || with_regions->facts.started < job.facts.started) with_regions = &job;
   }
+  fold_rows(0, [&](Id process) {
+    return std::ranges::any_of(shown, [&](const Job* job) { return job->member_of.contains(process); });
+  });
   add_jobs_notes(report, shown);
   for (const Job* const job : shown) {
     const JobKey key = job_key_of(job->facts);
@@ -248,6 +250,39 @@ Report report_of(Dataset dataset, ReportView view, RowSource more_rows) {
   ReportMaker maker(std::move(view));
   maker.dataset() = std::move(dataset);
   return std::move(maker).finish(std::move(more_rows));
+}
+
+std::vector<std::optional<Report>> reports_on(const Report& whole, const std::vector<MemberGroup>& groups) {
+  std::set<int> all_ranks;
+  for (const MemberGroup& group : groups) {
+    for (const JobMember* const member : group) all_ranks.insert(member->number);
+  }
+  const Dataset reloaded = whole.reload && !groups.empty() ? whole.reload(all_ranks) : Dataset();
+  const std::set<JobKey> jobs = latest_jobs(*whole.dataset);
+  std::vector<std::optional<Report>> reports;
+  for (const MemberGroup& group : groups) {
+    ReportView view = whole.view;
+    view.selection.ranks = {};
+    std::set<std::string_view> runs;
+    for (const JobMember* const member : group) {
+      runs.insert(member->process->run);
+      if (member->process->rank) view.selection.ranks.ranges.emplace_back(member->number, member->number);
+    }
+    const auto is_member = [&](const Process& process) {
+      return jobs.contains(job_key_of(process)) &&
+             (whole.job.facts.rank ? process.rank && is_kept(view.selection, process)
+                                   : runs.contains(process.run));
+    };
+    Dataset own =
+        select(whole.reload ? reloaded : *whole.dataset, is_member, [](const Row& /*any*/) { return true; });
+    std::optional<Report>& report = reports.emplace_back();
+    try {
+      if (!own.rows.empty()) report = report_of(std::move(own), view);
+    } catch (const Error&) {
+      // The user's cut has left nothing of these.
+    }
+  }
+  return reports;
 }
 
 Dataset shown_part(const Report& report) {

@@ -30,6 +30,8 @@ struct ReportView {
 struct Report {
   std::shared_ptr<const Dataset> dataset;
   RowSource more_rows;  // the dataset's timeline, if that is in a file
+  // Reads these ranks again, if rows were drained from the dataset.
+  std::function<Dataset(const std::set<int>& ranks)> reload;
   ReportView view;
 
   Job job;  // of the counts; or else of the regions, or of the profile
@@ -73,7 +75,7 @@ class ReportMaker {
 
  private:
   bool is_folded(const Row& row) const;
-  void fold_rows(std::size_t first_row, bool only_ranks);
+  void fold_rows(std::size_t first_row, const std::function<bool(Id process)>& is_wanted);
   void add_counts(Report& report, const JobKey& key);
   void add_time(Report& report);
 
@@ -86,6 +88,10 @@ class ReportMaker {
 };
 
 Report report_of(Dataset dataset, ReportView view = {}, RowSource more_rows = {});
+
+// For each group of its members, a report on those alone. Nothing where they have no values.
+using MemberGroup = std::vector<const JobMember*>;
+std::vector<std::optional<Report>> reports_on(const Report& whole, const std::vector<MemberGroup>& groups);
 
 // What the report covers, to be stored. Its maker must not have drained.
 Dataset shown_part(const Report& report);

@@ -79,6 +79,7 @@ void TimeFold::add_thread(Member& member, const Row& row) {
   member.time.threads.push_back(split_in(row));
   member.time.queued += number_in(*dataset_, row, TimeMeasure::queued);
   member.sleep += number_in(*dataset_, row, TimeMeasure::sleep);
+  inferred_sleep_ += number_in(*dataset_, row, TimeMeasure::inferred_sleep);
   if (dataset_->locations[row.location].name != other_thread_name) ++member.team;
 }
 
@@ -166,6 +167,9 @@ Losses TimeFold::reasons_for(const JobTime& time) const {
     losses.doubt =
         formatted("{} between polls that found nothing count as computing, though they may be waiting",
                   magnitude_text(between_polls_, "s"));
+  if (losses.doubt.empty() && inferred_sleep_ > 0.01 * time.seconds * time.threads * job.runs())
+    losses.doubt =
+        "a thread blocked outside any call that is followed, and that time is inferred from its CPU time";
   const std::size_t present = job.is_mean() ? 1 : members_.size();
   if (present < expected)
     losses.no_mpi = formatted("it needs every rank, and this has {} of {}", present, expected);

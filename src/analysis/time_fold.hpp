@@ -55,7 +55,7 @@ class TimeFold {
   std::map<Id, TimeSplit> regions_;
   SplitTimeline timeline_;
   std::string launcher_, launcher_as_typed_;
-  double between_polls_ = 0;
+  double between_polls_ = 0, inferred_sleep_ = 0;
   std::array<std::string, TimeSplit::names.size()> unseen_;  // why a part was not measured
 };
 

@@ -22,12 +22,14 @@ Table breakdown_table(const Breakdown& breakdown, const BreakdownTitles& titles)
     return Column{formatted("{} ({})", word, longest < 1 ? "ms" : "s"), Content::number};
   };
   const std::string_view noun = noun_of(breakdown.kind);
-  Table table{{title(titles.before),
-               title(titles.after),
-               title(titles.difference),
-               {"Interval", Content::number},
-               {upper_case(noun.substr(0, 1)) + std::string(noun.substr(1))}},
-              {}};
+  const std::string ranks = ranks_text(breakdown);
+  Table table{
+      {title(titles.before),
+       title(titles.after),
+       title(titles.difference),
+       {"Interval", Content::number},
+       {upper_case(noun.substr(0, 1)) + std::string(noun.substr(1)) + (ranks.empty() ? "" : ", " + ranks)}},
+      {}};
   const auto add = [&](const TimePart& part, Style style) {
     table.rows.push_back(
         {formatted("{:.{}f}", scale * part.before, digits),
@@ -57,7 +59,9 @@ Json breakdowns_json(const std::vector<Breakdown>& breakdowns, const BreakdownTi
                        {"error", json_if_known(part.error)},
                        {"rest", part.is_rest}});
     }
-    all.push_back({{"by", codes.at(static_cast<std::size_t>(breakdown.kind))}, {"parts", std::move(parts)}});
+    all.push_back({{"by", codes.at(static_cast<std::size_t>(breakdown.kind))},
+                   {"ranks", breakdown.ranks},
+                   {"parts", std::move(parts)}});
   }
   return all;
 }

@@ -66,7 +66,7 @@ std::vector<ChangeGroup> change_groups(const Comparison& comparison) {
 }
 
 std::string group_title(const ChangeGroup& group) {
-  constexpr std::array leads{"Whole run", "Region ", "Functions of ", "Paths of "};
+  constexpr std::array leads{"Whole run", "Region ", "Functions of ", "Paths of ", "Objects by "};
   return leads.at(static_cast<std::size_t>(group.scope.kind)) + group.scope.name;
 }
 

@@ -16,12 +16,12 @@ struct CellKeys {
 
 class CellTable {
  public:
-  explicit CellTable(const TextSink& sink) : sink_(sink) {
+  CellTable(const TextSink& sink, bool has_heading) : sink_(sink) {
     constexpr Content number = Content::number;
     table_.columns = {{"run", number},      {"host"}, {"rank", number},  {"thread", number}, {"path"},
                       {"time", number},     {"name"}, {"value", number}, {"unit"},           {"status"},
                       {"coverage", number}, {"kind"}, {"location"},      {"object"},         {"reason"}};
-    sink_(csv_text(table_));
+    if (has_heading) sink_(csv_text(table_));
   }
 
   void add(const CellKeys& keys, const ExportedCell& cell) {
@@ -42,13 +42,14 @@ class CellTable {
   Table table_;
 };
 
-// The ranks of one launch are one run. They are numbered from 0, in the dataset's order.
-std::vector<CellKeys> keys_of_processes(const Dataset& dataset) {
+// The ranks of one launch are one run. They are numbered in the dataset's order.
+std::vector<CellKeys> keys_of_processes(const Dataset& dataset, std::size_t& next_run) {
   std::map<std::pair<JobKey, std::string>, std::size_t> runs;
   std::vector<CellKeys> keys;
   for (const Process& process : dataset.processes) {
-    const auto run =
-        runs.try_emplace({job_key_of(process), process.rank ? "" : process.run}, runs.size()).first;
+    const auto [run, is_new] =
+        runs.try_emplace({job_key_of(process), process.rank ? "" : process.run}, next_run);
+    if (is_new) ++next_run;
     keys.push_back({.run = std::to_string(run->second),
                     .host = process.host,
                     .rank = process.rank ? std::to_string(process.rank->number) : "",
@@ -81,13 +82,18 @@ void add_process(CellTable& table, const CellKeys& keys, const Process& process)
 
 }  // namespace
 
-void export_table(const TextSink& sink, const Dataset& dataset, const std::vector<int>& missing_ranks) {
-  CellTable table(sink);
-  const std::vector<CellKeys> processes = keys_of_processes(dataset);
+std::size_t export_table(const TextSink& sink, const Dataset& dataset, const std::vector<int>& missing_ranks,
+                         std::size_t first_run) {
+  CellTable table(sink, first_run == 0);
+  std::size_t next_run = first_run;
+  const std::vector<CellKeys> processes = keys_of_processes(dataset, next_run);
   for (std::size_t index = 0; index < processes.size(); ++index)
     add_process(table, processes[index], dataset.processes[index]);
   for (const int rank : missing_ranks) {
-    table.add({.run = "0", .rank = std::to_string(rank), .kind = "run", .location = "process"},
+    table.add({.run = std::to_string(first_run),
+               .rank = std::to_string(rank),
+               .kind = "run",
+               .location = "process"},
               {"elapsed_seconds", "s", missing_value(Reason::incomplete, "the rank wrote no result")});
   }
   for (const Row& row : dataset.rows) {
@@ -108,6 +114,7 @@ void export_table(const TextSink& sink, const Dataset& dataset, const std::vecto
     if (!keys.object.empty()) keys.kind.insert(0, "data_");
     for (const Cell& cell : row.cells) table.add(keys, exported_cell(dataset, row, cell));
   }
+  return std::max(next_run, first_run + 1);
 }
 
 }  // namespace countwise

@@ -5,6 +5,7 @@
 #include "core/format.hpp"
 #include "core/json_stream.hpp"
 #include "core/text.hpp"
+#include "dataset/time_cells.hpp"
 #include "estimate/status.hpp"
 #include "render/export_cells.hpp"
 #include "render/exports.hpp"
@@ -58,6 +59,8 @@ class ProcessTrace {
     std::map<std::pair<Id, Id>, std::vector<const Row*>> timelines;
     for (const Row* const row : rows) {
       if (dataset_.is_whole_run(*row)) arguments = arguments_of(dataset_, *row);
+      if (const Cell* const cell = find_cell(dataset_, *row, TimeMeasure::start_up))
+        start_up_ = rounded_count(1e6 * cell->number);
       if (row->is_timed()) timelines[{row->location, row->context}].push_back(row);
     }
     put_text(arguments, "cut_off", process_.cut_off);
@@ -87,7 +90,6 @@ class ProcessTrace {
     const Location& location = dataset_.locations[intervals.front()->location];
     std::vector<std::string> words{location.kind == Location::Kind::process ? "" : name_of(location),
                                    exported_path(dataset_, intervals.front()->context)};
-    // Its clock starts when MPI_Init ends, and the dataset does not say when that was.
     const bool is_profiled = dataset_.frame_of(intervals.front()->context).kind == Frame::Kind::time;
     if (is_profiled) words.clear();
     std::erase(words, "");
@@ -105,10 +107,12 @@ class ProcessTrace {
         plain.try_emplace(cell.measure, Cell{.measure = cell.measure});
       }
     }
-    std::int64_t begin = 0;
+    // A profile's clock starts when MPI_Init ends.
+    const std::int64_t origin = is_profiled ? start_up_ : 0;
+    std::int64_t begin = origin;
     words.emplace_back();
     for (const Row* const row : intervals) {
-      add_slice("interval", begin, row->end, arguments_of(dataset_, *row));
+      add_slice("interval", begin, origin + row->end, arguments_of(dataset_, *row));
       for (const auto& [measure, zero] : plain) {
         if (has_gaps.contains(measure)) continue;
         // A row leaves out a plain number that is 0.
@@ -117,7 +121,7 @@ class ProcessTrace {
         words.back() = label_with_unit(exported);
         add_event("C", joined(words, " "), begin, {{"value", exported_number(exported)}});
       }
-      begin = row->end;
+      begin = origin + row->end;
     }
   }
 
@@ -126,6 +130,7 @@ class ProcessTrace {
   const Process& process_;
   std::size_t number_;
   std::int64_t start_;  // microseconds, as are all times
+  std::int64_t start_up_ = 0;
   std::size_t& track_;  // the last one of any process, since some readers take a thread's number to be unique
 };
 

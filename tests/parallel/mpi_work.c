@@ -4,6 +4,7 @@
    late       rank 1 works three times as long before each MPI_Allreduce on a duplicate of the world
    counted    as late, with known loops of 800 million instructions in all on two ranks
    even       all have the same work
+   serial     rank 0 works alone in read_input, and then all share a fixed amount of work
    small      a ping-pong of 8 bytes between ranks 0 and 1, with no work
    large      reductions of 16 MB, with no work
    requests   the ranks work in turn, and wait in MPI_Wait
@@ -52,6 +53,10 @@ static void reduce_after_work(double seconds) {
     MPI_Allreduce(MPI_IN_PLACE, numbers, 3, MPI_DOUBLE, MPI_SUM, duplicate); /* the line that waits */
   }
   MPI_Comm_free(&duplicate);
+}
+
+__attribute__((noinline)) static void read_input(void) {
+  for (volatile long step = 0; step < 400000000; ++step) continue;
 }
 
 static void* exchange(void* tag) {
@@ -142,6 +147,10 @@ static int run(const char* mode) {
   for (int step = 0; step < 4 && strcmp(mode, "counted") == 0; ++step) {
     known_loop(rank == 1 ? 75000000 : 25000000);
     MPI_Barrier(MPI_COMM_WORLD);
+  }
+  if (strcmp(mode, "serial") == 0) {
+    if (rank == 0) read_input();
+    reduce_after_work(0.15 / ranks);
   }
   if (strstr("polls master file", mode)) meet_otherwise(mode);
   if (strcmp(mode, "small") == 0) exchange(&tags[0]);

@@ -66,6 +66,26 @@ check "a function's objects keep their shares of the whole" agree "$(column_of c
 countwise report job --thread 1 --csv -o cut.csv
 check "a thread's objects keep their sizes" agree "$(column_of cut.csv 'stack of thread 1' 4)" "$(column_of job.csv 'stack of thread 1' 4)"
 
+# grid PAGES BLANK-LINES: each page of the block is touched once.
+grid() {
+  { echo '#include <stdlib.h>' && seq "$2" | tr -dc '\n' && cat; } >grid.c <<END
+int main(void) {
+  volatile char* grid = malloc(65536 * $1 + 1);
+  volatile char* halo = malloc(65536 * 300 + 1);
+  for (long page = 1; page <= $1; ++page) grid[page * 65536] = 1;
+  for (long page = 1; page <= 300; ++page) halo[page * 65536] = 1;
+}
+END
+  gcc -g grid.c -o grid && countwise record --data -e minor-faults -o "grid-$1.cw" ./grid
+}
+grid 100 1
+grid 400 3
+changes=$(countwise compare --csv grid-100.cw grid-400.cw | grep '^objects by first touches,')
+check "objects are compared, though their lines have moved" matches "$changes" ',grid \(grid.c\),B,.*,300,[0-9.]+,worse,'
+check "and one that is the same has not changed" matches "$changes" ',halo \(grid.c\),B,.*,0,[0-9.]+,noise,'
+countwise record -e minor-faults -o plain.cw ./grid
+check "a side with no objects is named" contains "$(countwise compare plain.cw grid-400.cw)" "plain.cw has no data objects"
+
 check "an event with no addresses is refused" contains "$(countwise record --data -e cpu-clock true 2>&1)" "no data addresses"
 check "a running process is refused" exits_with 2 countwise record --data -p $$
 check "call stacks are refused" exits_with 2 countwise record --data -g true

@@ -52,5 +52,7 @@ if [ -n "$(command -v planted_c)" ]; then
   check "with its counts" equals "$(faults_of p.csv heap), $(faults_of p.csv static)" '1024 512 256 128, 256'
   check "the planted Fortran program is recorded" record_objects p.csv planted_f90
   check "with its counts" equals "$(faults_of p.csv heap), $(faults_of p.csv static)" '1024 512 256 128, 256 64'
+else
+  skip "the planted programs have their counts" "no COUNTWISE_TEST_DATA"
 fi
 finish

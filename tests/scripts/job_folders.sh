@@ -52,11 +52,52 @@ countwise stat -o was-a-file true
 writes 0 1 4 was-a-file
 check "a job replaces a single run's result" equals "$(total was-a-file)" "4 exact"
 
+
+for rank in 0 1; do
+  writes $rank 2 3 kinds
+  as_rank $rank 2 countwise profile -o kinds true
+done
+check "profile does not replace stat's result" equals "$(total "kinds/$host.counts.cw")" "6 exact"
+check "and the report names what it leaves out" contains "$(countwise report kinds)" "earlier job: kinds/$host.counts.cw"
+countwise profile -o alone true
+countwise stat -e "$first" -o alone stat_work write 2 2>errors
+check "nor does stat replace profile's" equals "$(cd alone && echo *) $(total alone)" "counts.cw time.cw 2 exact"
+check "and the two are not compared as repeats" contains "$(countwise compare alone alone)" "alone, 1 run of"
+
+# held COMMAND...: says that it has begun, and runs once the file "go" is there.
+cat >held <<'END'
+echo >>begun
+until [ -e go ]; do sleep 0.02; done
+exec "$@"
+END
+have_begun() { eventually sh -c "test \"\$(wc -l <begun)\" = $1"; }
+: >begun
+for rank in 0 1; do COUNTWISE_JOB=a as_rank $rank 2 countwise stat -e "$first" -o overlap sh held stat_work write 1 & done
+have_begun 2
+for rank in 0 1; do COUNTWISE_JOB=b writes $rank 2 20 overlap 2>>overlap.said; done
+touch go && wait
+check "a job that begins beside another has the folder" equals "$(total overlap)" "40 exact"
+check "and the other keeps its results" equals "$(total overlap/*.kept-*)" "2 exact"
+check "as the job and the report say" matches "$({ cat overlap.said && countwise report overlap; } | tr -d "\n")" "Another job is writing.*kept-.*earlier job: .*kept-"
+COUNTWISE_JOB=c as_rank 0 2 countwise stat -o dead sh -c 'kill -KILL $PPID' 2>errors
+COUNTWISE_JOB=d writes 0 1 1 dead
+check "a job that was killed is simply replaced" equals "$(ls dead)" "$host.counts.cw"
+
+mkdir runs
+for run in a b; do countwise profile -o runs/$run.cw sleep 0.2; done
+countwise profile -o runs/c.cw false
+check "a profile that failed is in no mean" between "$(column runs elapsed_seconds 2)" 0.2 60
+check "nor in the split" between "$(column runs idle_seconds 2)" 0.19 60
+
 # calls FOLDER: how many system calls of a rank name the folder, or a descriptor in it.
-calls() { as_rank 0 2 strace -y -o trace countwise "$1" -o "$2" true && grep -v ^execve trace | grep -c "$2"; }
+calls() { as_rank 0 2 strace -y -o trace countwise "$1" -o "$2" true && count_calls "$2"; }
+# A descriptor's signal and flags are the kernel's own, and reach no file system.
+count_calls() { grep -vE '^execve|F_[GS]ETSIG|F_GETFL' trace | grep -c "$1"; }
 if strace -o trace true 2>errors; then
   check "a rank makes at most six calls, in a new folder" between "$(calls stat fresh-folder)" 3 6
   check "and in one that is there" between "$(calls record fresh-folder)" 3 6
+  as_rank 0 2 env COUNTWISE_OUTPUT=fresh-folder strace -y -o trace region_work nap 1 1
+  check "and so does one with regions" between "$(count_calls fresh-folder)" 3 6
 else
   skip "a rank makes at most six calls" "strace cannot be used"
 fi
@@ -83,9 +124,19 @@ check "and then as a whole" agree "$(countwise report parts)" "$(countwise repor
 check "the launcher's status is kept" exits_with 9 in_front "stat -o both" 2 sh -c 'exit 9'
 in_front "stat -o both" 2 --wdir /no/such/folder true >errors 2>&1
 check "a launch that fails at once leaves no earlier result" contains "$(countwise report both)" "no rank began"
+rm go && : >begun
+in_front "stat -e $first -o rivals" 2 sh held stat_work write 1 2>first.said &
+have_begun 2
+in_front "stat -e $first -o rivals" 2 stat_work write 20 2>second.said
+touch go && wait
+check "two jobs with one folder each report on their own ranks" matches "$(grep -h "^$first" first.said second.said | xargs)" "^$first 2 .*$first 40 "
+check "and both are kept" equals "$(total rivals) $(total rivals.kept-*)" "2 exact 40 exact"
+check "--quiet only saves the job" equals "$(in_front "stat -q -o rivals" 2 true 2>&1; ls -A rivals)" "$host.counts.cw"
 in_front "stat -r 3 -e $first -o repeats" 2 region_work write 5 1 2>screen
 check "-r gives the mean of whole jobs" matches "$(xargs -0 <screen | tr -d '\n')" "2 ranks on 1 host.: 3 runs.*$first +[0-9]+ .*region write"
 check "and so does report" agree "$(countwise report repeats)" "$(cat screen)"
+check "the table has every rank of every job" equals \
+  "$(countwise report --export table repeats | awk -F, '$7 == "elapsed_seconds" { print $1 $3 }' | xargs)" "00 01 10 11 20 21"
 in_front "stat -r 2 -e $first -o repeats.json" 2 stat_work write 5
 check "also as JSON" equals "$(field repeats.json "$first" value)" 10
 check "record shows the run with the median time" matches "$(in_front "record -r 2 -e cpu-clock" 2 hot_spots 50 2>&1 | xargs -0 | tr -d '\n')" "heavy.*median time of 2 runs"

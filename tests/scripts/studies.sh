@@ -33,6 +33,17 @@ done
 text=$(countwise compare work1 work2)
 check "a region round more threads has no verdict on its counts" matches "$(echo "$text" | sed -n '/^Region solve/,/^$/p')" '^task-clock .* - +(no verdict|not measured): .*threads'
 check "other threads are status 3" exits_with 3 countwise compare --fail-above 10000 work1 work2
+if [ "$(nproc)" -gt 1 ]; then
+  countwise stat -r 2 -o free -- sh -c 'exec hot_spots 300'
+  countwise stat -r 2 -o bound -- sh -c "exec taskset -c $(taskset -cp $$ | sed 's/.*[ ,-]//') hot_spots 300"
+  check "CPUs that the command chooses itself differ too" contains "$(countwise compare --fail-above 10000 free bound)" "Undecided: the numbers of CPUs that the command may use differ"
+  countwise stat -r 2 -o twice -- sh -c 'hot_spots 300 & hot_spots 300; wait'
+  check "and so do workers that a script starts" contains "$(countwise compare --fail-above 10000 free twice)" "Undecided: the numbers of busy threads differ: 1 before, and 2 after"
+else
+  skip "CPUs that the command chooses itself differ too" "there is one CPU"
+fi
+countwise stat -o failed -- false
+check "a side that only failed is status 3 with no gate too" exits_with 3 countwise compare work1 failed
 countwise compare -o change.md work1 work1
 check "a name in .md gets Markdown" matches "$(cat change.md)" '^\| time \|'
 
@@ -49,6 +60,9 @@ check "jobs are told apart by their ranks" equals "$(countwise scaling --csv np2
 mpirun="mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca oob_tcp_if_include lo -np 2"
 # shellcheck disable=SC2086 # These are the launcher's words.
 text=$(in_turn -- $mpirun stat_work write 1000 ::: $mpirun stat_work write 1100 2>errors)
+check "with no report for each run" equals "$(grep -c 'ranks on' errors)" 0
+# shellcheck disable=SC2086
+check "and other numbers of ranks do not pass" exits_with 3 countwise alternate --fail-above 10000 -- $mpirun true ::: ${mpirun% 2} 1 true
 check "launchers can alternate, and their ranks are counted" matches "$(echo "$text" | xargs)" "^Failed: .* 4 runs in 2 ranks .* 2,000 2,200 "
 
 # In "late", rank 0 waits in MPI_Allreduce for rank 1.
@@ -65,4 +79,8 @@ check "and into MPI's sites" contains "$(table_of 'The time by MPI site')" "MPI_
 text=$(countwise scaling --strong late alone)
 check "each size has its tree of efficiencies" matches "$text" '^ +Parallel efficiency +~?[0-9.]+% +~?[0-9.]+%$'
 check "the MPI site that stops scaling is named" matches "$text" '^MPI_Allreduce at mpi_work.c:[0-9]+ .*does not scale'
+for ranks in 1 3; do launch $ranks countwise profile -o "serial$ranks" -- ./mpi_work serial >/dev/null; done
+text=$(countwise scaling --strong serial1 serial3)
+check "so is a function that one rank runs alone" matches "$text" '^Function read_input does not scale'
+check "whose table is that rank's" contains "$text" "Function, in rank 0"
 finish

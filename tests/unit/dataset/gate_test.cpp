@@ -278,6 +278,20 @@ TEST(a_busy_machine_is_told_from_a_program_that_computes_or_sleeps_more) {
   ck_assert(gate_of(compare(side(1, 1, 3), side(2, 1, 6)), 3).outcome == failed);
 }
 
+// Ranks that yield their CPU as they wait are preempted often, and still have a CPU whenever they need one.
+TEST(the_load_is_judged_by_the_waits_for_a_cpu_where_those_were_seen) {
+  const auto side = [](double seconds, double cpus, double queued) {
+    return steady_side(seconds, [&](Process& run) {
+      run.user_seconds = cpus * run.seconds;
+      run.preemptions = 250 * seconds;
+      run.busy_threads = 1;
+      run.queued_seconds = queued;
+    });
+  };
+  ck_assert(gate_of(compare(side(1, 1, 0), side(2, 0.5, 0.01)), 3).outcome == failed);
+  ck_assert(gate_of(compare(side(1, 1, 0), side(2, 0.5, 1)), 3).outcome == undecided);
+}
+
 TEST(pairs_cancel_a_drift) {
   const Study before = side_of_times({1.0, 1.2, 1.4, 1.6, 1.8, 2.0}),
               after = side_of_times({1.11, 1.32, 1.53, 1.77, 1.97, 2.2});

@@ -242,7 +242,7 @@ TEST(shares_are_of_thread_seconds_and_the_slowest_thread_keeps_its_column) {
   const Region& uneven = region_called(report, "uneven");
   ck_assert(uneven.share == 0.4 && uneven.thread_seconds == 10 && uneven.slowest == 7);
   ASSERT_CONTAINS(finding_in(report, "hot-regions"), "goes to even (60.0%) and uneven (40.0%)");
-  ASSERT_CONTAINS(finding_in(report, "region-imbalance"), "its slowest thread, in rank 2, took 7.00 s");
+  ASSERT_CONTAINS(finding_in(report, "region-imbalance"), "its longest thread, in rank 2, took 7.00 s");
   const Report partial = report_of(merged({ranks[0], ranks[1]}));
   ASSERT_CONTAINS(finding_in(partial, "hot-regions"), "without 2 ranks that wrote no result");
   ASSERT_CONTAINS(shown(partial, "csv"), "\nthread_seconds,2,s,estimated,0.5,");

@@ -56,6 +56,30 @@ TEST(a_planted_serial_fraction_is_found_and_named) {
   ck_assert(!size_reading(scaling.sizes[3], "parallel_efficiency").value);
 }
 
+// The other ranks wait for it in "solve", so in a mean over the ranks that would seem not to scale.
+TEST(a_region_that_one_rank_runs_alone_has_its_whole_cost) {
+  const auto job_of_size = [](int ranks) {
+    return study_of(1, [&](std::size_t /*run*/) {
+      std::vector<Dataset> parts;
+      for (int rank = 0; rank < ranks; ++rank) {
+        Counted run = timed_run(1 + 9.0 / ranks);
+        run.process.rank = Rank{.number = rank, .size = ranks, .job = "job"};
+        Dataset& part = parts.emplace_back(dataset_of(run));
+        const double solve = 9.0 / ranks + (rank == 0 ? 0 : 1);
+        if (rank == 0) add_region(part, {"setup"}, 0, 1, 1);
+        add_region(part, {"solve"}, 0, solve, solve);
+      }
+      return merged(parts);
+    });
+  };
+  for (const int ranks : {2, 8}) {
+    const Breakdown losses = scaling_of({job_of_size(1), job_of_size(ranks)}).losses.at(0);
+    ASSERT_TEXT_EQ(losses.parts.at(0).name + ' ' + ranks_text(losses), "setup in rank 0");
+    ck_assert_double_eq_tol(losses.parts[0].difference(), 1 - 1.0 / ranks, 1e-9);
+    ck_assert_double_eq_tol(losses.parts.at(1).difference(), 0, 1e-9);
+  }
+}
+
 TEST(repeats_give_intervals_and_a_run_that_is_named_twice_is_one) {
   const Study one = amdahl_runs(1, 3);
   const Scaling scaling = scaling_of({one, amdahl_runs(2, 2), one, amdahl_runs(2, 2)});
