@@ -3,7 +3,7 @@ libreport_la_SOURCES += \
   src/render/call_report.cpp src/render/call_report.hpp \
   src/render/data_json.cpp src/render/data_report.cpp src/render/data_report.hpp \
   src/render/page.cpp src/render/page.hpp \
-  src/render/page_data.hpp src/render/page_profile.cpp src/render/page_ranks.cpp \
+  src/render/page_data.hpp src/render/page_own_sections.cpp src/render/page_profile.cpp src/render/page_ranks.cpp \
   src/render/page_readings.cpp src/render/page_report.cpp src/render/page_time.cpp \
   src/render/profile_report.cpp src/render/profile_report.hpp \
   src/render/ranking.cpp src/render/ranking.hpp \

@@ -48,9 +48,15 @@ Json or_null(const std::optional<Number>& number) {
 
 // Null unless there are ranks, runs or subtotals.
 Json page_ranks(const Report& report, PageReadings& readings);
-Json page_profile(const Report& report);
+// The sections that are not made of readings: the time, the roofline, the timeline, the samples and the data.
+Json page_sections(const Report& report, PageReadings& readings, bool is_brief = false);
+// The same for each of the members and hosts that there is room for. They are tried in that order.
+Json page_own_sections(const Report& report, PageReadings& readings,
+                       const std::vector<const JobMember*>& by_interest);
+// The page of one rank or host is `brief`, since there are many.
+Json page_profile(const Report& report, bool is_brief);
 // Null unless "countwise profile" made the result.
-Json page_time(const Report& report, PageReadings& readings);
+Json page_time(const Report& report, PageReadings& readings, bool is_brief);
 Json page_splits(const std::vector<TimeSplit>& splits);
 
 }  // namespace countwise

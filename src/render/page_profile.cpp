@@ -8,6 +8,7 @@ namespace {
 // These keep the page to a size that a browser opens.
 constexpr std::size_t functions_with_lines = 500;
 constexpr std::size_t most_frames = 40'000;
+constexpr std::size_t brief_fraction = 10;
 constexpr std::size_t most_direct_callers = 12;
 constexpr std::size_t most_functions_of_a_thread = 10;
 
@@ -23,15 +24,16 @@ double least_share_for(const CallTree& tree, std::size_t frames) {
 
 class PageEvent {
  public:
-  PageEvent(const Report& report, const EventProfile& event) : report_(report), event_(event) {}
+  PageEvent(const Report& report, const EventProfile& event, bool is_brief)
+      : report_(report), event_(event), fraction_(is_brief ? brief_fraction : 1) {}
 
   Json json() {
-    const Ranking ranking(event_, report_.view.top.value_or(functions_with_lines));
+    const Ranking ranking(event_, report_.view.top.value_or(functions_with_lines / fraction_));
     for (const NamedFunction* const function : ranking.functions()) add_lines(*function);
     Json object{{"name", event_.name},
                 {"heading", ranking.heading()},
-                {"frames", frames(false, most_frames)},
-                {"callerFrames", frames(true, most_frames / 10)},
+                {"frames", frames(false, most_frames / fraction_)},
+                {"callerFrames", frames(true, most_frames / fraction_ / 10)},
                 {"threads", threads()}};
     add_inclusive();
     object["functionsLeftOut"] = event_.functions.size() - ranking.functions().size();
@@ -124,16 +126,18 @@ class PageEvent {
 
   const Report& report_;
   const EventProfile& event_;
+  const std::size_t fraction_;  // of the limits
   std::map<FunctionName, std::size_t> positions_;
   Json functions_ = Json::array();
 };
 
 }  // namespace
 
-Json page_profile(const Report& report) {
+Json page_profile(const Report& report, bool is_brief) {
   if (report.profile.empty()) return {};
   Json events = Json::array();
-  for (const EventProfile& event : report.profile) events.push_back(PageEvent(report, event).json());
+  for (const EventProfile& event : report.profile)
+    events.push_back(PageEvent(report, event, is_brief).json());
   return {{"events", std::move(events)},
           {"leastShare", report.view.least_share.value_or(0)},
           {"opensThreads", report.view.threads},

@@ -186,6 +186,7 @@ void add_slices(Json& ranks, const Report& report, PageReadings& readings,
   if (!report.time.ranks.empty()) in_each += report.time.ranks.front().threads.size();
   for (const Region& region : report.regions.regions) in_each += 1 + region.values.size();
   const std::vector<const JobMember*> order = members_by_interest(report.job, series);
+  ranks["own"] = page_own_sections(report, readings, order);
   // A host's readings have ranges, which make them twice as large.
   const std::size_t hosts = report.job.has_ranks() ? report.job.hosts() : 0;
   const std::size_t most_hosts = hosts > 1 ? std::min(hosts, room / in_each / 4) : 0;
@@ -215,7 +216,7 @@ Json page_ranks(const Report& report, PageReadings& readings) {
     add_slices(ranks, report, readings, kept, room);
     return ranks;
   }
-  ranks["hostSlices"] = ranks["slices"] = Json::array();
+  ranks["own"] = ranks["hostSlices"] = ranks["slices"] = Json::array();
   const std::size_t most_parts = room / (1 + report.subtotals.front().values.size());
   for (std::size_t part = 0; part < std::min(report.subtotals.size(), most_parts); ++part) {
     ranks["slices"].push_back({{"key", std::to_string(part)},

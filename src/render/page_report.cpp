@@ -129,6 +129,14 @@ Json page_timeline(const Report& report) {
 
 }  // namespace
 
+Json page_sections(const Report& report, PageReadings& readings, bool is_brief) {
+  return {{"time", page_time(report, readings, is_brief)},
+          {"roofline", report.roofline ? page_roofline(*report.roofline) : Json()},
+          {"timeline", page_timeline(report)},
+          {"profile", page_profile(report, is_brief)},
+          {"objects", page_objects(report)}};
+}
+
 std::string report_html(const Report& report) {
   PageReadings readings;
   Json findings = Json::array();
@@ -145,13 +153,9 @@ std::string report_html(const Report& report) {
             {"notes", report.notes},
             {"findings", std::move(findings)},
             {"readings", readings.of(values)},
-            {"time", page_time(report, readings)},
             {"regions", page_regions(report, readings)},
-            {"ranks", page_ranks(report, readings)},
-            {"roofline", report.roofline ? page_roofline(*report.roofline) : Json()},
-            {"timeline", page_timeline(report)},
-            {"profile", page_profile(report)},
-            {"objects", page_objects(report)}};
+            {"ranks", page_ranks(report, readings)}};
+  page.update(page_sections(report, readings));
   readings.add_lists(page);
   return page_with(std::move(page));
 }

@@ -3,11 +3,11 @@
 namespace countwise {
 namespace {
 
-constexpr std::size_t most_page_sites = 500;
+constexpr std::size_t most_page_sites = 500, most_brief_sites = 50;
 
-Json page_mpi_sites(const std::vector<MpiSite>& sites, double whole) {
+Json page_mpi_sites(const std::vector<MpiSite>& sites, double whole, std::size_t most) {
   Json list = Json::array();
-  for (const MpiSite& site : std::span(sites).first(std::min(sites.size(), most_page_sites))) {
+  for (const MpiSite& site : std::span(sites).first(std::min(sites.size(), most))) {
     list.push_back({{"function", site.function},
                     {"site", site.site.text()},
                     {"calls", site.calls},
@@ -23,9 +23,9 @@ Json page_mpi_sites(const std::vector<MpiSite>& sites, double whole) {
   return list;
 }
 
-Json page_parallel_regions(const std::vector<ParallelRegion>& regions) {
+Json page_parallel_regions(const std::vector<ParallelRegion>& regions, std::size_t most) {
   Json list = Json::array();
-  for (const ParallelRegion& region : std::span(regions).first(std::min(regions.size(), most_page_sites))) {
+  for (const ParallelRegion& region : std::span(regions).first(std::min(regions.size(), most))) {
     list.push_back({{"site", region.site.text()},
                     {"calls", region.calls},
                     {"elapsed", region.elapsed},
@@ -46,7 +46,8 @@ Json page_splits(const std::vector<TimeSplit>& splits) {
   return list;
 }
 
-Json page_time(const Report& report, PageReadings& readings) {
+Json page_time(const Report& report, PageReadings& readings, bool is_brief) {
+  const std::size_t most = is_brief ? most_brief_sites : most_page_sites;
   const JobTime& time = report.time;
   if (!time) return {};
   Json parts = Json::array(), efficiencies = Json::array(), ends = Json::array(), bins = Json::array();
@@ -75,9 +76,9 @@ Json page_time(const Report& report, PageReadings& readings) {
           {"byThread", time.ranks.size() == 1 ? page_splits(time.ranks.front().threads) : Json::array()},
           {"byRegion", std::move(regions)},
           {"efficiencies", std::move(efficiencies)},
-          {"mpiFunctions", page_mpi_sites(time.mpi_functions, time.seconds * time.threads)},
-          {"mpiSites", page_mpi_sites(time.mpi_sites, time.seconds * time.threads)},
-          {"parallelRegions", page_parallel_regions(time.parallel_regions)},
+          {"mpiFunctions", page_mpi_sites(time.mpi_functions, time.seconds * time.threads, most)},
+          {"mpiSites", page_mpi_sites(time.mpi_sites, time.seconds * time.threads, most)},
+          {"parallelRegions", page_parallel_regions(time.parallel_regions, most)},
           {"timeline", {{"ends", std::move(ends)}, {"splits", std::move(bins)}}}};
 }
 

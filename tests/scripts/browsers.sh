@@ -20,7 +20,7 @@ for rank in 0 1 2 3 4 5 6 7; do
   done
 done
 both job report --ceilings "$TEST_SOURCE/fakes/power10-ceilings.json" before
-countwise report --rank 5 -o rank.json before
+countwise report --ceilings "$TEST_SOURCE/fakes/power10-ceilings.json" --rank 5 -o rank.json before
 countwise report --rank 4-7 -o host.json before
 both comparison compare before after
 
@@ -28,6 +28,7 @@ mpicc.openmpi -O2 -g -pthread "$TEST_SOURCE/parallel/mpi_work.c" -o mpi_work
 for ranks in 2 3; do launch $ranks countwise profile -e task-clock -M cpus_utilised -o late$ranks -- ./mpi_work late >said; done
 both time report late2
 countwise report --rank 1 -o late_rank.json late2
+countwise report --rank 0 -o early_rank.json late2
 both scaling scaling late2 late3
 countwise profile -o team.cw team_work barrier >said
 both team report team.cw
@@ -35,6 +36,8 @@ both team report team.cw
 countwise record -g -o stacks.cw two_callers 200 threads
 both profile report stacks.cw
 countwise report --folded stacks.cw >profile.folded
+countwise record -g -o fewer.cw hot_spots 200
+both functions compare fewer.cw stacks.cw
 countwise report --min-share 30 --threads -o options.html stacks.cw
 
 for rank in 0 1 2; do

@@ -21,6 +21,9 @@ const verdictLook = ({ verdict }) => verdictLooks[verdict] ?? "warning";
 const verdictTag = (change) =>
   tag(change.verdict === "noise" ? "within noise" : change.verdict.replaceAll("-", " "), verdictLook(change));
 
+/** Of a value that is next to nothing, the noise is no useful share. @param {Change} change */
+const isTiny = ({ verdict, percent_error: error }) => verdict === "noise" && (error ?? 0) > 1000;
+
 /** @param {Change} change */
 const relativeText = ({ percent, percent_error: error }) =>
   percent !== null && [
@@ -53,7 +56,7 @@ function changeTable(rows, label) {
     pageSize: 10,
     columns: [
       wordColumn("Name", (row) => row.name, name),
-      numberColumn("Change", relative, (_, row) => relativeText(row) || "from 0"),
+      numberColumn("Change", relative, (_, row) => (isTiny(row) ? noValue : relativeText(row) || "from 0")),
       {
         title: `−${reach}% to +${reach}%`,
         cell: (row) => row.percent !== null && centredBar(row.percent, row.percent_error, reach, verdictLook(row)),
@@ -77,7 +80,7 @@ const isRealChange = ({ verdict }) => ["better", "worse", "changed"].includes(ve
 
 /** @param {Change} change */
 const isTime = ({ scope, name, unit }) =>
-  !/^(functions|paths) of /.test(scope) && unit === "s" && /^(time|elapsed)/.test(name);
+  !/^(functions of|paths of|objects by) /.test(scope) && unit === "s" && /^(time|elapsed)/.test(name);
 
 /** @param {Change[]} changes of one scope @param {string} title */
 function scopeBody(changes, title) {

@@ -89,6 +89,8 @@ export interface Ranks {
   seriesLeftOut: number;
   slices: Slice[];
   hostSlices: Slice[];
+  /** Of the members and hosts that there was room for. */
+  own: (Sections & { member?: number; host?: string })[];
 }
 
 export interface Facts {
@@ -254,8 +256,15 @@ export interface DataObject extends DataAccesses {
   lines: (DataAccesses & { function: string; file: string | null; line: number | null })[];
 }
 
-export interface Report {
+export interface Sections {
   time: JobTime | null;
+  roofline: Roofline | null;
+  timeline: Timeline[];
+  profile: Profile | null;
+  objects: DataObject[] | null;
+}
+
+export interface Report extends Sections {
   kind: "report";
   facts: Facts;
   notes: string[];
@@ -265,16 +274,14 @@ export interface Report {
   readings: Reading[];
   regions: { rows: Region[]; hottest: string | null; whole: string; notes: string[] } | null;
   ranks: Ranks | null;
-  roofline: Roofline | null;
-  timeline: Timeline[];
-  profile: Profile | null;
-  objects: DataObject[] | null;
 }
 
 // The pages of a comparison and of scaling have the documents of --json.
 
 export interface Breakdown<Key extends string> {
   by: string;
+  /** That stand in place of the mean over the ranks. */
+  ranks: number[];
   parts: ({ name: string; error: number | null; rest: boolean } & Record<Key, number>)[];
 }
 

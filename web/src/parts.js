@@ -112,7 +112,12 @@ export function Layout({ title, top, filters, sections }) {
   document.title = `countwise: ${title}`;
   const contents = shown.map((section) => h("li", null, link({ at: section.id }, section.title)));
   const bodies = shown.map(({ id, title, scope, body }) =>
-    h("section", { id, key: id }, h("h2", { tabIndex: -1 }, title, scope && h("small", null, ` ${scope}`)), body),
+    h(
+      "section",
+      { id, key: id === "ranks" ? id : `${id} ${scope}` },
+      h("h2", { tabIndex: -1 }, title, scope && h("small", null, ` ${scope}`)),
+      body,
+    ),
   );
   return [
     h("nav", { "aria-label": "Contents" }, h("b", null, "countwise"), h("ul", null, contents)),

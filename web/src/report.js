@@ -11,7 +11,7 @@ import { RanksBody } from "./ranks.js";
 import { headlineCards, stackBody, valuesBody } from "./readings.js";
 import { regionByThread, regionsBody } from "./regions.js";
 import { rooflineBody } from "./roofline.js";
-import { efficienciesBody, mpiBody, openmpBody, timeBody, timeCards } from "./time.js";
+import { efficienciesBody, mpiBody, openmpBody, splitOverTime, timeBody, timeCards } from "./time.js";
 import { timelineCharts } from "./timeline.js";
 import { chosen, link } from "./view.js";
 
@@ -85,6 +85,9 @@ function focusOf(report, members) {
     member !== null
       ? report.ranks?.slices.find(({ key }) => Number(key) === report.ranks?.numbers[member])
       : report.ranks?.hostSlices.find(({ key }) => key === host);
+  const own = report.ranks?.own.find((each) =>
+    member !== null ? each.member === report.ranks?.numbers[member] : each.host === host,
+  );
   const name = members && member !== null ? members.nameOf(member) : host;
   const everyone = report.ranks?.noun === "part" ? "of the whole run" : `of all ${report.ranks?.noun}s`;
   /** @type {Region[]} */
@@ -94,6 +97,7 @@ function focusOf(report, members) {
     member,
     host,
     slice,
+    own,
     name,
     regions,
     region,
@@ -105,7 +109,7 @@ function focusOf(report, members) {
 /** @typedef {ReturnType<typeof focusOf>} Focus */
 
 /** @param {Report} report @param {Members | null} members @param {Focus} focus */
-function filterBar({ ranks }, members, { member, host, region, slice, name }) {
+function filterBar({ ranks }, members, { member, host, region, slice, own, name }) {
   /** @param {string} text @param {import("./view.js").ViewChange} change */
   const chip = (text, change) =>
     link(change, `${text} ×`, { class: "chip", "aria-label": `${text}: remove this filter` });
@@ -117,7 +121,8 @@ function filterBar({ ranks }, members, { member, host, region, slice, name }) {
   const fault = member !== null && members?.faults.get(member);
   const remedy =
     member !== null && ranks?.noun === "rank" ? ` Add --rank ${ranks.numbers[member]} to the report for them.` : "";
-  const lack = name !== null && !slice && (member !== null || (ranks?.hosts.length ?? 0) > 1);
+  const lacksSome = !own && (ranks?.own.length ?? 0) > 0;
+  const lack = name !== null && (!slice || lacksSome) && (member !== null || (ranks?.hosts.length ?? 0) > 1);
   return (
     chips.length > 0 &&
     h(
@@ -126,7 +131,9 @@ function filterBar({ ranks }, members, { member, host, region, slice, name }) {
       "Showing",
       chips,
       fault && h("strong", null, `${capitalised(fault)}.`),
-      lack && fault !== "missing" && h("small", null, `This page has no tables of its own for ${name}.${remedy}`),
+      lack &&
+        fault !== "missing" &&
+        h("small", null, `This page has ${slice ? "only some" : "no"} tables of its own for ${name}.${remedy}`),
     )
   );
 }
@@ -177,7 +184,9 @@ function splitRows(time, members, { slice, name, region, regions, host, member }
 
 /** @param {Report} report @param {Members | null} members @param {Focus} focus @returns {(Section | null)[]} */
 function evidenceOf(report, members, focus) {
-  const { time, regions, ranks, roofline, timeline, profile } = report;
+  const { time, regions, ranks } = report;
+  const { own } = focus;
+  const { time: ownTime, roofline, timeline, profile, objects } = own ?? report;
   const { whole, shown, readings } = readingsInFocus(report, focus);
   const stack = readings?.filter((reading) => reading.depth !== undefined) ?? [];
   const values = readings?.filter((reading) => reading.depth === undefined) ?? [];
@@ -185,12 +194,19 @@ function evidenceOf(report, members, focus) {
     .filter(Boolean)
     .join(" ");
   const wholeScope = [focus.whose(false), focus.region && "in all regions"].filter(Boolean).join(" ");
+  const ownScope = [focus.whose(own), focus.region && "in all regions"].filter(Boolean).join(" ");
   const isTopDown = stack.length > 0 && report.definitions[stack[0].of].unit === "%";
   const region = focus.region?.label ?? null;
-  const ownFunctions = profile && focus.slice?.functions?.[profile.events.indexOf(chosenEvent(profile))];
+  const ownFunctions =
+    report.profile && focus.slice?.functions?.[report.profile.events.indexOf(chosenEvent(report.profile))];
+  const overTime = ownTime && splitOverTime(ownTime, (own && focus.name) || "the whole job");
   const sliceWhole = `Shares are of the time that all threads of ${focus.name} spent in regions.`;
   return [
-    time && { id: "time", title: "Where the time went", body: timeBody(report, time, splitRows(time, members, focus)) },
+    time && {
+      id: "time",
+      title: "Where the time went",
+      body: timeBody(report, time, splitRows(time, members, focus), overTime),
+    },
     time?.efficiencies.length
       ? { id: "efficiencies", title: "Efficiencies", scope: wholeScope, body: efficienciesBody(report, time) }
       : null,
@@ -209,10 +225,17 @@ function evidenceOf(report, members, focus) {
         [focus.slice?.regions ? sliceWhole : regions.whole, ...regions.notes].filter(Boolean),
       ),
     },
-    time?.mpiSites.length
-      ? { id: "mpi", title: "MPI", scope: wholeScope, body: mpiBody(time, ranks?.noun === "rank") }
+    ownTime?.mpiSites.length
+      ? {
+          id: "mpi",
+          title: "MPI",
+          scope: ownScope,
+          body: mpiBody(ownTime, ranks?.noun === "rank" && own?.member === undefined),
+        }
       : null,
-    time?.parallelRegions.length ? { id: "openmp", title: "OpenMP", scope: wholeScope, body: openmpBody(time) } : null,
+    ownTime?.parallelRegions.length
+      ? { id: "openmp", title: "OpenMP", scope: ownScope, body: openmpBody(ownTime) }
+      : null,
     stack.length
       ? { id: "stack", title: isTopDown ? "Top-down" : "CPI stack", scope: valuesScope, body: stackBody(report, stack) }
       : null,
@@ -232,8 +255,8 @@ function evidenceOf(report, members, focus) {
           ],
         }
       : null,
-    roofline && { id: "roofline", title: "Roofline", scope: focus.whose(false), body: rooflineBody(roofline, region) },
-    timeline.length ? { id: "timeline", title: "Timeline", scope: wholeScope, body: timelineCharts(timeline) } : null,
+    roofline && { id: "roofline", title: "Roofline", scope: focus.whose(own), body: rooflineBody(roofline, region) },
+    timeline.length ? { id: "timeline", title: "Timeline", scope: ownScope, body: timelineCharts(timeline) } : null,
     ownFunctions?.length
       ? {
           id: "own-functions",
@@ -242,10 +265,10 @@ function evidenceOf(report, members, focus) {
           body: ownFunctionsBody(ownFunctions, focus.name ?? ""),
         }
       : null,
-    report.objects && { id: "objects", title: "Data", scope: wholeScope, body: objectsBody(report.objects) },
-    profile && { id: "profile", title: "Functions", scope: wholeScope, body: profileBody(profile, report.facts.noun) },
+    objects && { id: "objects", title: "Data", scope: ownScope, body: objectsBody(objects) },
+    profile && { id: "profile", title: "Functions", scope: ownScope, body: profileBody(profile, report.facts.noun) },
     profile && chosenEvent(profile).functions.length > 0
-      ? { id: "source", title: "Lines and callers", scope: wholeScope, body: sourceBody(chosenEvent(profile)) }
+      ? { id: "source", title: "Lines and callers", scope: ownScope, body: sourceBody(chosenEvent(profile)) }
       : null,
   ];
 }

@@ -48,8 +48,8 @@ function caveatsOf({ reasons }, amounts) {
   return [...titles].map(([sentence, some]) => `${some.join(", ")}: ${sentence}`);
 }
 
-/** @param {Report} report @param {JobTime} time @param {SplitRow[]} rows */
-export function timeBody(report, time, rows) {
+/** @param {Report} report @param {JobTime} time @param {SplitRow[]} rows @param {Children} overTime */
+export function timeBody(report, time, rows, overTime) {
   /** @param {number} part */
   const column = (part) => ({
     title: time.parts[part].title,
@@ -79,13 +79,14 @@ export function timeBody(report, time, rows) {
           time.parts.map((part, position) => `${part.title}: ${measured[position]}. `),
         ),
     remarks([...(isWhole ? [whole] : []), ...caveatsOf(report, time.parts)]),
-    time.timeline.ends.length > 1 && isWhole && splitOverTime(time),
+    isWhole && overTime,
   ];
 }
 
-/** @param {JobTime} time */
-function splitOverTime(time) {
+/** @param {JobTime} time @param {string} whose */
+export function splitOverTime(time, whose) {
   const { ends, splits } = time.timeline;
+  if (ends.length <= 1) return null;
   const parts = partsInUse(time);
   // Each layer is drawn over the taller one behind it.
   const layers = parts.toReversed().map((part) => ({
@@ -98,7 +99,7 @@ function splitOverTime(time) {
     parts
       .map((part) => `${time.parts[part].title} ${percent(splits[step][part] / splitTotal(splits[step]) || 0)}`)
       .join(", ");
-  const label = "The whole job's split, over time";
+  const label = `The split of ${whose}, over time`;
   return h(
     "figure",
     null,
@@ -186,7 +187,7 @@ const mpiTable = (label, rows, hasRanks) =>
 export const mpiBody = ({ mpiSites, mpiFunctions }, hasRanks) => [
   mpiTable("MPI sites", mpiSites, hasRanks),
   remark(
-    "Times are added up over all ranks. Waiting and transfer are each the least that the calls show, and the rest could be either. " +
+    "Times are added up over the ranks. Waiting and transfer are each the least that the calls show, and the rest could be either. " +
       "The rank that is longest in a call has usually waited for a slower one.",
   ),
   h(Folded, { title: "By MPI function", make: () => mpiTable("MPI functions", mpiFunctions, false) }),
@@ -213,7 +214,7 @@ export const openmpBody = ({ parallelRegions }) => [
     ],
   }),
   remark(
-    "Times are added up over all threads and ranks. Threads are idle before a region while one of them does serial work.",
+    "Times are added up over the threads and ranks. Threads are idle before a region while one of them does serial work.",
   ),
 ];
 

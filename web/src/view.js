@@ -16,7 +16,9 @@ export function chosenPosition(key, length) {
 /** @param {ViewChange} change */
 function addressWith(change) {
   const view = new URLSearchParams(location.hash.slice(1));
-  for (const [key, value] of Object.entries(change)) {
+  // These are positions in lists that differ from rank to rank.
+  const leaves = ["rank", "host"].some((key) => key in change) ? { frame: null, function: null } : {};
+  for (const [key, value] of Object.entries({ ...leaves, ...change })) {
     if (value === null || value === "") view.delete(key);
     else view.set(key, String(value));
   }

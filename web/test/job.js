@@ -39,6 +39,7 @@ export const jobChecks = {
     await assertRegionsShow(reader, job.regions);
     const whole = named(await reader.rows("Points of the roofline"), "whole run");
     assertShows(whole.Intensity, named(job.readings, "thread_arithmetic_intensity").value);
+    for (const row of await reader.rows("Stack")) assert.ok(row.Status.startsWith("exact") || row.Value.includes("±"));
     assert.match(await reader.text("#stack"), /The parts of cpi_total add up to 10\d\.\d% of it/);
   },
 
@@ -73,7 +74,9 @@ export const jobChecks = {
     await reader.click("#ranks th a", "rank 5");
     await assertStackShows(reader, jsonOf("rank").readings);
     await assertRegionsShow(reader, jsonOf("rank").region_tree);
-    assert.equal(await reader.text("#roofline h2"), "Roofline of all ranks");
+    assert.equal(await reader.text("#roofline h2"), "Roofline of rank 5");
+    const own = named(await reader.rows("Points of the roofline"), "whole run");
+    assertShows(own.Rate, jsonOf("rank").roofline.points[0].gflops);
     await reader.click("#regions th a", "sweep");
     assert.equal(await reader.text("#stack h2"), "CPI stack of rank 5 in sweep");
     const view = await reader.page.evaluate(() => location.hash);
@@ -166,7 +169,7 @@ export const jobChecks = {
     assertShows(slowest["Elapsed time"], 400 * (1 + Math.sin(77) / 100));
     assert.deepEqual(await reader.texts("#ranks .chip"), ["elapsed time", "EVENT_7"]);
     assertShows(await reader.text(".legend .high"), 106);
-    assert.match(await reader.text("#values"), /EVENT_2: estimated: partial, without 2 of .*; it took turns/);
+    assert.match(await reader.text("#values"), /EVENT_2: estimated: partial, without 2 of .*; it was multiplexed/);
     const all = await reader.text("#ranks [role=status]");
     await reader.focus(".map");
     await reader.press("+");

@@ -21,6 +21,17 @@ export const studyChecks = {
     assert.equal((await reader.rows("Whole run: at 0"))[0].name, zeros[0].name);
   },
 
+  async "a new function has a unit, and sorts as the greatest change"(reader) {
+    const changes = jsonOf("functions").changes.filter((/** @type {any} */ each) => each.scope.startsWith("functions"));
+    await reader.open("functions");
+    await reader.click('table[aria-label^="Functions of"] thead button', "Change");
+    const rows = await reader.rows("Functions of");
+    assert.equal(rows[0].name, "leaf");
+    assert.equal(rows[0].Change, "from 0");
+    assertShows(rows[0].After, named(changes, "leaf").after / 1e9);
+    assertShows(rows.at(-1).Change, -1);
+  },
+
   async "a comparison says where the time changed"(reader) {
     const { parts } = jsonOf("comparison").breakdowns.find((/** @type {any} */ each) => each.by === "region");
     await reader.open("comparison");

@@ -49,6 +49,29 @@ export const timeChecks = {
     );
   },
 
+  async "a rank has its own MPI sites, timeline and flame graph"(reader) {
+    for (const [rank, own] of [jsonOf("early_rank"), jsonOf("late_rank")].entries()) {
+      await reader.open("time", "#function=1");
+      await reader.click("#ranks th a", `rank ${rank}`);
+      assert.equal(await reader.text("#mpi h2"), `MPI of rank ${rank}`);
+      assertShows((await reader.rows("MPI sites"))[0].Time, own.mpi_sites[0].seconds);
+      assert.equal(await reader.text("#time figcaption"), `The split of rank ${rank}, over time`);
+      await reader.focus("#time [role=application]");
+      const [bin] = own.time_bins;
+      const all = bin.compute_seconds + bin.mpi_seconds + bin.openmp_wait_seconds + bin.idle_seconds + bin.io_seconds;
+      assertShows((await reader.text("#time output")).split(": ")[1], bin.compute_seconds / all);
+      const samples = own.events[0].functions.map((/** @type {any} */ each) => each.samples);
+      const [hottest] = await reader.rows("Functions of");
+      assertShows(hottest.Samples, Math.max(...samples));
+      assert.equal(await reader.text("#source h3"), hottest.name);
+      await reader.type("#profile input", hottest.name);
+      assertShows(
+        (await reader.text("#profile [role=status]")).split(": ")[1],
+        Number.parseFloat(hottest.Inclusive) / 100,
+      );
+    }
+  },
+
   async "a process's threads and parallel regions are those of its JSON"(reader) {
     const run = jsonOf("team");
     await reader.open("team");
