@@ -16,7 +16,10 @@ const functionLink = ({ functions }, position) =>
 
 /** @param {SampledEvent} event @param {string} noun */
 function functionTable(event, noun) {
-  const rows = event.functions.flatMap((each, position) => (each.lines ? [{ ...each, position }] : []));
+  // The time that was not sampled has no samples to spread.
+  const rows = event.functions.flatMap((each, position) =>
+    each.lines ? [{ ...each, position, spread: each.samples ? each.spread : undefined }] : [],
+  );
   const hasSpread = rows.some((row) => row.spread);
   const current = chosenPosition("function", event.functions.length);
   return table({

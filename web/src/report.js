@@ -197,8 +197,10 @@ function evidenceOf(report, members, focus) {
   const ownScope = [focus.whose(own), focus.region && "in all regions"].filter(Boolean).join(" ");
   const isTopDown = stack.length > 0 && report.definitions[stack[0].of].unit === "%";
   const region = focus.region?.label ?? null;
+  // A rank may lack some of the job's events, so only the name says which is shown.
+  const eventName = profile && chosenEvent(profile).name;
   const ownFunctions =
-    report.profile && focus.slice?.functions?.[report.profile.events.indexOf(chosenEvent(report.profile))];
+    report.profile && focus.slice?.functions?.[report.profile.events.findIndex(({ name }) => name === eventName)];
   const overTime = ownTime && splitOverTime(ownTime, (own && focus.name) || "the whole job");
   const sliceWhole = `Shares are of the time that all threads of ${focus.name} spent in regions.`;
   return [
@@ -230,7 +232,7 @@ function evidenceOf(report, members, focus) {
           id: "mpi",
           title: "MPI",
           scope: ownScope,
-          body: mpiBody(ownTime, ranks?.noun === "rank" && own?.member === undefined),
+          body: mpiBody(ownTime, ranks?.noun === "rank" && own?.member === undefined, !own),
         }
       : null,
     ownTime?.parallelRegions.length

@@ -14,9 +14,9 @@ const goodEfficiency = 0.8;
 /** @param {Split} split */
 const splitTotal = (split) => split.reduce((sum, seconds) => sum + seconds, 0);
 
-/** The positions of the parts that were measured and would not show as 0.0%. @param {JobTime} time */
-const partsInUse = ({ parts, split }) =>
-  parts.flatMap(({ value }, part) => ((value ?? 0) >= 0.0005 * splitTotal(split) ? [part] : []));
+/** The positions of the parts that would not show as 0.0% in every split. @param {JobTime} time @param {Split[]} splits */
+const partsInUse = ({ parts }, splits) =>
+  [...parts.keys()].filter((part) => splits.some((split) => split[part] / splitTotal(split) >= 0.0005));
 
 /** @param {JobTime} time @param {number} part */
 const partKey = ({ parts }, part) => [
@@ -24,9 +24,9 @@ const partKey = ({ parts }, part) => [
   parts[part].title,
 ];
 
-/** @param {JobTime} time @param {Split} split */
-function splitBar(time, split) {
-  const pieces = partsInUse(time).map((part) =>
+/** @param {number[]} parts @param {Split} split */
+function splitBar(parts, split) {
+  const pieces = parts.map((part) =>
     h("i", {
       style: { width: `${(100 * split[part]) / splitTotal(split)}%`, background: `var(--${partColours[part]})` },
     }),
@@ -57,6 +57,11 @@ export function timeBody(report, time, rows, overTime) {
     cell: (/** @type {SplitRow} */ { split }) => percent(split[part] / splitTotal(split)),
   });
   const isWhole = time.parts.every(({ value }) => value !== null);
+  // One rank's I/O can be most of its time, and next to none of the job's.
+  const parts = partsInUse(
+    time,
+    rows.map((row) => row.split),
+  );
   const whole = `Shares are of thread-seconds: ${counted(time.threads, "thread")} for ${duration(time.seconds)}.`;
   const measured = time.parts.map((part) => (part.value === null ? "not measured" : duration(part.value)));
   return [
@@ -68,8 +73,8 @@ export function timeBody(report, time, rows, overTime) {
           lookOf: (row) => (row.isWhole ? "costly" : ""),
           columns: [
             { title: "Of", cell: (row) => row.name, look: "words" },
-            { title: "Split", cell: (row) => splitBar(time, row.split), look: "wide" },
-            ...partsInUse(time).map(column),
+            { title: "Split", cell: (row) => splitBar(parts, row.split), look: "wide" },
+            ...parts.map(column),
             { title: "Thread-seconds", cell: (row) => duration(splitTotal(row.split)) },
           ],
         })
@@ -87,7 +92,7 @@ export function timeBody(report, time, rows, overTime) {
 export function splitOverTime(time, whose) {
   const { ends, splits } = time.timeline;
   if (ends.length <= 1) return null;
-  const parts = partsInUse(time);
+  const parts = partsInUse(time, [time.split]);
   // Each layer is drawn over the taller one behind it.
   const layers = parts.toReversed().map((part) => ({
     values: splits.map((split) => splitTotal(split.slice(0, part + 1)) / splitTotal(split) || null),
@@ -137,8 +142,8 @@ export const efficienciesBody = (report, { efficiencies }) => [
   ]),
 ];
 
-/** @param {string} label @param {MpiSite[]} rows @param {boolean} hasRanks */
-const mpiTable = (label, rows, hasRanks) =>
+/** @param {string} label @param {MpiSite[]} rows @param {boolean} hasRanks @param {boolean} isWholeJob */
+const mpiTable = (label, rows, hasRanks, isWholeJob) =>
   table({
     label,
     rows,
@@ -155,8 +160,8 @@ const mpiTable = (label, rows, hasRanks) =>
         (share) => shareBar(share),
       ),
       numberColumn("Time", (row) => row.seconds, duration),
-      numberColumn("Waiting", (row) => row.waiting, duration),
-      numberColumn("Transfer", (row) => row.transfer, duration),
+      isWholeJob && numberColumn("Waiting", (row) => row.waiting, duration),
+      isWholeJob && numberColumn("Transfer", (row) => row.transfer, duration),
       numberColumn(
         "Calls",
         (row) => row.calls,
@@ -183,14 +188,17 @@ const mpiTable = (label, rows, hasRanks) =>
     ],
   });
 
-/** @param {JobTime} time @param {boolean} hasRanks */
-export const mpiBody = ({ mpiSites, mpiFunctions }, hasRanks) => [
-  mpiTable("MPI sites", mpiSites, hasRanks),
-  remark(
-    "Times are added up over the ranks. Waiting and transfer are each the least that the calls show, and the rest could be either. " +
-      "The rank that is longest in a call has usually waited for a slower one.",
-  ),
-  h(Folded, { title: "By MPI function", make: () => mpiTable("MPI functions", mpiFunctions, false) }),
+/** @param {JobTime} time @param {boolean} hasRanks @param {boolean} isWholeJob */
+export const mpiBody = ({ mpiSites, mpiFunctions }, hasRanks, isWholeJob) => [
+  mpiTable("MPI sites", mpiSites, hasRanks, isWholeJob),
+  remark([
+    hasRanks && "Times are added up over the ranks. ",
+    isWholeJob
+      ? "Waiting and transfer are each the least that the calls show, and the rest could be either."
+      : "Only the whole job has waiting and transfer, since it takes every rank's calls to tell them apart.",
+    hasRanks && " The rank that is longest in a call has usually waited for a slower one.",
+  ]),
+  h(Folded, { title: "By MPI function", make: () => mpiTable("MPI functions", mpiFunctions, false, isWholeJob) }),
 ];
 
 /** @param {JobTime} time */

@@ -32,8 +32,11 @@ export function choose(change, replaces = false) {
   dispatchEvent(new Event("viewchange"));
 }
 
+/** @param {string} section */
+const headingOf = (section) => document.getElementById(section)?.querySelector("h2");
+
 export function goToChosenSection() {
-  const heading = document.getElementById(chosen("at") ?? "")?.querySelector("h2");
+  const heading = headingOf(chosen("at") ?? "");
   heading?.scrollIntoView();
   heading?.focus({ preventScroll: true });
 }
@@ -44,8 +47,12 @@ export function link(change, children, attributes = {}) {
   const onClick = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
+    const anchor = /** @type {HTMLElement} */ (event.currentTarget);
+    const section = anchor.closest("section")?.id ?? "";
     choose(change);
     if (change.at) goToChosenSection();
+    // The focus must not go with a link that the new view lacks.
+    else if (!anchor.isConnected) headingOf(section)?.focus({ preventScroll: true });
   };
   return h("a", { href: addressWith(change), onClick, ...attributes }, children);
 }

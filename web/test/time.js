@@ -54,7 +54,9 @@ export const timeChecks = {
       await reader.open("time", "#function=1");
       await reader.click("#ranks th a", `rank ${rank}`);
       assert.equal(await reader.text("#mpi h2"), `MPI of rank ${rank}`);
-      assertShows((await reader.rows("MPI sites"))[0].Time, own.mpi_sites[0].seconds);
+      const [site] = await reader.rows("MPI sites");
+      assertShows(site.Time, own.mpi_sites[0].seconds);
+      assert.equal(site.Waiting, undefined);
       assert.equal(await reader.text("#time figcaption"), `The split of rank ${rank}, over time`);
       await reader.focus("#time [role=application]");
       const [bin] = own.time_bins;
@@ -70,6 +72,13 @@ export const timeChecks = {
         Number.parseFloat(hottest.Inclusive) / 100,
       );
     }
+  },
+
+  async "the focus stays in the section of a link that goes away"(reader) {
+    await reader.open("time");
+    await reader.focus("#time th a");
+    await reader.press("Enter");
+    assert.equal(await reader.text("#time :focus"), "Where the time went");
   },
 
   async "a process's threads and parallel regions are those of its JSON"(reader) {
