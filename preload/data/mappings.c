@@ -84,6 +84,9 @@ __attribute__((noinline)) static void report_stack(void) {
     size_t bytes = 0;
     pthread_attr_getstack(&attributes, &lowest, &bytes);
     pthread_attr_destroy(&attributes);
+    /* The thread-local variables are at its top, just beyond the first few frames. */
+    const size_t below_them = (size_t)((char*)__builtin_frame_address(0) - (char*)lowest) + 512;
+    if (below_them < bytes) bytes = below_them;
     log_message(&(struct allocation_message){.kind = message_stack,
                                              .thread = (int32_t)syscall(SYS_gettid),
                                              .address = (uintptr_t)lowest,

@@ -31,10 +31,8 @@ __attribute__((constructor, noinline)) static void find_operators(void) {
   if (has_searched) return;
   const int saved_errno = errno;
 #define FIND(name, ...) next##name = dlsym(RTLD_NEXT, #name);
-  if (dlsym(RTLD_NEXT, "_Znwm") != NULL) {
-    EACH_NEW(FIND)
-    EACH_DELETE(FIND)
-  }
+  EACH_NEW(FIND)
+  EACH_DELETE(FIND)
   /* A failure would be left for the program to find. The second call frees its text. */
   dlerror();
   dlerror();
@@ -42,7 +40,7 @@ __attribute__((constructor, noinline)) static void find_operators(void) {
   errno = saved_errno;
 }
 
-/* For a C program, such as Python, that loads C++ code later. */
+/* For a child that does not have the allocator, and loads C++ code later. */
 static void* plain_new(const char* name, bool is_aligned, size_t bytes, size_t second, size_t third) {
   const size_t least = bytes > 0 ? bytes : 1;
   void* block = NULL;

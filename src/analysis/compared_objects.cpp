@@ -51,21 +51,20 @@ std::vector<ObjectMeasure> object_measures() {
           {"first touches", "B", weight_of(Access::fault)}};
 }
 
-// An edit moves the lines below it. So a block keeps its line only if that is one on both sides, or if there
-// is no variable to go by.
+// An edit moves lines and addresses. So an object keeps its own only if both sides have the same ones.
 class MatchedObjects {
  public:
   MatchedObjects(const Measurements& before, const Measurements& after) {
     for (const Measurements* const side : {&before, &after}) {
       for (const Report* const run : side->runs) {
         for (const DataObject& object : run->data.objects)
-          lines_[without_line(object)][side == &before ? 0 : 1].insert(object.line);
+          labels_[without_line(object)][side == &before ? 0 : 1].insert(object.label());
       }
     }
   }
 
   std::string name_of(const DataObject& object) const {
-    const auto& [earlier, later] = lines_.at(without_line(object));
+    const auto& [earlier, later] = labels_.at(without_line(object));
     return earlier == later || earlier.empty() || later.empty() ? object.label() : without_line(object);
   }
 
@@ -76,7 +75,7 @@ class MatchedObjects {
                      file_name_of(object.file));
   }
 
-  std::map<std::string, std::array<std::set<int>, 2>> lines_;
+  std::map<std::string, std::array<std::set<std::string>, 2>> labels_;
 };
 
 void add_object_measure(const ObjectMeasure& measure, const MatchedObjects& matched,

@@ -15,14 +15,15 @@ class AllocationLog {
   ~AllocationLog();
 
   // Has the commands that start from now on write to it. Returns the path of the library that does so.
-  std::string preload_writer() const;
+  std::string preload_writer(const std::vector<std::string>& command) const;
   // Adds what has come. Returns the time that a call began which has yet to tell of its block, or else
   // UINT64_MAX. `now` is on the same clock.
   std::uint64_t read(std::vector<BlockChange>& changes, std::uint64_t now);
   // Adds the rest. Writers that are left stop writing.
   void finish(std::vector<BlockChange>& changes);
   std::uint64_t lost() const;
-  bool has_writers() const;
+  // How many programs have loaded that library.
+  std::uint64_t writers() const;
 
  private:
   void take(const allocation_message& message, std::vector<BlockChange>& changes);

@@ -11,13 +11,27 @@
 #include "collect/preload.hpp"
 #include "core/error.hpp"
 #include "core/format.hpp"
+#include "core/settings.hpp"
+#include "core/text.hpp"
 #include "run/process.hpp"
+#include "symbols/defined_symbols.hpp"
 
 namespace countwise {
 namespace {
 
 // After these, a writer is taken to have been killed: one that has claimed a slot, and one in the allocator.
 constexpr std::uint64_t longest_write = 1'000'000'000, longest_call = 10'000'000'000;
+
+// Such as jemalloc, tcmalloc or mimalloc. Any word may be the program, as after env or taskset.
+bool has_other_allocator(const std::vector<std::string>& command) {
+  constexpr std::size_t most_words = 16;
+  std::string libraries = text_setting("LD_PRELOAD");
+  for (const std::string& word : std::span(command).first(std::min(command.size(), most_words))) {
+    if (word.starts_with("LD_PRELOAD=")) libraries += word;
+    libraries += joined(needed_libraries(file_of_program(word)), " ");
+  }
+  return libraries.find("malloc") != std::string::npos;
+}
 
 }  // namespace
 
@@ -43,9 +57,10 @@ AllocationLog::~AllocationLog() {
   if (has_name_) unlink(path_.c_str());
 }
 
-std::string AllocationLog::preload_writer() const {
+std::string AllocationLog::preload_writer(const std::vector<std::string>& command) const {
   set_environment(ALLOCATION_LOG_VARIABLE, path_);
-  return preload_into_commands("libcountwise-data.so");
+  return preload_into_commands(has_other_allocator(command) ? "libcountwise-data-new.so"
+                                                            : "libcountwise-data.so");
 }
 
 void AllocationLog::take(const allocation_message& message, std::vector<BlockChange>& changes) {
@@ -65,7 +80,8 @@ void AllocationLog::take(const allocation_message& message, std::vector<BlockCha
                        .time = message.since,
                        .process = message.process,
                        .address = message.old_address,
-                       .bytes = message.old_bytes});
+                       .bytes = message.old_bytes,
+                       .number = message.bytes == 0 ? 0 : message.turn});
   }
   if (message.bytes == 0) return;
   BlockChange change{Kind::expected, storage,         message.since, message.process,
@@ -117,8 +133,8 @@ std::uint64_t AllocationLog::lost() const {
   return skipped_ + __atomic_load_n(&log_->lost, __ATOMIC_RELAXED);
 }
 
-bool AllocationLog::has_writers() const {
-  return __atomic_load_n(&log_->programs, __ATOMIC_RELAXED) > 0;
+std::uint64_t AllocationLog::writers() const {
+  return __atomic_load_n(&log_->programs, __ATOMIC_RELAXED);
 }
 
 }  // namespace countwise

@@ -60,7 +60,7 @@ class DataCollector final : public Collector {
     process_.platform = platform_of(session.machine());
     TrackerOptions tracking = tracker_options_for(session.machine());
     choose(!tracking.numa_nodes.empty());
-    tracking.own_library = log_.preload_writer();
+    tracking.own_library = log_.preload_writer(run.command);
     tracking.symbols = options_.symbols;
     tracker_.emplace(std::move(tracking));
   }
@@ -109,10 +109,10 @@ class DataCollector final : public Collector {
       describe(job_.events[event], outcomes[event], has_samples);
     }
     process_.sampled.insert(process_.sampled.end(), refused_.begin(), refused_.end());
-    if (!log_.has_writers())
-      add_note(
-          "The command did not load libcountwise-data.so, as a static program does not, so its heap has no "
-          "objects.");
+    if (log_.writers() < std::max<std::uint64_t>(recording.programs, 1))
+      add_note(formatted(
+          "{} did not load libcountwise-data.so, as a static program does not, so its heap has no objects.",
+          log_.writers() == 0 ? "The command" : "One of the command's programs"));
     sampler_.reset();
     name_objects(recording, names, options_.symbols, dataset_,
                  static_cast<Id>(dataset_.processes.size() - 1));

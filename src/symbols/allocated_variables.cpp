@@ -61,6 +61,21 @@ std::string last_variable(std::string_view text) {
   return !text.empty() && is_in_name(text.front()) ? std::string(text) : "";
 }
 
+// With its star, unless that belongs to a type.
+std::string assigned_variable(std::string_view left) {
+  const std::string name = last_variable(left);
+  return !name.empty() && trimmed(left) == '*' + name ? '*' + name : name;
+}
+
+// After the head of a function that begins on the same line.
+std::string_view without_function_head(std::string_view statement) {
+  const std::size_t open = statement.find('('), brace = find_outside(statement, "{=");
+  const bool is_head = open < brace && brace != not_found && statement[brace] == '{' &&
+                       (trimmed(statement.substr(0, brace)).ends_with(')') ||
+                        trimmed(statement.substr(0, brace)).ends_with("const"));
+  return is_head ? statement.substr(brace + 1) : statement;
+}
+
 // As in "std::vector<double> a(n), b(n)".
 VariableNames declared_containers(std::string_view statement) {
   const std::size_t open = statement.find('<');
@@ -104,7 +119,7 @@ void add_assigned(std::string_view statement, VariableNames& names) {
   for (std::size_t at = statement.find('='); at != not_found; at = statement.find('=', at + 1)) {
     const std::string_view value = statement.substr(at + 1);
     if (!value.starts_with('=') && is_allocation(value.substr(0, find_outside(value, ")"))))
-      names.push_back(last_variable(statement.substr(0, at)));
+      names.push_back(assigned_variable(statement.substr(0, at)));
   }
 }
 
@@ -128,12 +143,20 @@ VariableNames in_c(std::span<const std::string_view> lines, std::size_t index) {
   std::string text(index > 0 && code_of(index - 1).ends_with('=') ? code_of(index - 1) : "");
   text += code_of(index);
   VariableNames names;
-  for (const std::string_view statement : split(text, ';')) {
+  bool has_container = false;
+  for (std::string_view statement : split(text, ';')) {
+    statement = without_function_head(statement);
     const VariableNames declared = declared_containers(statement);
     names.insert(names.end(), declared.begin(), declared.end());
+    has_container = has_container || !declared.empty();
     if (!declared.empty()) continue;
+    const std::size_t known = names.size(), equals = statement.find('=');
     add_assigned(statement, names);
     add_arguments_and_members(statement, names);
+    // A copy of a container allocates too.
+    if (has_container && names.size() == known && equals != not_found &&
+        trimmed(statement.substr(equals + 1)) == last_variable(statement))
+      names.push_back(last_variable(statement.substr(0, equals)));
   }
   return names;
 }
@@ -163,8 +186,13 @@ void add_from_fortran(std::string_view statement, VariableNames& names) {
   constexpr std::string_view keyword = "allocate(";
   if (!lower_case(statement).starts_with(keyword)) {
     // An assignment allocates its variable, unless it needs a temporary array, as a call or a section may.
+    // One that has the variable on both sides allocates nothing else.
     const std::size_t equals = statement.find('=');
-    if (equals != not_found && statement.find_first_of("([") == not_found)
+    if (equals == not_found || statement.find_first_of("([") != not_found) return;
+    std::string operands = lower_case(statement.substr(equals + 1));
+    std::ranges::replace_if(
+        operands, [](char letter) { return !is_in_name(letter) && letter != '%'; }, ' ');
+    if (!has_word(operands, lower_case(statement.substr(0, equals))))
       names.emplace_back(statement.substr(0, equals));
     return;
   }

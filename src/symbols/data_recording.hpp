@@ -21,6 +21,7 @@ struct DataOrigin {
   int thread = no_thread;  // that first touched it
   // With those of the origins that it is the callee of.
   std::uint64_t live_bytes = 0, peak_bytes = 0, blocks = 0;
+  std::uint64_t latest_block = 0;  // its place among all blocks
 };
 
 // Who made some accesses, and to what.
@@ -72,6 +73,7 @@ struct DataRecording {
   std::unordered_map<Accessor, AccessTally, AccessorHash> accesses;
   std::map<std::pair<Id, int>, NodeTally> nodes;  // by origin and NUMA node. Empty on a machine with one
   std::vector<SharedLine> shared_lines;           // those that threads took from each other most often
+  std::uint64_t programs = 0;                     // that were executed
 };
 
 inline std::string_view file_name_of(const Module& module) {

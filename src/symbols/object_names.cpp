@@ -218,6 +218,7 @@ class ObjectNamer {
     sites_.emplace(id, Site{id, *own});
     std::vector<Address>& calls = calls_on_line_[{own->line.file, own->line.number}];
     if (std::ranges::count(calls, origin.place) == 0) calls.push_back(origin.place);
+    latest_block_of_[origin.place] = std::max(latest_block_of_[origin.place], origin.latest_block);
   }
 
   const SourceFile& source_of(const std::string& path, const Module& module) {
@@ -253,7 +254,11 @@ class ObjectNamer {
       return one.function == another.function && one.inlined_at.empty() == another.inlined_at.empty() &&
              (one.inlined_at.empty() || one.inlined_at.front().number == another.inlined_at.front().number);
     };
-    if (names.size() != calls.size() || !std::ranges::all_of(calls, is_beside)) return joined(names, " or ");
+    // The first blocks tell the order, unless one of them was too small to be seen. The last then disagree.
+    const bool is_in_order =
+        std::ranges::is_sorted(calls, {}, [&](const Address& each) { return latest_block_of_.at(each); });
+    if (names.size() != calls.size() || !is_in_order || !std::ranges::all_of(calls, is_beside))
+      return joined(names, " or ");
     return names[static_cast<std::size_t>(std::ranges::find(calls, call) - calls.begin())];
   }
 
@@ -341,6 +346,7 @@ class ObjectNamer {
   std::unordered_map<Id, Site> sites_;  // by origin
   std::map<std::pair<std::string, int>, std::vector<Address>>
       calls_on_line_;  // in order of their first blocks
+  std::unordered_map<Address, std::uint64_t, AddressHash> latest_block_of_;
   std::map<std::string, SourceFile> sources_;
   std::map<Id, ObjectKey> keys_;
   std::map<ObjectKey, Id> objects_;  // the contexts of those that have samples

@@ -119,16 +119,18 @@ void ObjectTracker::count(const Block& block, std::int64_t bytes) {
     origin.live_bytes += static_cast<std::uint64_t>(bytes);
     origin.peak_bytes = std::max(origin.peak_bytes, origin.live_bytes);
     origin.blocks += bytes > 0 ? 1 : 0;
+    if (bytes > 0) origin.latest_block = ++blocks_begun_;
   }
 }
 
-// Only a mapping can lose a part of itself.
+// Only a mapping or a named block can lose a part of itself.
 void ObjectTracker::remove(Blocks& blocks, std::uint64_t start, std::uint64_t end) {
   for (auto each = blocks.upper_bound(start); each != blocks.end() && each->second.start < end;) {
     Block& block = each->second;
-    const bool is_mapping = recording_.origins[block.origin].storage == Storage::mapping;
-    const std::uint64_t first = is_mapping ? std::max(block.start, start) : block.start;
-    const std::uint64_t last = is_mapping ? std::min(block.end, end) : block.end;
+    const Storage storage = recording_.origins[block.origin].storage;
+    const bool divides = storage == Storage::mapping || storage == Storage::pool;
+    const std::uint64_t first = divides ? std::max(block.start, start) : block.start;
+    const std::uint64_t last = divides ? std::min(block.end, end) : block.end;
     count(block, -static_cast<std::int64_t>(last - first));
     if (block.start < first) (blocks[first] = block).end = first;
     block.start = last;
@@ -162,7 +164,10 @@ void ObjectTracker::apply(const BlockChange& change) {
   const bool is_in_pages = change.storage == Storage::mapping;
   const std::uint64_t unit = is_in_pages ? options_.page_bytes : 1;
   std::uint64_t start = change.address, end = start + (change.bytes + unit - 1) / unit * unit;
-  Blocks& blocks = change.storage == Storage::pool ? process.named : process.blocks;
+  // A stack may be a part of a block, which goes on after the thread has ended.
+  const Block* const around = change.storage == Storage::stack ? block_at(process.blocks, start) : nullptr;
+  const bool is_in_a_block = around != nullptr && recording_.origins[around->origin].storage == Storage::heap;
+  Blocks& blocks = change.storage == Storage::pool || is_in_a_block ? process.named : process.blocks;
   const Block* const known = block_at(blocks, start);
   if (change.kind == Kind::freed && known != nullptr && known->start == start) end = known->end;
   if (end <= start || start % unit != 0) return;
@@ -170,14 +175,33 @@ void ObjectTracker::apply(const BlockChange& change) {
     const auto next = blocks.upper_bound(start);
     if (next != blocks.end() && next->second.start < end) return;
   }
-  if (change.kind == Kind::begun && known != nullptr && known->number == change.number) return;
-  remove(blocks, start, end);
-  remove(process.named, start, end);
-  const bool ends_name = change.storage == Storage::pool && change.name.empty();
-  if (change.kind == Kind::freed || change.kind == Kind::unmapped || ends_name) return;
-  if (change.storage == Storage::stack) thread_called(change.thread).stack = start;
-  count(blocks[end] = {start, end, origin_of(process, change), change.number},
-        static_cast<std::int64_t>(end - start));
+  const bool is_ending = change.kind == Kind::freed || change.kind == Kind::unmapped;
+  if (is_ending && change.number != 0 && known != nullptr && known->start == start)
+    process.resized[change.number] = *known;
+  if (change.kind != Kind::begun || known == nullptr || known->number != change.number) {
+    remove(blocks, start, end);
+    remove(process.named, start, end);
+    if (is_ending || (change.storage == Storage::pool && change.name.empty())) return;
+    if (change.storage == Storage::stack) thread_called(change.thread).stack = start;
+    count(blocks[end] = {start, end, origin_of(process, change), change.number},
+          static_cast<std::int64_t>(end - start));
+  }
+  if (change.kind != Kind::begun) return;
+  if (const auto old = process.resized.extract(change.number))
+    keep_touched_pages(old.mapped(), *block_at(blocks, start));
+}
+
+// A block that grows in place, or whose pages are moved, has been touched as far as it was before.
+void ObjectTracker::keep_touched_pages(const Block& old, Block& block) const {
+  const std::uint64_t page_bytes = options_.page_bytes, chunk_pages = Pages::mapped_type().size();
+  if (old.start % page_bytes != block.start % page_bytes) return;
+  for (const auto& [chunk, pages] : old.touched) {
+    for (std::uint64_t at = 0; at < chunk_pages; ++at) {
+      const std::uint64_t page = chunk * chunk_pages + at - old.start / page_bytes + block.start / page_bytes;
+      if (pages.test(at) && page * page_bytes < block.end)
+        block.touched[page / chunk_pages].set(page % chunk_pages);
+    }
+  }
 }
 
 void ObjectTracker::map_code(int number, Process& process, const CodeMapping& mapping) {
@@ -247,8 +271,13 @@ void ObjectTracker::start_thread(const ProcessChange& change) {
 void ObjectTracker::end_thread(const ProcessChange& change) {
   const auto process = processes_.find(change.process);
   if (process == processes_.end()) return;
-  if (const std::uint64_t stack = thread_called(change.thread).stack; stack != 0)
-    remove(process->second.blocks, stack, stack + 1);
+  if (const std::uint64_t stack = thread_called(change.thread).stack; stack != 0) {
+    for (Blocks* const blocks : {&process->second.blocks, &process->second.named}) {
+      const Block* const block = block_at(*blocks, stack);
+      if (block != nullptr && recording_.origins[block->origin].storage == Storage::stack)
+        remove(*blocks, stack, stack + 1);
+    }
+  }
   threads_.erase(change.thread);
   if (--process->second.threads > 0) return;
   clear(process->second);
@@ -266,7 +295,10 @@ void ObjectTracker::apply(const ProcessChange& change, std::uint64_t now) {
     mapping.age = now - std::min(now, change.time);
     return map_code(change.process, process, mapping);
   }
-  if (change.kind == Kind::executed) clear(process);
+  if (change.kind == Kind::executed) {
+    clear(process);
+    ++recording_.programs;
+  }
   if (const int number = thread_called(change.thread).number; number >= 0)
     recording_.thread_names[number] = change.mapping.path;
 }

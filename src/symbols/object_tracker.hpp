@@ -24,7 +24,7 @@ struct BlockChange {
   int thread = 0;  // of a stack
   std::uint64_t address = 0;
   std::uint64_t bytes = 0;
-  std::uint64_t number = 0;              // the same when it is expected and when it has begun
+  std::uint64_t number = 0;  // the same when the old block ends, and the new is expected and begins
   std::vector<std::uint64_t> returns{};  // the return addresses, the innermost first
   std::string name{};                    // of a block from a pool
 };
@@ -66,6 +66,7 @@ class ObjectTracker {
     AddressSpace code{};
     Blocks blocks{}, named{}, images{};
     Block main_stack{}, rest{};
+    std::map<std::uint64_t, Block> resized{};  // by the number of the block that each is to become
     int threads = 1;
   };
   struct Thread {
@@ -87,6 +88,7 @@ class ObjectTracker {
   void remove(Blocks& blocks, std::uint64_t start, std::uint64_t end);
   void clear(Process& process);
   void apply(const BlockChange& change);
+  void keep_touched_pages(const Block& old, Block& block) const;
   void apply(const ProcessChange& change, std::uint64_t now);
   void map_code(int number, Process& process, const CodeMapping& mapping);
   void map_data(Process& process, const ProcessChange& change);
@@ -113,7 +115,7 @@ class ObjectTracker {
   std::unordered_map<int, Thread> threads_;
   std::map<int, std::vector<NewPage>> new_pages_;  // by process
   Id no_address_ = 0;
-  std::uint64_t own_numbers_ = 0;
+  std::uint64_t own_numbers_ = 0, blocks_begun_ = 0;
 };
 
 }  // namespace countwise

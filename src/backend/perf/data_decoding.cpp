@@ -23,7 +23,8 @@ struct SourceFields {
 
 constexpr std::uint64_t load_bit = 2, store_bit = 4;
 constexpr std::uint64_t miss_bit = 4, l1_bit = 8, fill_buffer_bit = 0x10, l2_bit = 0x20, l3_bit = 0x40,
-                        memory_bit = 0x80, remote_memory_bits = 0x300, remote_cache_bits = 0xc00;
+                        memory_bit = 0x80, remote_memory_bits = 0x300, remote_cache_bits = 0xc00,
+                        near_cache_bit = 0x400;
 constexpr std::uint64_t snoop_hit_bit = 4, modified_bit = 0x10;
 constexpr std::uint64_t l2_miss_buffer = 5, memory_side_cache = 6, cxl = 9, any_cache = 11, fill_buffer = 12,
                         ram = 13, persistent = 14;
@@ -51,7 +52,10 @@ Level level_in(const SourceFields& fields, DataSource source) {
   if ((fields.old_level & miss_bit) != 0) return number == 1 ? Level::beyond_l1 : Level::unknown;
   const bool is_elsewhere =
       fields.is_remote || (fields.old_level & (remote_memory_bits | remote_cache_bits)) != 0;
-  const bool is_other_node = is_elsewhere && fields.hops != same_node;
+  // Before IBS's driver gave hops, its first remote cache was any on the same node.
+  const bool is_near =
+      source == DataSource::ibs && fields.hops == 0 && (fields.old_level & near_cache_bit) != 0;
+  const bool is_other_node = is_elsewhere && fields.hops != same_node && !is_near;
   if (number == ram || number == persistent || number == cxl)
     return is_other_node ? Level::remote_memory : Level::memory;
   if (number == fill_buffer || number == l2_miss_buffer) return Level::fill_buffer;
@@ -60,8 +64,10 @@ Level level_in(const SourceFields& fields, DataSource source) {
   if (is_other_node)
     return source == DataSource::marked && fields.hops == 0 ? Level::beyond_l1 : Level::remote_cache;
   if (is_elsewhere || number > 3) return Level::other_cache;
-  if (number == 3)
-    return (fields.snoop & (snoop_hit_bit | modified_bit)) != 0 ? Level::other_cache : Level::l3;
+  // Power marks every hit as snooped, and its neighbours' as remote.
+  const bool is_snooped =
+      source != DataSource::marked && (fields.snoop & (snoop_hit_bit | modified_bit)) != 0;
+  if (number == 3) return is_snooped ? Level::other_cache : Level::l3;
   return number == 1 ? Level::l1 : Level::l2;
 }
 

@@ -199,6 +199,10 @@ TEST(a_line_names_only_what_it_plainly_allocates) {
       {"a.f", "      ALLOCATE(A(N),\n     1 B(N))", "A B"},
       {"a.f90", "copy = original", "copy"},
       {"a.f90", "a = matmul(a, b)", ""},
+      {"a.f90", "u = u + v", ""},
+      {"a.cpp", "std::vector<char> make(long n) { std::vector<char> out(n); return out; }", "out"},
+      {"a.cpp", "std::vector<char> small(4); keep = a;", "small keep"},
+      {"a.c", "*place = malloc(n);", "*place"},
       {"a.f90", "allocate(", ""}};
   for (const auto& [file, text, names] : cases) {
     const std::vector<std::string_view> lines = split(text, '\n');

@@ -100,9 +100,10 @@ std::vector<std::uint8_t> spe_record(std::uint64_t ticks, std::uint8_t operation
 TEST(power10_marks_loads_and_stores) {
   SourceRig rig(builtin_machine("power10"));
   rig.check(marked_loads, Access::load,
-            {{"L1", a_hit | OLD(L1) | NUMBER(L1), Level::l1},
-             {"L2", a_hit | OLD(L2) | NUMBER(L2), Level::l2},
-             {"L3", a_hit | OLD(L3) | NUMBER(L3), Level::l3},
+            {{"L1", a_hit | OLD(L1) | NUMBER(L1) | snooped, Level::l1},
+             {"L2", a_hit | OLD(L2) | NUMBER(L2) | snooped, Level::l2},
+             {"L3", a_hit | OLD(L3) | NUMBER(L3) | snooped, Level::l3},
+             {"L3, before 5.17", a_hit | OLD(L3), Level::l3},
              {"a neighbour's L2, shared", a_hit | OLD(L2) | NUMBER(L2) | far | snooped | hops(0),
               Level::other_cache},
              {"a neighbour's L3, modified", a_hit | OLD(L3) | NUMBER(L3) | far | modified | hops(0),
@@ -175,6 +176,9 @@ TEST(ibs_keeps_only_loads_and_stores) {
        {"L3", a_hit | OLD(L3) | NUMBER(L3), Level::l3},
        {"a near complex", a_hit | OLD(REM_CCE1) | NUMBER(ANY_CACHE) | far | hops(0) | modified,
         Level::other_cache, true},
+       {"with no hops, a cache of the same node", a_hit | OLD(L3) | OLD(REM_CCE1), Level::other_cache},
+       {"with no hops, a near complex", a_hit | OLD(REM_CCE1), Level::other_cache},
+       {"with no hops, a far complex", a_hit | OLD(REM_CCE2), Level::remote_cache},
        {"a far complex", a_hit | OLD(REM_CCE1) | NUMBER(ANY_CACHE) | far | hops(1), Level::remote_cache},
        {"local memory", a_hit | OLD(LOC_RAM) | NUMBER(RAM), Level::memory},
        {"remote memory", a_hit | OLD(REM_RAM1) | NUMBER(RAM) | far | hops(1), Level::remote_memory}});
