@@ -10,6 +10,7 @@
 #include "render/perf_columns.hpp"
 #include "saved_results.hpp"
 #include "store/format_2.hpp"
+#include "store/ranks.hpp"
 #include "store/this_process.hpp"
 #include "subcommand.hpp"
 
@@ -21,6 +22,16 @@ constexpr std::string_view front_options =
     "--output --json --csv --html --field-separator --append --repeat --quiet "
     "--all --annotate --top --callers --callees --threads --folded --min-share";
 constexpr std::string_view run_prefix = "run-";
+
+std::string job_name_of(const Process& launcher) {
+  return std::string(launched_job_prefix) + launcher.id;
+}
+
+bool is_folder_of_a_run(const std::filesystem::path& path) {
+  const std::string name = text_of(path.filename());
+  return name.starts_with(run_prefix) && parse_unsigned(name.substr(run_prefix.size())) &&
+         is_folder(text_of(path));
+}
 
 // Open MPI passes on only the variables that it is told to, so they go on the command line.
 std::vector<std::string> ranks_wrapper(const CommandLine& line, const std::string& folder,
@@ -44,8 +55,7 @@ void remove_earlier_jobs(const std::filesystem::path& folder, const std::string&
   std::error_code failure;
   for (const std::string& name : list_folder(text_of(folder))) {
     const std::filesystem::path path = folder / path_of(name);
-    if (name.starts_with(run_prefix) && parse_unsigned(name.substr(run_prefix.size())) &&
-        is_folder(text_of(path))) {
+    if (is_folder_of_a_run(path)) {
       remove_earlier_jobs(path, own_name, false);
       if (std::filesystem::is_empty(path, failure)) std::filesystem::remove(path, failure);
     } else if (first_name_of(name) == own_name ||
@@ -57,11 +67,40 @@ void remove_earlier_jobs(const std::filesystem::path& folder, const std::string&
   }
 }
 
+// What is left of other subcommands would be taken for one of the new runs, or would hide them.
+void move_other_series_aside(const std::string& folder, bool is_repeated) {
+  std::vector<std::string> names = is_repeated ? results_in(folder) : std::vector<std::string>();
+  std::ranges::copy_if(list_folder(folder), std::back_inserter(names), [&](const std::string& name) {
+    return is_folder_of_a_run(path_of(folder) / path_of(name));
+  });
+  if (names.empty()) return;
+  const std::string stem = folder.substr(0, folder.find_last_not_of('/') + 1);
+  std::string aside = stem + ".earlier";
+  for (int copy = 2; file_exists(aside) || is_folder(aside); ++copy)
+    aside = formatted("{}.earlier-{}", stem, copy);
+  std::error_code failure;
+  std::filesystem::create_directory(path_of(aside), failure);
+  for (const std::string& name : names) {
+    for (const std::string& file : {name, name + std::string(unfinished_suffix)}) {
+      const std::filesystem::path from = path_of(folder) / path_of(file);
+      if (!failure && std::filesystem::exists(from))
+        std::filesystem::rename(from, path_of(aside) / path_of(file), failure);
+    }
+  }
+  if (failure) {
+    throw Error(
+        Cause::system,
+        formatted("{} holds other results, which cannot be moved to {}: {}.", stem, aside, failure.message()),
+        "Give -o another name.");
+  }
+  print_message(formatted("{} held other results, which are now in {}.", stem, aside));
+}
+
 // Where the ranks write. All hosts must see it, so a temporary one is in the working folder.
 class JobFolder {
  public:
   // With no name, it lasts only as long as this does.
-  JobFolder(const std::string& wanted, const Process& begun)
+  JobFolder(const std::string& wanted, const Process& begun, bool is_repeated)
       : is_temporary_(wanted.empty()),
         top_(std::filesystem::absolute(path_of(is_temporary_ ? "countwise-job-" + begun.id : wanted))),
         own_name_(formatted("{}.{}", stored_kind_of(begun), dataset_extension)) {
@@ -73,6 +112,7 @@ class JobFolder {
       print_message(formatted("Another job is writing {}, so this one's results go to {}.", name, path_));
     }
     remove_earlier_jobs(path_of(path_), own_name_, true);
+    move_other_series_aside(path_, is_repeated);
   }
   JobFolder(const JobFolder&) = delete;
   ~JobFolder() {
@@ -168,7 +208,7 @@ int measure_launched_job(const LaunchLine& launch, const Invocation& invocation)
   Process launcher = invocation.begin_process();
   launcher.subject = launcher.command = command_text(options);
   Destination destination(output, launcher);
-  const JobFolder folder(wanted, launcher);
+  const JobFolder folder(wanted, launcher, options.repeats > 1);
 
   const RepeatedInput input;
   std::vector<std::string> jobs;
@@ -178,14 +218,15 @@ int measure_launched_job(const LaunchLine& launch, const Invocation& invocation)
     const std::string& job = jobs.emplace_back(folder.of_run(jobs.size(), options.repeats));
     const auto earlier_results = folder.results_at(job);
     RunOptions run;
-    run.command = launch.with_wrapper(ranks_wrapper(invocation.line, job, launcher.id));
+    run.command = launch.with_wrapper(ranks_wrapper(invocation.line, job, job_name_of(launcher)));
     const auto [ending, has_started] = run_once(run, {}, launcher);
     if (!has_started) return explain_failed_start(options.command, ending);
     if (folder.results_at(job) == earlier_results) folder.mark_as_silent(job, launcher);
     if (ending.interrupted) break;
   }
   const bool keeps_rows = output.form() == "json" || output.form() == dataset_extension;
-  Report report = SavedResults::of_repeated_job(jobs).report(std::move(view), keeps_rows);
+  Report report =
+      SavedResults::of_repeated_job(jobs, job_name_of(launcher)).report(std::move(view), keeps_rows);
   const bool is_incomplete = report.is_incomplete();
   if (invocation.view_options.is_quiet() && keeps_folder)
     return is_incomplete ? exit_not_measured : exit_success;

@@ -41,7 +41,7 @@ int profile_command(CommandLine& line) {
   OutputOptions output(line);
   ViewOptions view_options(line, output, true);
   view_options.offer_quiet(line);
-  const ProfileOptions options = parse_profile_options(line);
+  ProfileOptions options = parse_profile_options(line);
   if (const auto status = wrap_command({line, output, view_options, options.run, ResultKind::counts}))
     return *status;
   allow_many_descriptors();

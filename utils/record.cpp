@@ -122,7 +122,7 @@ int run_record(CommandLine& line) {
   view_options.offer_quiet(line);
   bool samples_data = false;
   line.flag("--data", samples_data, "Sample data addresses, and rank the arrays and other objects");
-  const RecordOptions options = parse_record_options(line);
+  RecordOptions options = parse_record_options(line);
   if (const auto status = wrap_command({line, output, view_options, options.run, ResultKind::profile}))
     return *status;
   allow_many_descriptors();

@@ -23,12 +23,15 @@ int run_report(CommandLine& line) {
   line.option("--ceilings", "FILE", ceilings, "Add a roofline, from the file of \"countwise ceilings -o\"");
   bool redacts = false;
   line.flag("--redact", redacts, "Leave out the commands' arguments and the lines of source");
+  std::string launch;
+  line.option("--launch", "NAME", launch,
+              "Show this one of the jobs that wrote to the folder at the same time");
   line.parse();
   if (paths.empty()) {
     throw Error(Cause::bad_request, "There is nothing to report on.",
                 "Name the files or the folder that \"countwise stat -o\" or \"countwise record -o\" wrote.");
   }
-  const SavedResults saved(paths, redacts);
+  const SavedResults saved(paths, redacts, launch);
   const std::vector<std::string> files = saved.files();
   ReportView view = view_options.view();
   view.selection = selection.selection();
@@ -52,6 +55,9 @@ int run_report(CommandLine& line) {
     report.notes.push_back(formatted("To see what changed between the two, run \"countwise compare {} {}\".",
                                      paths[0], paths[1]));
   }
+  if (paths.size() > 1 && !report.dataset->stale.empty() && std::ranges::all_of(paths, is_folder))
+    report.notes.emplace_back(
+        "To set jobs side by side, give them to \"countwise compare\" or \"countwise scaling\".");
   std::set<std::string> kinds;
   for (const Process& process : report.dataset->processes) kinds.insert(stored_kind_of(process));
   if (output.is_file()) move_other_kinds_aside(output.path, kinds);

@@ -27,17 +27,18 @@ std::function<void(std::size_t, std::size_t)> merge_progress() {
 }  // namespace
 
 decltype(Report::reload) load_into(ReportMaker& maker, const std::vector<std::string>& files, bool keeps_rows,
-                                   bool redacts) {
+                                   const LoadSteps& steps) {
   // A pipe cannot be read again.
   const bool drains = !keeps_rows && std::ranges::none_of(files, is_device);
   const auto drain = [&](std::size_t first_row) {
     if (drains) maker.drain(first_row);
   };
-  load_files(files, maker.dataset(), drain,
-             {.prepare = redacts ? redact : nullptr, .show_progress = merge_progress()});
+  LoadSteps first = steps;
+  first.show_progress = merge_progress();
+  load_files(files, maker.dataset(), drain, first);
   const auto is_a_rank = [](const Process& process) { return process.rank.has_value(); };
   if (!drains || std::ranges::none_of(maker.dataset().processes, is_a_rank)) return {};
-  return [files, redacts](const std::set<int>& ranks) {
+  return [files, steps](const std::set<int>& ranks) {
     const auto is_wanted = [&](int rank) { return ranks.contains(rank); };
     Dataset some;
     const auto drop_others = [&](std::size_t first_row) {
@@ -48,12 +49,15 @@ decltype(Report::reload) load_into(ReportMaker& maker, const std::vector<std::st
       const auto first = some.rows.begin() + static_cast<std::ptrdiff_t>(first_row);
       some.rows.erase(std::remove_if(first, some.rows.end(), is_anothers), some.rows.end());
     };
-    load_files(files, some, drop_others, {.prepare = redacts ? redact : nullptr, .is_wanted = is_wanted});
+    LoadSteps again = steps;
+    again.is_wanted = is_wanted;
+    load_files(files, some, drop_others, again);
     return some;
   };
 }
 
-SavedResults::SavedResults(const std::vector<std::string>& paths, bool redacts) : redacts_(redacts) {
+SavedResults::SavedResults(const std::vector<std::string>& paths, bool redacts, const std::string& launch)
+    : steps_{.prepare = redacts ? redact : nullptr, .launch = launch, .needs_launch = !launch.empty()} {
   if (paths.size() == 1 && is_folder(paths.front())) {
     jobs_ = of_repeated_job(jobs_in(paths.front())).jobs_;
     return;
@@ -62,8 +66,10 @@ SavedResults::SavedResults(const std::vector<std::string>& paths, bool redacts) 
   is_one_file_ = jobs_.front().size() == 1 && !is_folder(paths.front());
 }
 
-SavedResults SavedResults::of_repeated_job(const std::vector<std::string>& folders) {
+SavedResults SavedResults::of_repeated_job(const std::vector<std::string>& folders,
+                                           const std::string& launch) {
   SavedResults saved;
+  saved.steps_.launch = launch;
   for (const std::string& folder : folders) saved.jobs_.push_back(files_in({folder}));
   return saved;
 }
@@ -78,7 +84,7 @@ Report SavedResults::report_on(const std::vector<std::string>& files, ReportView
                                bool keeps_rows) const {
   view.is_one_file = is_one_file_;
   ReportMaker maker(std::move(view));
-  auto reload = load_into(maker, files, keeps_rows, redacts_);
+  auto reload = load_into(maker, files, keeps_rows, steps_);
   Report report = std::move(maker).finish();
   report.reload = std::move(reload);
   return report;
@@ -108,14 +114,26 @@ void SavedResults::merge_share(const Rank& rank, const Selection& selection,
   const std::vector<std::string>& all = jobs_.front();
   const auto bound = [&](int number) { return all.begin() + std::ssize(all) * number / rank.size; };
   const std::vector<std::string> share(bound(rank.number), bound(rank.number + 1));
-  if (share.empty()) return;
+  // An earlier merge may have had more parts.
+  const auto part_named = [&](int number) {
+    return formatted("{}/part-{}.{}", folder, number, dataset_extension);
+  };
+  for (const std::string& name : rank.number == 0 ? list_folder(folder) : std::vector<std::string>()) {
+    const std::optional<std::uint64_t> number =
+        name.starts_with("part-") ? parse_unsigned(name.substr(5, name.find('.') - 5)) : std::nullopt;
+    if (number >= static_cast<std::uint64_t>(rank.size) && number <= std::uint64_t{max_ranks})
+      std::remove(part_named(static_cast<int>(number.value_or(0))).c_str());
+  }
+  if (share.empty()) {
+    std::remove(part_named(rank.number).c_str());
+    return;
+  }
   Dataset part;
-  load_files(share, part, {}, {.prepare = redacts_ ? redact : nullptr});
+  load_files(share, part, {}, steps_);
   for (Process& process : part.processes) process.is_from_merge = process.rank.has_value();
   std::error_code failure;
   std::filesystem::create_directories(path_of(folder), failure);
-  stream_to_file(formatted("{}/part-{}.{}", folder, rank.number, dataset_extension),
-                 [&](const TextSink& sink) { write_dataset(sink, part); });
+  stream_to_file(part_named(rank.number), [&](const TextSink& sink) { write_dataset(sink, part); });
 }
 
 }  // namespace countwise

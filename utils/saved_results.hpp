@@ -8,14 +8,16 @@ namespace countwise {
 // Loads the files into the maker. Unless it `keeps_rows`, it drains the ranks' rows, and gives what
 // Report::reload needs.
 decltype(Report::reload) load_into(ReportMaker& maker, const std::vector<std::string>& files, bool keeps_rows,
-                                   bool redacts = false);
+                                   const LoadSteps& steps = {});
 
 // The files of one job or of some runs, or the folders of a job's repeats.
 class SavedResults {
  public:
   // From files and folders as the user names them. If it `redacts`, reports lack arguments and source lines.
-  SavedResults(const std::vector<std::string>& paths, bool redacts);
-  static SavedResults of_repeated_job(const std::vector<std::string>& folders);
+  // `launch` chooses among jobs that overlapped.
+  SavedResults(const std::vector<std::string>& paths, bool redacts, const std::string& launch);
+  static SavedResults of_repeated_job(const std::vector<std::string>& folders,
+                                      const std::string& launch = {});
 
   std::vector<std::string> files() const;
 
@@ -35,7 +37,7 @@ class SavedResults {
 
   std::vector<std::vector<std::string>> jobs_;  // each one's files
   bool is_one_file_ = false;
-  bool redacts_ = false;
+  LoadSteps steps_;
 };
 
 }  // namespace countwise

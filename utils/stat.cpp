@@ -32,7 +32,7 @@ int stat_command(CommandLine& line) {
   line.option("-x,--field-separator", "SEP", separator, "Write perf's columns, with this between them");
   line.flag("--append", output.appends, "Add to the file of -o, as text or CSV");
   for (const char* const other : {"--json", "--csv", "--html"}) line.exclusive("--field-separator", other);
-  const RunOptions options = parse_stat_options(line);
+  RunOptions options = parse_stat_options(line);
   if (separator == "\\t") separator = "\t";
   output.text = !separator.empty();
   if (output.appends && (output.form() == "json" || output.form() == "html"))

@@ -84,9 +84,10 @@ int ComparisonCommand::write(const Comparison& comparison) const {
     forms.text = [&](const Screen& /*screen*/) { return comparison_markdown(comparison, gate); };
   }
   output.write(forms);
-  const auto has_no_sound_run = [](const Study& side) { return elapsed_times_of(side).empty(); };
-  if (!gate && (has_no_sound_run(comparison.before) || has_no_sound_run(comparison.after)))
-    return exit_not_measured;
+  const auto only_failed = [](const Study& side) {
+    return std::ranges::all_of(side.runs, [](const Report& run) { return run.job.facts.has_failed(); });
+  };
+  if (!gate && (only_failed(comparison.before) || only_failed(comparison.after))) return exit_not_measured;
   if (!gate || gate->outcome == GateOutcome::passed) return exit_success;
   return gate->outcome == GateOutcome::failed ? exit_worse : exit_not_measured;
 }

@@ -54,7 +54,7 @@ Process Invocation::begin_process() const {
 }
 
 std::optional<int> wrap_command(const Invocation& invocation) {
-  const RunOptions& options = invocation.options;
+  RunOptions& options = invocation.options;
   const std::string wrapper = "countwise " + invocation.line.subcommand();
   if (!rank_from_environment()) {
     // With these, the command only sets the duration.
@@ -72,6 +72,10 @@ std::optional<int> wrap_command(const Invocation& invocation) {
   }
   invocation.output.is_jobs_folder = names_jobs_folder(invocation.output.path);
   if (options.command.empty()) return std::nullopt;
+  // A launcher would also have looked for it in the rank's working folder.
+  if (std::string& program = options.command.front();
+      file_of_program(program).empty() && !file_of_program("./" + program).empty())
+    program.insert(0, "./");
   invocation.view_options.view();
   ranks_work = RanksWork{options.command, invocation.output, invocation.begin_process()};
   // With no program to run, an earlier job's results must stay as they are.

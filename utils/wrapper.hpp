@@ -11,7 +11,7 @@ struct Invocation {
   const CommandLine& line;
   Output& output;
   const ViewOptions& view_options;
-  const RunOptions& options;
+  RunOptions& options;
   ResultKind kind;
   std::string separator{};  // of -x
 

@@ -193,6 +193,12 @@ std::vector<std::string> files_in(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     if (is_folder(path)) {
       const std::vector<std::string> found = results_in(path);
+      if (found.empty() && jobs_in(path).front() != path) {
+        throw Error(
+            Cause::bad_request,
+            formatted("The folder {} holds several jobs, which cannot be merged with others.", path),
+            "Report on it alone, or give the folders to \"countwise compare\" or \"countwise scaling\".");
+      }
       if (found.empty()) {
         throw Error(Cause::bad_request, formatted("The folder {} holds no result.", path),
                     "Name the folder that was given to \"countwise stat -o\".");
@@ -236,7 +242,16 @@ void load_files(const std::vector<std::string>& files, Dataset& merged,
   for (const std::string& file : files) {
     if (!replaced.contains(file)) kept.push_back(&file);
   }
-  StoredParts stored = parts_in(kept);
+  StoredParts stored = parts_in(kept, steps.launch);
+  if (steps.needs_launch && !stored.has_wanted_launch) {
+    throw Error(Cause::bad_request, formatted("These files have no launch {}.", printable(steps.launch)),
+                "Leave out --launch: the report then names the others.");
+  }
+  for (const std::string& rival : stored.rivals) {
+    merged.stale.insert(formatted(
+        "Another job wrote to this folder at the same time. To see that one, give report --launch {}.",
+        rival));
+  }
   std::erase_if(stored.current, [&](const StoredPart& part) {
     return steps.is_wanted && part.rank && !steps.is_wanted(*part.rank);
   });

@@ -18,6 +18,9 @@ struct LoadSteps {
   std::function<void(std::size_t done, std::size_t all)> show_progress{};
   // The other ranks of a node's file are not read.
   std::function<bool(int rank)> is_wanted{};
+  // In place of the latest, as parts_in() takes it. If it `needs_launch`, its absence is an error.
+  std::string launch{};
+  bool needs_launch = false;
 };
 
 // Merges the files into a new dataset, and reads them on several threads. One that cannot be read is left

@@ -25,23 +25,29 @@ int open_node_file(const std::string& path) {
   return open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_BINARY | O_NOINHERIT, 0666);
 }
 
-// There only one process at a time can count.
+// There only one process at a time can count, and a file that is open cannot be removed.
 bool is_running(int /*process*/) {
   return false;
 }
-#else
-// It is never sent. It marks the descriptor as ours, at no cost to the file system.
-constexpr int node_file_tag = SIGPWR;
 
+bool is_open_on(int /*descriptor*/, const std::string& /*path*/) {
+  return true;
+}
+#else
 int open_node_file(const std::string& path) {
-  const int descriptor =
-      above_standard_streams(open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
-  if (descriptor >= 0) fcntl(descriptor, F_SETSIG, node_file_tag);
-  return descriptor;
+  return above_standard_streams(open(path.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666));
 }
 
 bool is_running(int process) {
   return process > 0 && (kill(process, 0) == 0 || errno == EPERM);
+}
+
+// The program may have emptied the folder, or closed the descriptor and opened a file of its own under that
+// number. The kernel answers this without the file system.
+bool is_open_on(int descriptor, const std::string& path) {
+  std::error_code unknown;
+  return std::filesystem::read_symlink(formatted("/proc/self/fd/{}", descriptor), unknown).filename() ==
+         path_of(path).filename();
 }
 #endif
 
@@ -75,16 +81,6 @@ std::string text_behind(int descriptor) {
   return text;
 }
 
-bool is_named(int descriptor, const std::string& path) {
-  struct stat opened = {}, named = {};
-  return fstat(descriptor, &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
-}
-
-Error node_file_error(const std::string& path) {
-  return {Cause::system, formatted("Cannot write {}: {}.", path, std::strerror(errno)),
-          "Name a folder that you may write in."};
-}
-
 // Without locks, a rank that is held up in the middle of emptying the file may remove another's mark.
 void set_node_lock([[maybe_unused]] int descriptor, [[maybe_unused]] bool is_held) {
 #ifndef _WIN32
@@ -110,60 +106,45 @@ bool has_unfinished_rank(const std::string& path) {
   return !unfinished_ranks_in(path, text).empty();
 }
 
-NodeFile::NodeFile(std::string path, const Process& begun)
-    : path_(std::move(path)), begun_(begun), descriptor_(open_node_file(path_)) {
+NodeFile::NodeFile(std::string path, const Process& begun) : path_(std::move(path)), begun_(begun) {
   const Rank rank = begun.rank.value_or(Rank());
   launch_ = formatted("{:016x}", hash_of(formatted("{} {} {}", rank.job, rank.size, begun.spread)));
-  if (descriptor_ < 0 && errno == ENOENT) {
-    const std::filesystem::path folder = path_of(path_).parent_path();
-    std::error_code failure;
-#ifndef _WIN32
-    // The library's function would look at the folder first.
-    if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST)
-#endif
-      std::filesystem::create_directories(folder, failure);
-    descriptor_ = open_node_file(path_);
-    if (descriptor_ >= 0) return;
-    if (failure) errno = failure.value();
+  const bool has_made_folder = open_file();
+  if (descriptor_ < 0) {
+    throw Error(Cause::system, formatted("Cannot write {}: {}.", path_, std::strerror(errno)),
+                "Name a folder that you may write in.");
   }
-  if (descriptor_ < 0) throw node_file_error(path_);
-  if (is_of_another_launch()) take_from_other_launch();
+  if (!has_made_folder && is_of_another_launch()) empty_if_abandoned();
 }
 
-// The ranks of a launch that is running have the file open, so their results follow it to its new name.
-void NodeFile::take_from_other_launch() {
-  set_node_lock(descriptor_, true);
-  if (is_named(descriptor_, path_) && is_of_another_launch()) {
-    if (std::ranges::any_of(unfinished_ranks_in(path_, text_behind(descriptor_)), is_running)) {
-      std::string kept;
-      for (int number = getpid(); kept.empty() || file_exists(kept); ++number)
-        kept = formatted("{}{}{}", path_, kept_infix, number);
-      if (std::rename(path_.c_str(), kept.c_str()) == 0)
-        print_message(formatted("Another job is writing {}, so that one's results go to {}.", path_, kept));
-    } else {
-      // If that fails, readers still tell the launches apart.
-      [[maybe_unused]] const bool is_emptied = ftruncate(descriptor_, 0) == 0;
-    }
-  }
-  set_node_lock(descriptor_, false);
-  if (is_named(descriptor_, path_)) return;
-  close();
+// Returns whether the folder was missing. After a failure, errno has its cause.
+bool NodeFile::open_file() {
   descriptor_ = open_node_file(path_);
-  if (descriptor_ < 0) throw node_file_error(path_);
+  if (descriptor_ >= 0 || errno != ENOENT) return false;
+  const std::filesystem::path folder = path_of(path_).parent_path();
+  std::error_code failure;
+#ifndef _WIN32
+  // The library's function would look at the folder first.
+  if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST)
+#endif
+    std::filesystem::create_directories(folder, failure);
+  descriptor_ = open_node_file(path_);
+  if (descriptor_ < 0 && failure) errno = failure.value();
+  return true;
 }
 
-// A program with regions may have closed it, and opened a file of its own under that number.
-bool NodeFile::has_descriptor() const {
-#ifdef _WIN32
-  return descriptor_ >= 0;
-#else
-  return descriptor_ >= 0 && fcntl(descriptor_, F_GETSIG) == node_file_tag &&
-         (fcntl(descriptor_, F_GETFL) & O_APPEND) != 0;
-#endif
+// Not while another launch is running, nor once this one has begun beside it. Readers tell launches apart.
+void NodeFile::empty_if_abandoned() {
+  set_node_lock(descriptor_, true);
+  const std::string text = is_of_another_launch() ? text_behind(descriptor_) : launch_;
+  [[maybe_unused]] const bool is_emptied =
+      text.find(launch_) == std::string::npos &&
+      std::ranges::none_of(unfinished_ranks_in(path_, text), is_running) && ftruncate(descriptor_, 0) == 0;
+  set_node_lock(descriptor_, false);
 }
 
 NodeFile::~NodeFile() {
-  close();
+  if (descriptor_ >= 0 && is_open_on(descriptor_, path_)) close();
 }
 
 // Its beginning is the same for all parts of a launch.
@@ -171,6 +152,7 @@ std::string NodeFile::heading(std::size_t bytes) const {
   const Rank rank = begun_.rank.value_or(Rank());
   return part_separator +
          json_line({{"launch", launch_},
+                    {"job", rank.job},
                     {"part", stored_kind_of(begun_)},
                     {"rank", rank.number},
                     {"id", begun_.id},
@@ -194,16 +176,26 @@ bool NodeFile::is_of_another_launch() const {
 }
 
 int NodeFile::append(std::string_view text) {
-  if (!has_descriptor()) descriptor_ = open_node_file(path_);
-  if (descriptor_ < 0) return errno;
+  if (std::exchange(is_unchecked_, true) && !is_open_on(descriptor_, path_)) descriptor_ = -1;
   const std::string part = heading(text.size()).append(text);
   const SignalFreeWrites no_signals;
-  const auto written = write(descriptor_, part.data(), part.size());
-  return written == std::ssize(part) ? 0 : written < 0 ? errno : ENOSPC;
+  for (bool is_last_try = false;; is_last_try = true) {
+    if (descriptor_ < 0) open_file();
+    if (descriptor_ < 0) return errno;
+    const auto written = write(descriptor_, part.data(), part.size());
+#ifdef ESTALE
+    // Another host has removed it.
+    if (written < 0 && errno == ESTALE && !is_last_try) {
+      close();
+      continue;
+    }
+#endif
+    return written == std::ssize(part) ? 0 : written < 0 ? errno : ENOSPC;
+  }
 }
 
 int NodeFile::close() {
-  if (!has_descriptor()) descriptor_ = -1;
+  is_unchecked_ = false;
   return descriptor_ < 0 || ::close(std::exchange(descriptor_, -1)) == 0 ? 0 : errno;
 }
 

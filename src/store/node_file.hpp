@@ -17,8 +17,8 @@ bool has_unfinished_rank(const std::string& path);
 
 class NodeFile {
  public:
-  // Makes the folder if it is missing, and empties a file that an earlier launch left. One that is still
-  // running keeps its file, as NAME.kept-PID. Throws on failure.
+  // Makes the folder if it is missing, and empties a file that an earlier launch left. Beside one that is
+  // still running, it only appends. Throws on failure.
   NodeFile(std::string path, const Process& begun);
   NodeFile(const NodeFile&) = delete;
   ~NodeFile();
@@ -31,13 +31,14 @@ class NodeFile {
  private:
   std::string heading(std::size_t bytes) const;
   bool is_of_another_launch() const;
-  void take_from_other_launch();
-  bool has_descriptor() const;
+  void empty_if_abandoned();
+  bool open_file();
 
   std::string path_;
   Process begun_;
   std::string launch_;
   int descriptor_ = -1;
+  bool is_unchecked_ = false;  // the program has run since the descriptor was last known to be ours
 };
 
 }  // namespace countwise

@@ -16,7 +16,7 @@ namespace {
 
 struct NodePart {
   StoredPart place;
-  std::string launch, kind, id;
+  std::string launch, job, kind, id;
   int rank = 0;
   double started = 0, written = 0;
   bool is_whole = false;
@@ -42,6 +42,7 @@ std::optional<NodePart> part_headed(const std::string& heading, StoredPart place
   place.rank = root["rank"].get<int>();
   return NodePart{.place = std::move(place),
                   .launch = root["launch"].get<std::string>(),
+                  .job = root["job"].get_or<std::string>(),
                   .kind = root["part"].get<std::string>(),
                   .id = root["id"].get<std::string>(),
                   .rank = root["rank"].get<int>(),
@@ -93,12 +94,23 @@ PartList processes_among(const PartList& parts) {
 }
 
 // Of one kind of result in one folder.
-void choose_current(const PartList& parts, std::set<const NodePart*>& chosen,
-                    std::vector<std::string>& torn) {
-  const NodePart& latest = **std::ranges::max_element(parts, {}, &NodePart::started);
+void choose_current(const PartList& parts, const std::string& wanted_launch,
+                    std::set<const NodePart*>& chosen, StoredParts& stored) {
+  const auto is_wanted = [&](const NodePart* part) {
+    return !wanted_launch.empty() && (part->launch == wanted_launch || part->job == wanted_launch);
+  };
+  const NodePart& latest = **std::ranges::max_element(
+      parts, {}, [&](const NodePart* part) { return std::pair(is_wanted(part), part->started); });
+  stored.has_wanted_launch = stored.has_wanted_launch || is_wanted(&latest);
+  std::set<const std::string*> files;
   std::map<int, PartList> by_rank;
   for (const NodePart* const part : parts) {
-    if (part->launch == latest.launch) by_rank[part->rank].push_back(part);
+    if (part->launch != latest.launch) continue;
+    by_rank[part->rank].push_back(part);
+    files.insert(part->place.file);
+  }
+  for (const NodePart* const part : parts) {
+    if (part->launch != latest.launch && files.contains(part->place.file)) stored.rivals.insert(part->launch);
   }
   // Launches that have no names differ in this: a rank that the last one lost has run less often, and ended
   // before that one began.
@@ -107,7 +119,8 @@ void choose_current(const PartList& parts, std::set<const NodePart*>& chosen,
     const NodePart& last = **std::ranges::max_element(own, {}, &NodePart::written);
     own = processes_among(own);
     if (!last.is_whole) {
-      torn.push_back(formatted("In {}, rank {} wrote only some of its result.", *last.place.file, rank));
+      stored.torn.push_back(
+          formatted("In {}, rank {} wrote only some of its result.", *last.place.file, rank));
       if (!own.empty() && own.front()->id != last.id) own.clear();
     }
     if (own.empty()) continue;
@@ -131,7 +144,7 @@ void choose_current(const PartList& parts, std::set<const NodePart*>& chosen,
 
 }  // namespace
 
-StoredParts parts_in(const std::vector<const std::string*>& files) {
+StoredParts parts_in(const std::vector<const std::string*>& files, const std::string& wanted_launch) {
   std::vector<FileContents> all;
   in_parallel<FileContents>(
       files.size(), [&](std::size_t index) { return contents_of(*files[index]); },
@@ -143,7 +156,7 @@ StoredParts parts_in(const std::vector<const std::string*>& files) {
   }
   StoredParts stored;
   std::set<const NodePart*> chosen;
-  for (const auto& [group, parts] : groups) choose_current(parts, chosen, stored.torn);
+  for (const auto& [group, parts] : groups) choose_current(parts, wanted_launch, chosen, stored);
   for (const FileContents& contents : all) {
     const std::size_t before = stored.current.size();
     if (!contents.is_of_a_node) stored.current.push_back(contents.whole);

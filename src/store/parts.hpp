@@ -20,11 +20,13 @@ struct StoredParts {
   std::vector<StoredPart> current;
   std::vector<std::string> stale_files;  // those of nodes, with nothing that is current
   std::vector<std::string> torn;         // a sentence for each rank's part that is not whole
+  std::set<std::string> rivals;          // other launches that wrote beside the current one
+  bool has_wanted_launch = false;
 };
 
-// Of each rank in the nodes' files of one folder, it takes only the last result of the latest launch. The
-// files' names must outlive the parts.
-StoredParts parts_in(const std::vector<const std::string*>& files);
+// Of each rank in the nodes' files of one folder, it takes only the last result of the latest launch, or of
+// the wanted one. That is named by its own name or by its job's. The files' names must outlive the parts.
+StoredParts parts_in(const std::vector<const std::string*>& files, const std::string& wanted_launch = {});
 
 // Gives the part's text in blocks, and then an empty one. Throws if the file cannot be read.
 std::function<std::string_view()> blocks_of(const StoredPart& part);

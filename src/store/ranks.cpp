@@ -129,6 +129,7 @@ bool is_script_or_shell(const Rank& rank) {
 
 // A hash, because one of the variables is a key that does not belong in a file.
 std::string job_named_by(std::string_view names, const Variable& rank) {
+  if (std::string given = text_setting("COUNTWISE_JOB"); given.starts_with(launched_job_prefix)) return given;
   std::string identity;
   for (const std::string_view name : split(names, ' ')) {
     if (const std::optional<Variable> variable = first_set(name)) identity += variable->text + '\n';

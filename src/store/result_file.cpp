@@ -196,6 +196,7 @@ SavedKinds saved_kinds_in(const std::string& path) {
     const auto kind = root["kind"].get_or<std::string>();
     if (kind == "profile" || kind == "ceilings") saved.kinds = {kind};
     if (kind == "counts") saved.kinds = {has_readings ? "counts" : "regions"};
+    if (kind == "merged" && root["profiled"].get_or(false)) saved.kinds = {time_kind};
     if (root["format"].is_present() && root["checks"].is_present()) saved.kinds = {"doctor"};
     saved.is_dataset = kind == "dataset";
     if (root["platform"].is_object()) saved.version = root["platform"]["countwise"].get_or<std::string>();
@@ -228,13 +229,12 @@ std::set<std::string> replaced_among(const std::vector<std::string>& files) {
     const std::filesystem::path stem = path_of(file).replace_extension();
     const std::string label = text_of(stem.extension()),
                       plain = text_of(stem.parent_path() / stem.stem()) + ".json";
-    const auto kind =
-        std::ranges::find(kind_names, label.empty() ? "" : label.substr(1, label.find('-') - 1));
-    if (kind == kind_names.end() || !all.contains(plain)) continue;
+    const std::string kind = label.empty() ? "" : label.substr(1, label.find('-') - 1);
+    if ((kind != time_kind && std::ranges::count(kind_names, kind) == 0) || !all.contains(plain)) continue;
     for (const std::string& copy : {file, plain}) {
       std::error_code absent;
-      if (copy == plain && !saved_kinds_in(plain).kinds.contains(*kind)) continue;
-      copies_of[plain + *kind].emplace(std::filesystem::last_write_time(path_of(copy), absent), copy);
+      if (copy == plain && !saved_kinds_in(plain).kinds.contains(kind)) continue;
+      copies_of[plain + kind].emplace(std::filesystem::last_write_time(path_of(copy), absent), copy);
     }
   }
   std::set<std::string> replaced;

@@ -74,11 +74,21 @@ have_begun() { eventually sh -c "test \"\$(wc -l <begun)\" = $1"; }
 : >begun
 for rank in 0 1; do COUNTWISE_JOB=a as_rank $rank 2 countwise stat -e "$first" -o overlap sh held stat_work write 1 & done
 have_begun 2
-for rank in 0 1; do COUNTWISE_JOB=b writes $rank 2 20 overlap 2>>overlap.said; done
+COUNTWISE_JOB=b writes 0 2 20 overlap
 touch go && wait
-check "a job that begins beside another has the folder" equals "$(total overlap)" "40 exact"
-check "and the other keeps its results" equals "$(total overlap/*.kept-*)" "2 exact"
-check "as the job and the report say" matches "$({ cat overlap.said && countwise report overlap; } | tr -d "\n")" "Another job is writing.*kept-.*earlier job: .*kept-"
+COUNTWISE_JOB=b writes 1 2 20 overlap
+check "of two jobs that overlap, the later is shown" equals "$(total overlap)" "40 exact"
+other=$(countwise report overlap | tr '\n' ' ' | sed -n 's/.*--launch *\([0-9a-f]*\).*/\1/p')
+check "and the report says how to see the other" matches "$(countwise report --launch "$other" overlap)" "^$first +2 +exact"
+check "a launch that is not there is refused" exits_with 2 countwise report --launch 12 overlap
+as_rank 0 1 countwise stat -e "$first" -o remade sh -c 'rm -r remade; stat_work write 4'
+check "a program may remove the folder" equals "$(total remade)" "4 exact"
+countwise profile -o profiled.json true
+countwise stat -o profiled.json true 2>errors
+check "profile's JSON is moved aside too" contains "$(cat profiled.time.json)" '"profiled": true'
+cp "$(command -v stat_work)" only-here
+as_rank 0 1 countwise stat -e "$first" -o found only-here write 3
+check "a rank finds its program in its working folder, as its launcher would" equals "$(total found)" "3 exact"
 COUNTWISE_JOB=c as_rank 0 2 countwise stat -o dead sh -c 'kill -KILL $PPID' 2>errors
 COUNTWISE_JOB=d writes 0 1 1 dead
 check "a job that was killed is simply replaced" equals "$(ls dead)" "$host.counts.cw"
@@ -91,8 +101,8 @@ check "nor in the split" between "$(column runs idle_seconds 2)" 0.19 60
 
 # calls FOLDER: how many system calls of a rank name the folder, or a descriptor in it.
 calls() { as_rank 0 2 strace -y -o trace countwise "$1" -o "$2" true && count_calls "$2"; }
-# A descriptor's signal and flags are the kernel's own, and reach no file system.
-count_calls() { grep -vE '^execve|F_[GS]ETSIG|F_GETFL' trace | grep -c "$1"; }
+# What is in /proc is the kernel's own, and reaches no file system.
+count_calls() { grep -vE '^execve|^readlink[(]"/proc/' trace | grep -c "$1"; }
 if strace -o trace true 2>errors; then
   check "a rank makes at most six calls, in a new folder" between "$(calls stat fresh-folder)" 3 6
   check "and in one that is there" between "$(calls record fresh-folder)" 3 6
@@ -120,6 +130,8 @@ check "and no folder is left" equals "$(echo countwise-job-*)" "countwise-job-*"
 in_front "stat -e $first -o both" 1 stat_work write 1 : -np 2 stat_work write 10 2>errors
 check "each program of several is counted, and -o keeps the folder" equals "$(total both)" "21 exact"
 check "which can be merged in parts" launch 2 countwise report -o parts both
+cp parts/part-1.cw parts/part-7.cw && launch 2 countwise report -o parts both
+check "in place of an earlier merge's" test ! -e parts/part-7.cw
 check "and then as a whole" agree "$(countwise report parts)" "$(countwise report both)"
 check "the launcher's status is kept" exits_with 9 in_front "stat -o both" 2 sh -c 'exit 9'
 in_front "stat -o both" 2 --wdir /no/such/folder true >errors 2>&1
@@ -131,6 +143,12 @@ in_front "stat -e $first -o rivals" 2 stat_work write 20 2>second.said
 touch go && wait
 check "two jobs with one folder each report on their own ranks" matches "$(grep -h "^$first" first.said second.said | xargs)" "^$first 2 .*$first 40 "
 check "and both are kept" equals "$(total rivals) $(total rivals.kept-*)" "2 exact 40 exact"
+rm go && : >begun
+in_front "stat -e $first -o rivals" 2 sh held stat_work write 3 2>first.said &
+have_begun 2
+launch 2 countwise stat -e "$first" -o rivals stat_work write 20
+touch go && wait
+check "and so does one whose rival has countwise in its ranks" matches "$(cat first.said)" "^$first +6 "
 check "--quiet only saves the job" equals "$(in_front "stat -q -o rivals" 2 true 2>&1; ls -A rivals)" "$host.counts.cw"
 in_front "stat -r 3 -e $first -o repeats" 2 region_work write 5 1 2>screen
 check "-r gives the mean of whole jobs" matches "$(xargs -0 <screen | tr -d '\n')" "2 ranks on 1 host.: 3 runs.*$first +[0-9]+ .*region write"
@@ -143,4 +161,9 @@ check "record shows the run with the median time" matches "$(in_front "record -r
 in_front "profile -r 2 -o profiles" 2 hot_spots 50 2>screen
 check "and so does profile" matches "$(xargs -0 <screen | tr -d '\n')" "2 ranks on 1 host.*median time of 2 runs"
 check "whose jobs compare as runs" countwise compare profiles profiles
+in_front "stat -q -r 3 -e $first -o series" 2 stat_work write 1
+in_front "record -q -e cpu-clock -o series" 2 true 2>errors
+in_front "profile -q -r 2 -o series" 2 true 2>errors
+check "another subcommand's runs neither join new ones nor hide them" contains "$(countwise report series | xargs -0 | tr '\n' ' ')" "median time of 2 runs"
+check "and are kept" equals "$(total series.earlier) $(ls series.earlier-2)" "2 exact $host.profile.cw"
 finish
