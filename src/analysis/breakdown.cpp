@@ -8,21 +8,19 @@
 #include "core/format.hpp"
 #include "core/text.hpp"
 #include "estimate/statistics.hpp"
-#include "machine/cpu_list.hpp"
 
 namespace countwise {
 namespace {
 
 constexpr std::size_t most_parts = 10;
 
-using SecondsByName = std::map<std::string, double>;
-
 // One run, divided in one way.
 struct DividedRun {
   double elapsed = 0;
   SecondsByName parts{};
-  std::optional<int> rank{};  // whose they are, if they are no mean
   double sample_seconds = 0;  // that one sample adds to a part
+  std::optional<SerialWork> serial{};
+  std::function<SecondsByName(int rank)> parts_of_rank{};  // set wherever `serial` may be
 };
 using Divider = std::function<DividedRun(std::size_t side, const Report& run)>;
 
@@ -56,9 +54,10 @@ DividedRun by_region(std::size_t /*side*/, const Report& run) {
     for (const auto& [name, seconds] : leading_thread(threads))
       shares[name][member] = seconds / job.facts.seconds;
   }
-  if (const JobMember* const serial = serial_rank_of(job, run.time, shares))
-    return {job.facts.seconds, leading_thread(members.at(serial->number)), serial->number};
-  DividedRun divided{job.facts.seconds};
+  DividedRun divided{.elapsed = job.facts.seconds, .serial = serial_work_in(job, run.time, shares)};
+  divided.parts_of_rank = [members = std::move(members)](int rank) {
+    return members.contains(rank) ? leading_thread(members.at(rank)) : SecondsByName();
+  };
   for (const auto& [name, by_rank] : shares) {
     for (const auto& [rank, share] : by_rank)
       divided.parts[name] += share * job.facts.seconds / static_cast<double>(job.members.size());
@@ -155,19 +154,21 @@ DividedRun functions_of(const Report& run, const MatchedFunctions& matched, std:
                             static_cast<double>(std::max<std::uint64_t>(event->total.samples, 1))};
 }
 
-const JobMember* rank_with_own_functions(const Report& run) {
+std::optional<SerialWork> serial_functions_in(const Report& run, const MatchedFunctions& matched,
+                                              std::size_t side) {
   // With fewer, another rank may lack a function by chance.
   constexpr std::uint64_t fewest_own_samples = 8;
   const EventProfile* const event = timed_event_of(run);
-  if (event == nullptr) return nullptr;
+  if (event == nullptr) return std::nullopt;
   const Job& job = run.profile_job;
   SharesByPart shares;
   for (const auto& [name, function] : event->functions) {
     if (function.spread.most < fewest_own_samples) continue;
     for (const auto& [process, share] : function.large_shares)
-      shares[frame_name(name)][job.members[job.member_of.at(process)].number] += share;
+      shares[matched.host_of(matched.name_of(side, name))][job.members[job.member_of.at(process)].number] +=
+          share;
   }
-  return serial_rank_of(job, run.time, shares);
+  return serial_work_in(job, run.time, shares);
 }
 
 Divider by_function(const std::array<const Study*, 2>& studies) {
@@ -178,14 +179,35 @@ Divider by_function(const std::array<const Study*, 2>& studies) {
     }
   }
   return [matched = MatchedFunctions(sides)](std::size_t side, const Report& run) {
-    const JobMember* const serial = rank_with_own_functions(run);
-    const std::optional<Report> own = serial == nullptr ? std::nullopt : reports_on(run, {{serial}}).front();
-    DividedRun divided = functions_of(own ? *own : run, matched, side);
-    if (!own || divided.parts.empty()) return divided;
-    divided.elapsed = run.profile_job.facts.seconds;
-    divided.rank = serial->number;
+    DividedRun divided = functions_of(run, matched, side);
+    divided.serial = serial_functions_in(run, matched, side);
+    divided.parts_of_rank = [&run, &matched, side](int rank) {
+      const auto member = std::ranges::find(run.profile_job.members, rank, &JobMember::number);
+      if (member == run.profile_job.members.end()) return SecondsByName();
+      const std::optional<Report> own = reports_on(run, {{&*member}}).front();
+      return own ? functions_of(*own, matched, side).parts : SecondsByName();
+    };
     return divided;
   };
+}
+
+using DividedSides = std::array<std::vector<DividedRun>, 2>;
+
+// The same rank's in every run, or the sides would differ in how they were divided.
+std::optional<SerialWork> serial_work_of(const DividedSides& sides) {
+  std::map<int, std::pair<int, std::set<std::string>>> runs_and_parts;
+  for (const std::vector<DividedRun>& runs : sides) {
+    for (const DividedRun& run : runs) {
+      if (!run.serial) continue;
+      auto& [count, parts] = runs_and_parts[run.serial->rank];
+      ++count;
+      parts.insert(run.serial->parts.begin(), run.serial->parts.end());
+    }
+  }
+  const auto commonest =
+      std::ranges::max_element(runs_and_parts, {}, [](const auto& each) { return each.second.first; });
+  if (commonest == runs_and_parts.end()) return std::nullopt;
+  return SerialWork{commonest->first, commonest->second.second};
 }
 
 // Each part's seconds in each run. The counts and the profile may be of different runs, so the parts are
@@ -218,25 +240,30 @@ void keep_the_largest(Breakdown& breakdown) {
 
 std::optional<Breakdown> breakdown_by(Breakdown::Kind kind, const Divider& divide, const char* rest_name,
                                       const std::array<const Study*, 2>& studies, double factor) {
-  std::array<std::map<std::string, std::vector<double>>, 2> series;
-  std::array<std::size_t, 2> sizes{};
+  DividedSides sides;
   std::array<double, 2> elapsed{}, sample_seconds{};
-  Breakdown breakdown{kind, {}};
   for (std::size_t side = 0; side < studies.size(); ++side) {
-    std::vector<DividedRun> runs;
     for (const Report& run : studies[side]->runs) {
       DividedRun divided = flaw_of(run).empty() ? divide(side, run) : DividedRun();
-      if (divided.elapsed > 0) runs.push_back(std::move(divided));
+      if (ranks_of(run) == 1) divided.parts_of_rank = nullptr;
+      if (divided.elapsed > 0) sides[side].push_back(std::move(divided));
     }
     elapsed[side] = series_of(elapsed_times_of(*studies[side])).mean * (side == 0 ? factor : 1);
-    if (runs.empty() || elapsed[side] <= 0) return std::nullopt;
-    sizes[side] = runs.size();
-    series[side] = series_by_part(runs, elapsed[side]);
-    for (const DividedRun& run : runs) {
-      if (run.rank) breakdown.ranks.insert(*run.rank);
-      sample_seconds[side] += run.sample_seconds * (side == 0 ? factor : 1) / std::pow(runs.size(), 2);
-    }
+    if (sides[side].empty() || elapsed[side] <= 0) return std::nullopt;
   }
+  const std::optional<SerialWork> serial = serial_work_of(sides);
+  const std::array sizes{sides[0].size(), sides[1].size()};
+  std::array<std::map<std::string, std::vector<double>>, 2> series;
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    for (DividedRun& run : sides[side]) {
+      const SecondsByName own =
+          serial && run.parts_of_rank ? run.parts_of_rank(serial->rank) : SecondsByName();
+      if (serial && !own.empty()) give_serial_parts_their_time(run.parts, own, serial->parts);
+      sample_seconds[side] += run.sample_seconds * (side == 0 ? factor : 1) / std::pow(sizes[side], 2);
+    }
+    series[side] = series_by_part(sides[side], elapsed[side]);
+  }
+  Breakdown breakdown{kind, {}};
   for (const auto& [name, runs] : series[1]) series[0].try_emplace(name, sizes[0]);
   TimePart rest{.name = rest_name, .before = elapsed[0], .after = elapsed[1], .is_rest = true};
   const double limit = t_limit(0.05, sizes[0] + sizes[1] - 2), normal_limit = t_limit(0.05, SIZE_MAX);
@@ -244,8 +271,12 @@ std::optional<Breakdown> breakdown_by(Breakdown::Kind kind, const Divider& divid
     const std::vector<double>& after = series[1].try_emplace(name, sizes[1]).first->second;
     TimePart part{name, series_of(before).mean, series_of(after).mean};
     if (part.before == 0 && part.after == 0) continue;
+    if (serial && serial->parts.contains(name)) part.rank = serial->rank;
     // A few runs can have the same few samples by chance.
-    const double sampling_variance = part.before * sample_seconds[0] + part.after * sample_seconds[1];
+    const auto variance_on = [&](std::size_t side, double seconds) {
+      return seconds * sample_seconds[side] * static_cast<double>(part.rank ? studies[side]->ranks() : 1);
+    };
+    const double sampling_variance = variance_on(0, part.before) + variance_on(1, part.after);
     if (const Scatter scatter = pooled_scatter(before, after); scatter.freedom > 0)
       part.error = std::max(limit * std::sqrt(scatter.variance), normal_limit * std::sqrt(sampling_variance));
     rest.before -= part.before;
@@ -263,12 +294,6 @@ std::optional<Breakdown> breakdown_by(Breakdown::Kind kind, const Divider& divid
 std::string_view noun_of(Breakdown::Kind kind) {
   constexpr std::array nouns{"activity", "region", "MPI site", "OpenMP region", "function"};
   return nouns.at(static_cast<std::size_t>(kind));
-}
-
-std::string ranks_text(const Breakdown& breakdown) {
-  const std::set<int>& ranks = breakdown.ranks;
-  if (ranks.empty()) return {};
-  return formatted("in rank{} {}", ranks.size() == 1 ? "" : "s", cpu_list_text({ranks.begin(), ranks.end()}));
 }
 
 std::vector<double> elapsed_times_of(const Study& study) {

@@ -103,17 +103,19 @@ bool add_differences(const Measurements& before, const Measurements& after, Comp
 struct CpuUse {
   double elapsed = 0, cpu = 0;  // seconds of a mean run
   std::optional<double> preemptions{};
-  double queued = 0;                // the thread-seconds that it was seen to wait for a CPU
-  bool has_all_waits = true;        // its threads lasted, so few of those were missed
-  std::vector<double> busy_cpus{};  // of each run
+  // For each run: its CPU seconds in a second, and the seconds that it was seen to wait for a CPU in each of
+  // those. The second is empty unless every run was watched.
+  std::vector<double> busy_cpus{}, waits{};
+  double workers = 0;  // the threads that were busy
 
   double cpus() const { return cpu / elapsed; }
 };
 
 std::optional<CpuUse> cpu_use_of(const Measurements& side) {
-  std::vector<double> elapsed, cpu, preemptions, queued;
+  std::vector<double> elapsed, cpu, preemptions;
   CpuUse use;
   const ResultKind timed = side.study->kind();
+  bool is_watched = true;
   for (const Report* const run : side.runs) {
     if (run->job.facts.kind != timed) continue;
     const std::optional<double> seconds = cpu_seconds_of(*run);
@@ -122,15 +124,18 @@ std::optional<CpuUse> cpu_use_of(const Measurements& side) {
     cpu.push_back(*seconds);
     use.busy_cpus.push_back(cpu.back() / elapsed.back());
     preemptions.push_back(0);
-    queued.push_back(0);
+    double queued = 0, workers = 0;
     for (const JobMember& member : run->job.members) {
       preemptions.back() += member.process->preemptions.value_or(NAN);
-      queued.back() += member.process->queued_seconds.value_or(0);
-      use.has_all_waits = use.has_all_waits && member.process->busy_threads > 0;
+      queued += member.process->queued_seconds.value_or(0);
+      workers += member.process->busy_threads;
     }
+    is_watched = is_watched && workers > 0 && *seconds > 0;
+    if (is_watched) use.waits.push_back(queued / *seconds);
+    use.workers = std::max(use.workers, workers);
   }
+  if (!is_watched) use.waits.clear();
   use.elapsed = series_of(elapsed).mean;
-  use.queued = series_of(queued).mean;
   use.cpu = series_of(cpu).mean;
   if (const Series known = series_of(preemptions); known.size > 0) use.preemptions = known.mean;
   return use.cpu > 0 ? std::optional(use) : std::nullopt;
@@ -138,15 +143,8 @@ std::optional<CpuUse> cpu_use_of(const Measurements& side) {
 
 // A program that sleeps more also has less of a CPU, but nothing takes the CPU from it.
 bool waited_for_cpus(const CpuUse& slow, const CpuUse& quick, double ranks) {
-  if (slow.has_all_waits && quick.has_all_waits) {
-    const double more_queued = slow.queued - quick.queued * slow.elapsed / quick.elapsed;
-    return more_queued > (quick.cpus() * slow.elapsed - slow.cpu) / 4;
-  }
   if (!slow.preemptions || !quick.preemptions)
     return quick.cpus() > 0.8 * ranks && slow.cpus() < 0.98 * ranks;
-  // Where both sides waited for a CPU, their preemptions tell little, and the waits themselves do.
-  if (quick.queued > 0.05 * quick.cpu && slow.queued / slow.elapsed <= quick.queued / quick.elapsed)
-    return false;
   const double lost_seconds = slow.elapsed * (1 - slow.cpus() / quick.cpus());
   const bool is_crowded = *slow.preemptions > crowded_preemptions * slow.cpu;
   const double more = *slow.preemptions - (is_crowded ? 0 : *quick.preemptions * slow.cpu / quick.cpu);
@@ -159,29 +157,58 @@ bool depends_on_the_clock(const ValueDefinition& definition) {
          std::ranges::count(definition.shared, true) > 0;
 }
 
-void check_load(Measurements& before, Measurements& after, Comparison& comparison) {
-  const std::optional<CpuUse> earlier = cpu_use_of(before), later = cpu_use_of(after);
-  if (!earlier || !later) return;
-  const bool is_later = later->cpus() < earlier->cpus();
-  const CpuUse &slow = is_later ? *later : *earlier, &quick = is_later ? *earlier : *later;
+// That the machine was busier during one side.
+struct Load {
+  bool is_later = false;
+  bool spoils_times = false;
+  std::string evidence{};
+};
+
+std::optional<Load> load_from_waits(const CpuUse& earlier, const CpuUse& later) {
+  const double before = series_of(earlier.waits).mean, after = series_of(later.waits).mean;
+  const CpuUse& busier = after > before ? later : earlier;
+  const double more = std::abs(after - before), lost_seconds = more * busier.cpu / busier.workers;
+  const Scatter scatter = pooled_scatter(earlier.waits, later.waits);
+  const double noise =
+      scatter.freedom == 0 ? 2 * assumed_noise : t_limit(0.05, scatter.freedom) * std::sqrt(scatter.variance);
+  if (more < noise || lost_seconds < 0.02 * busier.elapsed) return std::nullopt;
+  return Load{
+      after > before, lost_seconds > std::abs(later.elapsed - earlier.elapsed) / 2,
+      formatted("the program waited {:.2f} s for a CPU in each second of CPU time there, against {:.2f} s",
+                std::max(before, after), std::min(before, after))};
+}
+
+// For runs that were too short to be watched, and those of earlier releases.
+std::optional<Load> load_from_cpu_time(const CpuUse& earlier, const CpuUse& later, double ranks) {
+  const bool is_later = later.cpus() < earlier.cpus();
+  const CpuUse &slow = is_later ? later : earlier, &quick = is_later ? earlier : later;
   const double loss = std::log(quick.cpus() / slow.cpus()), slowdown = std::log(slow.elapsed / quick.elapsed);
-  const bool explains_the_time = loss > std::abs(slowdown) / 2;
   const Scatter scatter = pooled_scatter(slow.busy_cpus, quick.busy_cpus);
   const double noise = scatter.freedom == 0 ? 2 * assumed_noise * quick.cpus()
                                             : t_limit(0.05, scatter.freedom) * std::sqrt(scatter.variance);
-  if (loss < 0.02 || quick.cpus() - slow.cpus() < noise ||
-      !waited_for_cpus(slow, quick, static_cast<double>(before.study->ranks())))
-    return;
+  if (loss < 0.02 || quick.cpus() - slow.cpus() < noise || !waited_for_cpus(slow, quick, ranks))
+    return std::nullopt;
+  // A slower first side could hide a worsening, however little of the change it explains.
+  return Load{is_later, loss > std::abs(slowdown) / 2 || (!is_later && slowdown > 0),
+              formatted("the program had {:.2f} s of CPU time a second there, against {:.2f} s", slow.cpus(),
+                        quick.cpus())};
+}
+
+void check_load(Measurements& before, Measurements& after, Comparison& comparison) {
+  const std::optional<CpuUse> earlier = cpu_use_of(before), later = cpu_use_of(after);
+  if (!earlier || !later) return;
+  const std::optional<Load> load =
+      earlier->waits.empty() || later->waits.empty()
+          ? load_from_cpu_time(*earlier, *later, static_cast<double>(before.study->ranks()))
+          : load_from_waits(*earlier, *later);
+  if (!load) return;
   const std::string clause =
-      formatted("the machine was busier during {}", (is_later ? after : before).study->path);
-  comparison.warnings.push_back(
-      formatted("It seems that {}: the program had {:.2f} s of CPU time a second there, against {:.2f} s. "
-                "\"countwise alternate\" runs the two in turn, so that the load falls on both.",
-                clause, slow.cpus(), quick.cpus()));
+      formatted("the machine was busier during {}", (load->is_later ? after : before).study->path);
+  comparison.warnings.push_back(formatted(
+      "It seems that {}: {}. \"countwise alternate\" runs the two in turn, so that the load falls on both.",
+      clause, load->evidence));
   for (Measurement& measurement : after.all) {
-    // A slower first side could hide a worsening, however little of the change it explains.
-    if (depends_on_the_clock(measurement.definition) && (explains_the_time || (!is_later && slowdown > 0)))
-      measurement.objection = clause;
+    if (load->spoils_times && depends_on_the_clock(measurement.definition)) measurement.objection = clause;
   }
 }
 

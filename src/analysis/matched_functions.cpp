@@ -4,6 +4,7 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "dataset/samples.hpp"
 
 namespace countwise {
 namespace {
@@ -124,8 +125,9 @@ void MatchedFunctions::find_inlined(const Functions& own_side, const Functions& 
 std::string MatchedFunctions::name_of(std::size_t side, const FunctionName& function) const {
   const auto found = namesakes_.at(side).find(function.name);
   if (found != namesakes_[side].end()) return found->second;
-  return function.name.empty() || function.name.starts_with("0x") ? frame_name(function)
-                                                                  : stem_of(function.name);
+  return function.name.empty() || function.name.starts_with("0x") || function.name == unsampled_function
+             ? frame_name(function)
+             : stem_of(function.name);
 }
 
 std::map<std::string, Hits> MatchedFunctions::hits_of(std::size_t side, const EventProfile& run) const {

@@ -6,6 +6,7 @@
 
 #include "core/format.hpp"
 #include "core/text.hpp"
+#include "dataset/time_cells.hpp"
 #include "estimate/statistics.hpp"
 #include "metric/gaps.hpp"
 
@@ -58,6 +59,8 @@ void add_values(Measurements& side, const Report* run, const ChangeScope& scope,
       measurement.reason = value.explanation();
     } else {
       measurement.runs.push_back(value.value);
+      if (is_resource(*named.definition) && value.reason == Reason::approximate)
+        measurement.objection = "only a bound on it is known";
       measurement.variance += variance_of(named, usual_scatter);
       if (!measurement.definition.approximation.empty()) {
         measurement.gap = approximation_reason(measurement.definition.approximation);

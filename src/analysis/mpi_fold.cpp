@@ -95,15 +95,17 @@ double MpiFold::message_transfer(const Site& site) const {
   return seconds / std::max(site.sums.calls, 1.0);
 }
 
-std::vector<MpiFold::Transfer> MpiFold::finish(std::size_t ranks, std::vector<MpiSite>& sites) const {
+std::vector<MpiFold::Transfer> MpiFold::finish(std::size_t ranks, bool is_whole,
+                                               std::vector<MpiSite>& sites) const {
   std::vector<Transfer> transfers(ranks);
   for (const auto& [context, site] : sites_) {
     MpiSite& sums = sites.emplace_back(site.sums);
     const bool is_collective = site.pattern == "collective";
     const std::optional<double> matched = is_collective ? collective_transfer(site) : std::nullopt;
-    const double least_each = matched                                               ? *matched
-                              : site.pattern == "send" || site.pattern == "receive" ? message_transfer(site)
-                                                                                    : 0;
+    const double least_each = matched ? *matched
+                              : is_whole && (site.pattern == "send" || site.pattern == "receive")
+                                  ? message_transfer(site)
+                                  : 0;
     const bool is_bounded = !site.pattern.empty() && !sums.polls &&
                             (!is_collective || sums.bytes || sums.function == "MPI_Barrier");
     for (const Share& share : site.shares) {

@@ -20,7 +20,8 @@ class MpiFold {
     double least = 0, most = 0;
   };
   // Gives each rank's seconds of transfer, and fills in the sites. Their `slowest_rank` is as add() took it.
-  std::vector<Transfer> finish(std::size_t ranks, std::vector<MpiSite>& sites) const;
+  // Some of a job's ranks may have waited in every send, so only the `whole` job has a floor for messages.
+  std::vector<Transfer> finish(std::size_t ranks, bool is_whole, std::vector<MpiSite>& sites) const;
 
  private:
   struct Share {

@@ -89,7 +89,8 @@ std::size_t RepeatedJobs::median() const {
 
 void RepeatedJobs::add_notes_to(Report& typical) const {
   const std::vector<std::size_t> runs = sound_runs();
-  typical.notes.push_back(
+  typical.notes.insert(
+      typical.notes.begin(),
       formatted("This is run {}, which took the median time of {}. They took from {:.3f} s to {:.3f} s.",
                 median(), counted(runs.size(), "run"), runs_.processes[runs.front()].seconds,
                 runs_.processes[runs.back()].seconds));

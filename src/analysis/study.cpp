@@ -58,10 +58,13 @@ std::size_t ranks_of(const Report& run) {
 }
 
 int threads_of(const Report& run) {
-  if (run.time.uses_openmp && !run.time.ranks.empty())
-    return static_cast<int>(std::lround(run.time.threads / static_cast<double>(run.time.ranks.size())));
   const int in_command = threads_set_in(run.job.facts.subject);
-  return in_command > 0 ? in_command : run.job.facts.omp_threads;
+  const int asked = in_command > 0 ? in_command : run.job.facts.omp_threads;
+  if (!run.time.number("thread_seconds") || run.time.ranks.empty()) return asked;
+  const auto seen =
+      static_cast<int>(std::lround(run.time.threads / static_cast<double>(run.time.ranks.size())));
+  // Without OpenMP, a library's helper may be among those that were seen.
+  return run.time.uses_openmp ? seen : std::min(asked, seen);
 }
 
 std::optional<double> cpu_seconds_of(const Report& run) {

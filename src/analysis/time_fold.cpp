@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "analysis/number_text.hpp"
 #include "core/format.hpp"
@@ -19,9 +20,7 @@ void TimeSplit::add(const TimeSplit& other, double factor) {
 }
 
 std::string CodeSite::text() const {
-  // Nobody reads a C++ function's parameters here.
-  const std::string name = function.substr(
-      0, function.ends_with(')') || function.ends_with(") const") ? function.rfind('(') : std::string::npos);
+  const std::string name(without_parameters(function));
   return file.empty() ? name : formatted("{}:{} in {}", file.substr(file.rfind('/') + 1), line, name);
 }
 
@@ -237,7 +236,8 @@ void TimeFold::add_member(Member& member, JobTime& time, Losses& losses) {
 }
 
 void TimeFold::add_sites(JobTime& time, const std::vector<MpiSite>& without_lines) {
-  const std::vector<MpiFold::Transfer> transfers = mpi_.finish(members_.size(), time.mpi_sites);
+  const bool is_whole = std::cmp_greater_equal(members_.size(), members_.front().mpi_ranks.value_or(0));
+  const std::vector<MpiFold::Transfer> transfers = mpi_.finish(members_.size(), is_whole, time.mpi_sites);
   time.least_transfer = std::ranges::min(transfers, {}, &MpiFold::Transfer::least).least;
   time.most_transfer = std::ranges::max(transfers, {}, &MpiFold::Transfer::most).most;
   const double runs = time.job.runs();

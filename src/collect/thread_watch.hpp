@@ -25,18 +25,21 @@ class ThreadWatch final : public Collector {
 
  private:
   struct Thread {
-    double alive = 0, running = 0, queued = 0;  // seconds
-    std::vector<unsigned long> cpus{};          // the kernel's mask
+    double running = 0, queued = 0;     // seconds
+    std::vector<unsigned long> cpus{};  // the kernel's mask
+    bool was_busy = false;
   };
 
-  void look_at(int process, double seconds);
+  // Returns how many are busy.
+  int look_at(int process, double seconds);
   void count_busy_threads(Process& process) const;
 
   bool has_command_;
   Dataset& dataset_;
   int command_ = 0;
   double device_seconds_ = 0;
-  Run::Time began_, last_look_;
+  Run::Time began_, last_look_, next_look_;
+  std::vector<int> busy_at_looks_;
   std::map<int, Thread> threads_;
 };
 

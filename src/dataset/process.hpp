@@ -94,7 +94,7 @@ struct Process {
   std::optional<double> peak_bytes{};   // as the system tells it at the end
   // Of its threads, as they were seen from time to time: ready but with no CPU, and waiting for a device.
   std::optional<double> queued_seconds{}, device_seconds{};
-  // Those that worked through most of the run, and the CPUs that they might use. 0 if none was seen to.
+  // The most that were seen to work at once, and the CPUs that they might use. 0 if none was.
   int busy_threads = 0, busy_threads_cpus = 0;
   std::string cut_off{};             // why it ended early, as a clause: "it was killed by signal 11"
   bool spread = false;               // ranks, or a region's threads, each counted their own groups

@@ -28,11 +28,20 @@ bool is_location_kept(const Selection& selection, const Dataset& dataset, const 
           (location.kind == Location::Kind::thread && selection.threads.allows(location.number)));
 }
 
-// Nobody types a C++ function's parameters.
+std::string_view without_parameters(std::string_view function) {
+  if (!function.ends_with(')') && !function.ends_with(") const")) return function;
+  int depth = 0;
+  for (std::size_t at = function.rfind(')'); at > 0; --at) {
+    depth += function[at] == ')' ? 1 : function[at] == '(' ? -1 : 0;
+    if (depth == 0) return function.substr(0, at);
+  }
+  return function;
+}
+
 bool is_function_kept(const Selection& selection, std::string_view name) {
   const std::vector<std::string>& patterns = selection.functions;
   return patterns.empty() || is_named_by(patterns, name) ||
-         is_named_by(patterns, name.substr(0, name.rfind('(')));
+         is_named_by(patterns, without_parameters(name.substr(0, name.rfind(')') + 1)));
 }
 
 bool is_context_kept(const Selection& selection, const Dataset& dataset, const Row& row) {

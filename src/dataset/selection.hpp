@@ -11,6 +11,9 @@ bool is_context_kept(const Selection& selection, const Dataset& dataset, const R
 // Whether all the function's samples are kept, and not only those that it has beside another.
 bool is_function_kept(const Selection& selection, std::string_view name);
 
+// Nobody reads or types a C++ function's parameters.
+std::string_view without_parameters(std::string_view function);
+
 // Stands for the regions or functions that a dataset was cut from.
 inline constexpr const char* others_name = "[others]";
 

@@ -22,21 +22,22 @@ Table breakdown_table(const Breakdown& breakdown, const BreakdownTitles& titles)
     return Column{formatted("{} ({})", word, longest < 1 ? "ms" : "s"), Content::number};
   };
   const std::string_view noun = noun_of(breakdown.kind);
-  const std::string ranks = ranks_text(breakdown);
-  Table table{
-      {title(titles.before),
-       title(titles.after),
-       title(titles.difference),
-       {"Interval", Content::number},
-       {upper_case(noun.substr(0, 1)) + std::string(noun.substr(1)) + (ranks.empty() ? "" : ", " + ranks)}},
-      {}};
+  Table table{{title(titles.before),
+               title(titles.after),
+               title(titles.difference),
+               {"Interval", Content::number},
+               {upper_case(noun.substr(0, 1)) + std::string(noun.substr(1))}},
+              {}};
   const auto add = [&](const TimePart& part, Style style) {
     table.rows.push_back(
         {formatted("{:.{}f}", scale * part.before, digits),
          formatted("{:.{}f}", scale * part.after, digits),
          formatted("{:+.{}f}", scale * part.difference(), digits),
          {part.error ? formatted("+-{:.{}f}", scale * *part.error, digits) : "", Style::faint},
-         {part.is_rest ? formatted("({})", part.name) : part.name, style}});
+         {part.is_rest ? formatted("({})", part.name)
+          : part.rank  ? formatted("{}, in rank {}", part.name, *part.rank)
+                       : part.name,
+          style}});
   };
   for (const TimePart& part : breakdown.parts) add(part, part.is_rest ? Style::faint : Style::plain);
   add(whole, Style::heading);
@@ -57,10 +58,11 @@ Json breakdowns_json(const std::vector<Breakdown>& breakdowns, const BreakdownTi
                        {lower_case(titles.after), part.after},
                        {lower_case(titles.difference), part.difference()},
                        {"error", json_if_known(part.error)},
+                       {"rank", part.rank ? Json(*part.rank) : Json()},
                        {"rest", part.is_rest}});
     }
     all.push_back({{"by", codes.at(static_cast<std::size_t>(breakdown.kind))},
-                   {"ranks", breakdown.ranks},
+
                    {"parts", std::move(parts)}});
   }
   return all;

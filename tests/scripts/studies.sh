@@ -39,9 +39,13 @@ if [ "$(nproc)" -gt 1 ]; then
   check "CPUs that the command chooses itself differ too" contains "$(countwise compare --fail-above 10000 free bound)" "Undecided: the numbers of CPUs that the command may use differ"
   countwise stat -r 2 -o twice -- sh -c 'hot_spots 300 & hot_spots 300; wait'
   check "and so do workers that a script starts" contains "$(countwise compare --fail-above 10000 free twice)" "Undecided: the numbers of busy threads differ: 1 before, and 2 after"
+  countwise stat -r 2 -o late-start -- sh -c 'sleep 1; hot_spots 300 & hot_spots 300; wait'
+  check "but not the same workers after a longer wait" lacks "$(countwise compare --fail-above 10000 twice late-start)" " differ: "
 else
   skip "CPUs that the command chooses itself differ too" "there is one CPU"
 fi
+countwise stat -r 2 -o small -- true
+check "a bound on the memory gets no verdict" matches "$(countwise compare small small)" '^peak_memory_bytes .* no verdict'
 countwise stat -o failed -- false
 check "a side that only failed is status 3 with no gate too" exits_with 3 countwise compare work1 failed
 countwise compare -o change.md work1 work1
@@ -82,5 +86,5 @@ check "the MPI site that stops scaling is named" matches "$text" '^MPI_Allreduce
 for ranks in 1 3; do launch $ranks countwise profile -o "serial$ranks" -- ./mpi_work serial >/dev/null; done
 text=$(countwise scaling --strong serial1 serial3)
 check "so is a function that one rank runs alone" matches "$text" '^Function read_input does not scale'
-check "whose table is that rank's" contains "$text" "Function, in rank 0"
+check "with that rank" contains "$text" "read_input, in rank 0"
 finish

@@ -31,7 +31,7 @@ export function breakdownsBody(breakdowns, [first, second, change]) {
   const reach = Math.max(
     ...breakdowns.flatMap(({ parts }) => parts.map((part) => Math.abs(part[change]) + (part.error ?? 0))),
   );
-  const tables = breakdowns.map(({ by, ranks, parts }) => {
+  const tables = breakdowns.map(({ by, parts }) => {
     const noun = breakdownNouns[by] ?? by;
     /** @param {Key} key @returns {import("./table.js").Column<(typeof parts)[0]>} */
     const column = (key) => ({
@@ -47,9 +47,12 @@ export function breakdownsBody(breakdowns, [first, second, change]) {
       rows: parts,
       columns: [
         {
-          title: `By ${noun}${ranks.length ? `, in rank ${ranks.join(" or ")}` : ""}`,
+          title: `By ${noun}`,
           look: "words",
-          cell: ({ name, rest }) => h(rest ? "em" : "span", { class: "name long" }, name),
+          cell: ({ name, rank, rest }) => [
+            h(rest ? "em" : "span", { class: "name long" }, name),
+            rank !== null && h("small", null, ` in rank ${rank}`),
+          ],
         },
         {
           ...column(change),

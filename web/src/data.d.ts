@@ -280,9 +280,7 @@ export interface Report extends Sections {
 
 export interface Breakdown<Key extends string> {
   by: string;
-  /** That stand in place of the mean over the ranks. */
-  ranks: number[];
-  parts: ({ name: string; error: number | null; rest: boolean } & Record<Key, number>)[];
+  parts: ({ name: string; error: number | null; rank: number | null; rest: boolean } & Record<Key, number>)[];
 }
 
 export interface Change {

@@ -63,9 +63,11 @@ export const timeChecks = {
       const all = bin.compute_seconds + bin.mpi_seconds + bin.openmp_wait_seconds + bin.idle_seconds + bin.io_seconds;
       assertShows((await reader.text("#time output")).split(": ")[1], bin.compute_seconds / all);
       const samples = own.events[0].functions.map((/** @type {any} */ each) => each.samples);
-      const [hottest] = await reader.rows("Functions of");
+      const rows = await reader.rows("Functions of");
+      // The time in the kernel may lead, and has no samples.
+      const hottest = rows.find((row) => row.Samples !== "0");
       assertShows(hottest.Samples, Math.max(...samples));
-      assert.equal(await reader.text("#source h3"), hottest.name);
+      assert.equal(await reader.text("#source h3"), rows[0].name);
       await reader.type("#profile input", hottest.name);
       assertShows(
         (await reader.text("#profile [role=status]")).split(": ")[1],

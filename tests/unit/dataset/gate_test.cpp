@@ -290,6 +290,8 @@ TEST(the_load_is_judged_by_the_waits_for_a_cpu_where_those_were_seen) {
   };
   ck_assert(gate_of(compare(side(1, 1, 0), side(2, 0.5, 0.01)), 3).outcome == failed);
   ck_assert(gate_of(compare(side(1, 1, 0), side(2, 0.5, 1)), 3).outcome == undecided);
+  // The first side's load hides that the second sleeps, though it has less of a CPU.
+  ck_assert(gate_of(compare(side(2, 0.5, 1), side(1.7, 0.4, 0)), 3).outcome == undecided);
 }
 
 TEST(pairs_cancel_a_drift) {

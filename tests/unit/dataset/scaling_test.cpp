@@ -74,10 +74,34 @@ TEST(a_region_that_one_rank_runs_alone_has_its_whole_cost) {
   };
   for (const int ranks : {2, 8}) {
     const Breakdown losses = scaling_of({job_of_size(1), job_of_size(ranks)}).losses.at(0);
-    ASSERT_TEXT_EQ(losses.parts.at(0).name + ' ' + ranks_text(losses), "setup in rank 0");
+    ASSERT_TEXT_EQ(losses.parts.at(0).name, "setup");
+    ck_assert(losses.parts[0].rank == 0);
     ck_assert_double_eq_tol(losses.parts[0].difference(), 1 - 1.0 / ranks, 1e-9);
     ck_assert_double_eq_tol(losses.parts.at(1).difference(), 0, 1e-9);
   }
+}
+
+TEST(a_serial_region_does_not_hide_another_ranks_slowness) {
+  const auto job_with = [](double read, double others_solve) {
+    return study_of(1, [&](std::size_t /*run*/) {
+      std::vector<Dataset> parts;
+      for (const int rank : {0, 1}) {
+        Counted run = timed_run(std::max(read + 2, others_solve));
+        run.process.rank = Rank{.number = rank, .size = 2, .job = "job"};
+        Dataset& part = parts.emplace_back(dataset_of(run));
+        const double solve = rank == 0 ? 2 : others_solve;
+        if (rank == 0) add_region(part, {"read"}, 0, read, read);
+        add_region(part, {"solve"}, 0, solve, solve);
+      }
+      return merged(parts);
+    });
+  };
+  const auto change_in = [](const Study& before, const Study& after, const char* region) {
+    const Breakdown by_region = breakdowns_of(before, after).at(0);
+    return std::ranges::find(by_region.parts, region, &TimePart::name)->difference();
+  };
+  ck_assert_double_eq_tol(change_in(job_with(0.6, 2), job_with(0.6, 7), "solve"), 2.5, 1e-9);
+  ck_assert_double_eq_tol(change_in(job_with(0.1, 8), job_with(3, 8), "solve"), 0, 1e-9);
 }
 
 TEST(repeats_give_intervals_and_a_run_that_is_named_twice_is_one) {
