@@ -153,6 +153,7 @@ std::vector<Finding> findings_of(const Comparison& comparison, const std::option
   if (std::ranges::none_of(comparison.changes, &Change::has_difference)) {
     findings.push_back({"not-measured", "No value was measured on both sides."});
   } else if (std::ranges::none_of(comparison.changes, &Change::is_real) &&
+             (time == nullptr || time->has_verdict()) &&
              std::ranges::any_of(comparison.changes, &Change::has_verdict)) {
     findings.push_back({"no-change", "No change stands out from the noise."});
   }

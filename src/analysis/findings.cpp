@@ -99,13 +99,29 @@ std::optional<Finding> imbalance_of(const Report& report) {
   return {};
 }
 
-Finding hot_functions(const EventProfile& event, const Job& job) {
+// As in the table, which with stacks has a row for an inlined function too, unless it shows source lines.
+std::vector<std::pair<std::string, Hits>> functions_by_own_hits(const EventProfile& event,
+                                                                const ReportView& view) {
+  std::vector<std::pair<std::string, Hits>> ranked;
+  if (event.calls.empty() || view.annotate) {
+    for (const NamedFunction* const function : event.hottest_first())
+      ranked.emplace_back(frame_name(function->first), function->second.hits);
+    return ranked;
+  }
+  const std::vector<CallTree::FunctionHits> hits = event.calls.function_hits();
+  for (std::size_t function = 0; function < hits.size(); ++function)
+    ranked.emplace_back(frame_name(event.calls.functions()[function]), hits[function].self);
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second.weight; });
+  return ranked;
+}
+
+Finding hot_functions(const EventProfile& event, const Job& job, const ReportView& view) {
   std::vector<std::string> parts;
   double together = 0;
-  for (const NamedFunction* const function : event.hottest_first()) {
-    const double share = function->second.hits.share_of(event.total);
+  for (const auto& [name, hits] : functions_by_own_hits(event, view)) {
+    const double share = hits.share_of(event.total);
     if (!parts.empty() && (parts.size() == most_named || share < 0.01)) break;
-    parts.push_back(formatted("{} ({})", frame_name(function->first), share_text(share)));
+    parts.push_back(formatted("{} ({})", name, share_text(share)));
     together += share;
   }
   std::string text = together > 0.5
@@ -166,7 +182,7 @@ std::vector<Finding> findings_of(const Report& report) {
     const bool is_cut =
         !report.view.selection.functions.empty() || event.functions.contains({others_name, ""});
     if (event.total.samples >= fewest_samples && !is_cut && report.data.objects.empty())
-      all.emplace_back(hot_functions(event, report.profile_job));
+      all.emplace_back(hot_functions(event, report.profile_job, report.view));
   }
   all.insert(all.end(), {roof_of(report), unmeasured_in(report)});
   std::vector<Finding> findings;

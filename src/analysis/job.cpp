@@ -216,7 +216,7 @@ void add_notes(Job& job, const Dataset& dataset, const std::vector<Id>& processe
   }
   const auto size = static_cast<std::size_t>(job.facts.rank.value_or(Rank()).size);
   if (job.is_merged && !job.facts.cuts.empty() && job.members.size() + job.missing.size() < size)
-    job.notes.push_back(formatted("This was cut to some of the job's {} ranks.", size));
+    job.notes.push_back(formatted("This holds only some of the job's {} ranks.", size));
   gaps.append_to(job.notes, job, true);
   warnings.append_to(job.warnings, job);
   job.notes.insert(job.notes.end(), job.warnings.begin(), job.warnings.end());

@@ -90,6 +90,7 @@ struct JobTime {
   double start_and_end = 0;       // what the longest rank took besides
   int threads = 0;                // of all ranks
   bool uses_mpi = false, uses_openmp = false;
+  bool has_all_ranks = true;  // without which no site's waiting can be told from its transfer
   // thread_seconds, its parts and the efficiencies, under the names that JSON gives them. A part that is not
   // measured here means nothing in any TimeSplit.
   NamedValues readings;

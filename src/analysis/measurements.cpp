@@ -15,6 +15,8 @@ namespace {
 
 // For one process's estimate that has no error bar, of the part that was not seen.
 constexpr double assumed_estimate_error = 0.2;
+// The error that any part of a profile's time is taken to have.
+constexpr double least_share_of_time = 0.001;
 
 // The standard deviation among the ranks that measured it, as a share of their mean.
 std::optional<double> scatter_among_ranks(const NamedValue& named) {
@@ -164,6 +166,11 @@ Measurements measurements_of(const Study& study) {
     }
     add_values(side, run, {}, run->values, !run->job.facts.has_default_events);
     add_values(side, run, {}, run->time.readings, false);
+    // A part of a few microseconds may double by chance, and that is no change in the program.
+    for (const NamedValue& part : run->time.readings) {
+      if (part.definition->unit == "s" && part.value.value > 0)
+        side.of({}, *part.definition).variance += std::pow(least_share_of_time * run->time.split.total(), 2);
+    }
     if (run->job.facts.kind == timed) add_values(side, run, {}, run->resources, false);
     add_regions(side, *run);
   }

@@ -236,8 +236,9 @@ void TimeFold::add_member(Member& member, JobTime& time, Losses& losses) {
 }
 
 void TimeFold::add_sites(JobTime& time, const std::vector<MpiSite>& without_lines) {
-  const bool is_whole = std::cmp_greater_equal(members_.size(), members_.front().mpi_ranks.value_or(0));
-  const std::vector<MpiFold::Transfer> transfers = mpi_.finish(members_.size(), is_whole, time.mpi_sites);
+  time.has_all_ranks = std::cmp_greater_equal(members_.size(), members_.front().mpi_ranks.value_or(0));
+  const std::vector<MpiFold::Transfer> transfers =
+      mpi_.finish(members_.size(), time.has_all_ranks, time.mpi_sites);
   time.least_transfer = std::ranges::min(transfers, {}, &MpiFold::Transfer::least).least;
   time.most_transfer = std::ranges::max(transfers, {}, &MpiFold::Transfer::most).most;
   const double runs = time.job.runs();

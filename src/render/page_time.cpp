@@ -71,6 +71,7 @@ Json page_time(const Report& report, PageReadings& readings, bool is_brief) {
   }
   return {{"seconds", time.seconds},
           {"threads", time.threads},
+          {"hasAllRanks", time.has_all_ranks},
           {"parts", std::move(parts)},
           {"split", time.split.parts()},
           {"byThread", time.ranks.size() == 1 ? page_splits(time.ranks.front().threads) : Json::array()},

@@ -20,13 +20,18 @@ Json code_site_json(const CodeSite& site) {
           {"line", site.file.empty() ? Json() : Json(site.line)}};
 }
 
-Json mpi_json(const MpiSite& site) {
+Json mpi_json(const JobTime& time, const MpiSite& site) {
+  const auto if_told = [&](double seconds) { return time.has_all_ranks ? Json(seconds) : Json(); };
   Json sizes = Json::array();
   for (const auto& [bytes, calls] : site.sizes) sizes.push_back({{"up_to_bytes", bytes}, {"calls", calls}});
-  return {{"function", site.function},         {"calls", site.calls},
-          {"seconds", site.seconds},           {"waiting_seconds", site.waiting},
-          {"transfer_seconds", site.transfer}, {"bytes", site.bytes ? Json(*site.bytes) : Json()},
-          {"sizes", std::move(sizes)},         {"polls", site.polls}};
+  return {{"function", site.function},
+          {"calls", site.calls},
+          {"seconds", site.seconds},
+          {"waiting_seconds", if_told(site.waiting)},
+          {"transfer_seconds", if_told(site.transfer)},
+          {"bytes", site.bytes ? Json(*site.bytes) : Json()},
+          {"sizes", std::move(sizes)},
+          {"polls", site.polls}};
 }
 
 }  // namespace
@@ -50,9 +55,9 @@ void add_time_members(JsonStream& stream, const Report& report) {
     for (const TimeSplit& thread : rank.threads) object["threads"].push_back(split_json(time, thread));
     stream.add("rank_times", object);
   }
-  for (const MpiSite& function : time.mpi_functions) stream.add("mpi_functions", mpi_json(function));
+  for (const MpiSite& function : time.mpi_functions) stream.add("mpi_functions", mpi_json(time, function));
   for (const MpiSite& site : time.mpi_sites) {
-    Json object = mpi_json(site);
+    Json object = mpi_json(time, site);
     object.update(code_site_json(site.site));
     object.update(
         {{"ranks", site.ranks}, {"max_rank", site.slowest_rank}, {"max_seconds", site.slowest_seconds}});

@@ -164,8 +164,14 @@ class TimeText {
       rest.transfer += site.transfer;
     }
     if (shown < sites.size()) add_row(rest);
+    if (!time_.has_all_ranks) {
+      constexpr std::ptrdiff_t waiting = 3, after_transfer = 5;
+      table.columns.erase(table.columns.begin() + waiting, table.columns.begin() + after_transfer);
+      for (std::vector<TableCell>& row : table.rows)
+        row.erase(row.begin() + waiting, row.begin() + after_transfer);
+    }
     add_table("", table);
-    if (are_lines)
+    if (are_lines && time_.has_all_ranks)
       text_ += line_text(
           "Waiting and transfer are each at least this. What they leave of the seconds could be either.",
           screen_);

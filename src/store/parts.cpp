@@ -20,6 +20,8 @@ struct NodePart {
   int rank = 0;
   double started = 0, written = 0;
   bool is_whole = false;
+
+  bool is_of(const std::string& name) const { return !name.empty() && (launch == name || job == name); }
 };
 
 struct FileContents {
@@ -96,12 +98,9 @@ PartList processes_among(const PartList& parts) {
 // Of one kind of result in one folder.
 void choose_current(const PartList& parts, const std::string& wanted_launch,
                     std::set<const NodePart*>& chosen, StoredParts& stored) {
-  const auto is_wanted = [&](const NodePart* part) {
-    return !wanted_launch.empty() && (part->launch == wanted_launch || part->job == wanted_launch);
-  };
   const NodePart& latest = **std::ranges::max_element(
-      parts, {}, [&](const NodePart* part) { return std::pair(is_wanted(part), part->started); });
-  stored.has_wanted_launch = stored.has_wanted_launch || is_wanted(&latest);
+      parts, {}, [&](const NodePart* part) { return std::pair(part->is_of(wanted_launch), part->started); });
+  stored.has_wanted_launch = stored.has_wanted_launch || latest.is_of(wanted_launch);
   std::set<const std::string*> files;
   std::map<int, PartList> by_rank;
   for (const NodePart* const part : parts) {
@@ -156,7 +155,17 @@ StoredParts parts_in(const std::vector<const std::string*>& files, const std::st
   }
   StoredParts stored;
   std::set<const NodePart*> chosen;
-  for (const auto& [group, parts] : groups) choose_current(parts, wanted_launch, chosen, stored);
+  // A report shows only the later of stat's and profile's, which must not displace the one that is wanted.
+  const auto has_counts = [](const std::string& kind) { return kind == "counts" || kind == "time"; };
+  std::string wanted_kind;
+  for (const auto& [group, parts] : groups) {
+    const auto is_wanted = [&](const NodePart* part) { return part->is_of(wanted_launch); };
+    if (has_counts(group.second) && std::ranges::any_of(parts, is_wanted)) wanted_kind = group.second;
+  }
+  for (const auto& [group, parts] : groups) {
+    if (wanted_kind.empty() || !has_counts(group.second) || group.second == wanted_kind)
+      choose_current(parts, wanted_launch, chosen, stored);
+  }
   for (const FileContents& contents : all) {
     const std::size_t before = stored.current.size();
     if (!contents.is_of_a_node) stored.current.push_back(contents.whole);

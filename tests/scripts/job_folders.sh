@@ -79,6 +79,7 @@ touch go && wait
 COUNTWISE_JOB=b writes 1 2 20 overlap
 check "of two jobs that overlap, the later is shown" equals "$(total overlap)" "40 exact"
 other=$(countwise report overlap | tr '\n' ' ' | sed -n 's/.*--launch *\([0-9a-f]*\).*/\1/p')
+as_rank 0 1 countwise profile -o overlap true
 check "and the report says how to see the other" matches "$(countwise report --launch "$other" overlap)" "^$first +2 +exact"
 check "a launch that is not there is refused" exits_with 2 countwise report --launch 12 overlap
 as_rank 0 1 countwise stat -e "$first" -o remade sh -c 'rm -r remade; stat_work write 4'

@@ -38,6 +38,7 @@ check_own_cases() {
   check "$1: the time in MPI is shown as such among the functions" matches \
     "$(launch 2 countwise profile -F 5000 -o sampled -- ./mpi_work large >/dev/null && countwise report --top 0 sampled)" '[0-9]% .*\[MPI_Allreduce\]'
   check "$1: one rank alone has no load balance" equals "$(countwise report --json --rank 1 -o one.json job; reading one.json mpi_load_balance)" null
+  check "$1: nor any waiting that it could tell" contains "$(items one.json mpi_sites)" '"waiting_seconds":null'
   check "$1: a balanced job has no finding" patiently eval 'profiled ./mpi_work even && equals "$(codes j.json)" ""'
   check "$1: ranks that wait for requests in turn" patiently eval 'profiled ./mpi_work requests && equals "$(codes j.json)" mpi-serialisation && near j.json mpi_serialisation 0.5 mpi_transfer 1'
   check "$1: odd arguments pass" profiled ./mpi_work arguments

@@ -215,6 +215,7 @@ export interface MpiSite {
 export interface JobTime {
   seconds: number;
   threads: number;
+  hasAllRanks: boolean;
   parts: (Amount & { title: string; meaning: string })[];
   split: Split;
   /** Only of a single process. */

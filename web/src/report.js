@@ -232,7 +232,7 @@ function evidenceOf(report, members, focus) {
           id: "mpi",
           title: "MPI",
           scope: ownScope,
-          body: mpiBody(ownTime, ranks?.noun === "rank" && own?.member === undefined, !own),
+          body: mpiBody(ownTime, ranks?.noun === "rank" && own?.member === undefined),
         }
       : null,
     ownTime?.parallelRegions.length

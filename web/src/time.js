@@ -142,8 +142,8 @@ export const efficienciesBody = (report, { efficiencies }) => [
   ]),
 ];
 
-/** @param {string} label @param {MpiSite[]} rows @param {boolean} hasRanks @param {boolean} isWholeJob */
-const mpiTable = (label, rows, hasRanks, isWholeJob) =>
+/** @param {string} label @param {MpiSite[]} rows @param {boolean} hasRanks @param {boolean} hasAllRanks */
+const mpiTable = (label, rows, hasRanks, hasAllRanks) =>
   table({
     label,
     rows,
@@ -160,8 +160,8 @@ const mpiTable = (label, rows, hasRanks, isWholeJob) =>
         (share) => shareBar(share),
       ),
       numberColumn("Time", (row) => row.seconds, duration),
-      isWholeJob && numberColumn("Waiting", (row) => row.waiting, duration),
-      isWholeJob && numberColumn("Transfer", (row) => row.transfer, duration),
+      hasAllRanks && numberColumn("Waiting", (row) => row.waiting, duration),
+      hasAllRanks && numberColumn("Transfer", (row) => row.transfer, duration),
       numberColumn(
         "Calls",
         (row) => row.calls,
@@ -188,17 +188,17 @@ const mpiTable = (label, rows, hasRanks, isWholeJob) =>
     ],
   });
 
-/** @param {JobTime} time @param {boolean} hasRanks @param {boolean} isWholeJob */
-export const mpiBody = ({ mpiSites, mpiFunctions }, hasRanks, isWholeJob) => [
-  mpiTable("MPI sites", mpiSites, hasRanks, isWholeJob),
+/** @param {JobTime} time @param {boolean} hasRanks */
+export const mpiBody = ({ mpiSites, mpiFunctions, hasAllRanks }, hasRanks) => [
+  mpiTable("MPI sites", mpiSites, hasRanks, hasAllRanks),
   remark([
     hasRanks && "Times are added up over the ranks. ",
-    isWholeJob
+    hasAllRanks
       ? "Waiting and transfer are each the least that the calls show, and the rest could be either."
       : "Only the whole job has waiting and transfer, since it takes every rank's calls to tell them apart.",
     hasRanks && " The rank that is longest in a call has usually waited for a slower one.",
   ]),
-  h(Folded, { title: "By MPI function", make: () => mpiTable("MPI functions", mpiFunctions, false, isWholeJob) }),
+  h(Folded, { title: "By MPI function", make: () => mpiTable("MPI functions", mpiFunctions, false, hasAllRanks) }),
 ];
 
 /** @param {JobTime} time */
