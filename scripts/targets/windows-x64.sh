@@ -12,7 +12,7 @@ prepare_compiler() {
   # MinGW's own ar and ranlib each take half a minute over one of these libraries.
   toolchain=(CC="ccache $triplet-gcc-posix" CXX="ccache $triplet-g++-posix" WINDRES="$triplet-windres"
     AR=llvm-ar RANLIB=llvm-ranlib)
-  # Unoptimised, libreport's objects have more sections than the usual format holds, and MinGW's linker takes many
+  # Unoptimised, some objects have more sections than the usual format holds, and MinGW's linker takes many
   # minutes over them. Debian's compiler ignores -fuse-ld, so lld takes the place of collect2.
   [[ $unoptimised_in_ci ]] || return 0
   local tools=$top/build/$target/tools
@@ -20,7 +20,7 @@ prepare_compiler() {
   write_script "$tools/lld" 'shift; exec ld.lld "$@"'
   write_script "$tools/c++" "case \"\$*\" in
 *libreport.a*) exec $triplet-g++-posix -wrapper '$tools/lld' \"\$@\" ;;
-*unity/libreport_la/*) set -- -Wa,-mbig-obj \"\$@\" ;;
+*unity/libreport_la/* | *unity/countwise/*) set -- -Wa,-mbig-obj \"\$@\" ;;
 esac
 exec ccache $triplet-g++-posix \"\$@\""
   toolchain[1]=CXX=$tools/c++

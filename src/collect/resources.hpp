@@ -27,6 +27,8 @@ class ResourceCollector final : public Collector {
 #endif
 
  private:
+  void add_peak_memory(Row& whole, double bytes);
+
   Dataset& dataset_;
   std::function<ForeignBytes()> foreign_;
   double bytes_before_exec_ = 0, switches_before_ = 0;

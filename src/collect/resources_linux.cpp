@@ -53,18 +53,22 @@ void ResourceCollector::open(Run& run) {
   switches_before_ = switches_of_children();
 }
 
+void ResourceCollector::add_peak_memory(Row& whole, double bytes) {
+  Value peak = Cell{.number = bytes}.value();
+  // The kernel's figure survives exec, and the process began as a copy of this one.
+  if (bytes <= bytes_before_exec_ + (1 << 19)) {
+    demote(peak, Status::estimated, Reason::approximate);
+    peak.wording = "it is at most this, since the process had as much before it became the command";
+  }
+  add_cell(dataset_, whole, TimeMeasure::peak_memory, peak);
+}
+
 void ResourceCollector::finish() {
   Process& process = dataset_.processes.back();
   const auto whole = std::find_if(dataset_.rows.rbegin(), dataset_.rows.rend(),
                                   [this](const Row& row) { return dataset_.is_whole_run(row); });
   if (!process.peak_bytes || whole == dataset_.rows.rend()) return;
-  Value peak = Cell{.number = *process.peak_bytes}.value();
-  // The kernel's figure survives exec, and the process began as a copy of this one.
-  if (*process.peak_bytes <= bytes_before_exec_ + (1 << 19)) {
-    demote(peak, Status::estimated, Reason::approximate);
-    peak.wording = "it is at most this, since the process had as much before it became the command";
-  }
-  add_cell(dataset_, *whole, TimeMeasure::peak_memory, peak);
+  add_peak_memory(*whole, *process.peak_bytes);
   if (const std::optional<ForeignBytes> bytes = bytes_of_children(); bytes && bytes_before_) {
     const ForeignBytes foreign = foreign_ ? foreign_() : ForeignBytes();
     add_cell(dataset_, *whole, TimeMeasure::read_bytes, bytes->read - bytes_before_->read - foreign.read);
