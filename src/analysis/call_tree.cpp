@@ -10,6 +10,13 @@ std::size_t CallTree::function(const FunctionName& name) {
   return entry->second;
 }
 
+std::vector<std::size_t> CallTree::functions_by_name() const {
+  std::vector<std::size_t> positions;
+  positions.reserve(functions_.size());
+  for (const auto& [name, position] : function_named_) positions.push_back(position);
+  return positions;
+}
+
 std::size_t CallTree::child(std::size_t parent, std::size_t function) {
   const auto [entry, is_new] = node_of_.try_emplace({parent, function}, nodes_.size());
   if (is_new) nodes_.push_back({.parent = parent, .function = function});
@@ -29,8 +36,12 @@ std::vector<std::vector<std::size_t>> CallTree::children() const {
   const std::vector<Hits> hits = inclusive_hits();
   std::vector<std::vector<std::size_t>> children(nodes_.size());
   for (std::size_t node = 1; node < nodes_.size(); ++node) children[nodes_[node].parent].push_back(node);
-  for (std::vector<std::size_t>& siblings : children)
-    std::ranges::stable_sort(siblings, std::greater(), [&](std::size_t node) { return hits[node].weight; });
+  for (std::vector<std::size_t>& siblings : children) {
+    std::ranges::sort(siblings, [&](std::size_t one, std::size_t other) {
+      if (hits[one].weight != hits[other].weight) return hits[one].weight > hits[other].weight;
+      return name_of(one) < name_of(other);
+    });
+  }
   return children;
 }
 

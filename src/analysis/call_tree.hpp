@@ -37,6 +37,8 @@ class CallTree {
   bool empty() const { return nodes_.size() == 1; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<FunctionName>& functions() const { return functions_; }
+  // Positions in functions(), whose own order depends on how the stacks were stored. Rankings start from this.
+  std::vector<std::size_t> functions_by_name() const;
   const FunctionName& name_of(std::size_t node) const { return functions_[nodes_[node].function]; }
 
   // These add it if it is new.
@@ -46,7 +48,7 @@ class CallTree {
 
   // For each node: its own and its descendants'.
   std::vector<Hits> inclusive_hits() const;
-  // For each node, the heaviest first.
+  // For each node, the heaviest first, and equals by name.
   std::vector<std::vector<std::size_t>> children() const;
   // For each of functions().
   std::vector<FunctionHits> function_hits() const;

@@ -109,7 +109,7 @@ std::vector<std::pair<std::string, Hits>> functions_by_own_hits(const EventProfi
     return ranked;
   }
   const std::vector<CallTree::FunctionHits> hits = event.calls.function_hits();
-  for (std::size_t function = 0; function < hits.size(); ++function)
+  for (const std::size_t function : event.calls.functions_by_name())
     ranked.emplace_back(frame_name(event.calls.functions()[function]), hits[function].self);
   std::ranges::stable_sort(ranked, std::greater(), [](const auto& each) { return each.second.weight; });
   return ranked;

@@ -47,7 +47,7 @@ std::vector<const NamedFunction*> EventProfile::hottest_first() const {
 std::vector<std::size_t> EventProfile::hottest_in_stacks(
     const std::vector<CallTree::FunctionHits>& hits) const {
   std::vector<std::size_t> ranked;
-  for (std::size_t function = 0; function < hits.size(); ++function) {
+  for (const std::size_t function : calls.functions_by_name()) {
     const auto keeps_it = [&](const Selection& cut) {
       return order == ProfileOrder::module || is_function_kept(cut, calls.functions()[function].name);
     };

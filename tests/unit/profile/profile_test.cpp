@@ -66,6 +66,21 @@ TEST(a_recursive_function_counts_once_for_its_outermost_caller) {
   ck_assert_uint_eq(callers[1].second.samples, 10);
 }
 
+TEST(equal_functions_rank_by_name_however_they_were_stored) {
+  EventProfile event;
+  CallTree& tree = event.calls;
+  const std::size_t leaf = tree.function({"a.out", "leaf"});
+  for (const char* const name : {"c", "a", "b"})
+    tree.add_hits(tree.child(tree.child(CallTree::root, tree.function({"a.out", name})), leaf), {2, 2});
+  std::string ranked, called, callers;
+  for (const std::size_t function : event.hottest_in_stacks(tree.function_hits()))
+    ranked += tree.functions()[function].name;
+  for (const CallRow& row : call_rows(tree, 0, 1)) called += row.function->name;
+  const std::vector<Caller> of_leaf = direct_callers(tree)[leaf];
+  for (const Caller& caller : of_leaf) callers += tree.functions()[caller.first].name;
+  ASSERT_TEXT_EQ(ranked + ' ' + called + ' ' + callers, "leafabc abc abc");
+}
+
 TEST(ranks_add_up_by_weight_and_keep_their_spread) {
   const std::string other = edited_sample("other.json", {{"\"number\": 0", "\"number\": 1"},
                                                          {"relax", "smooth"},
