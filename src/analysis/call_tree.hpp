@@ -37,7 +37,7 @@ class CallTree {
   bool empty() const { return nodes_.size() == 1; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<FunctionName>& functions() const { return functions_; }
-  // Positions in functions(), whose own order depends on how the stacks were stored. Rankings start from this.
+  // Rankings start from these positions, since the order of functions() depends on how stacks were stored.
   std::vector<std::size_t> functions_by_name() const;
   const FunctionName& name_of(std::size_t node) const { return functions_[nodes_[node].function]; }
 

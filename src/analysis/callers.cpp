@@ -15,10 +15,12 @@ std::vector<std::vector<Caller>> direct_callers(const CallTree& tree) {
   }
   std::vector<std::vector<Caller>> callers;
   for (const std::map<std::size_t, Hits>& sum : sums) {
-    std::ranges::sort(callers.emplace_back(sum.begin(), sum.end()), [&](const Caller& one, const Caller& other) {
-      if (one.second.weight != other.second.weight) return one.second.weight > other.second.weight;
-      return tree.functions()[one.first] < tree.functions()[other.first];
-    });
+    std::ranges::sort(callers.emplace_back(sum.begin(), sum.end()),
+                      [&](const Caller& one, const Caller& other) {
+                        if (one.second.weight != other.second.weight)
+                          return one.second.weight > other.second.weight;
+                        return tree.functions()[one.first] < tree.functions()[other.first];
+                      });
   }
   return callers;
 }
