@@ -1,6 +1,19 @@
 import assert from "node:assert/strict";
 import { assertShows, jsonOf, named } from "./reader.js";
 
+/** Of the JSON's stacks, the share that has the text in a function's name. @param {any} stacks @param {string} text */
+function shareWith({ modules, functions, nodes }, text) {
+  const hasText = [false];
+  let [found, all] = [0, 0];
+  for (const [parent, position, , weight = 0] of nodes) {
+    const [module, name] = functions[position];
+    hasText.push(hasText[parent] || (name || modules[module]).includes(text));
+    all += weight;
+    if (hasText.at(-1)) found += weight;
+  }
+  return found / all;
+}
+
 /** @type {import("./reader.js").Checks} */
 export const timeChecks = {
   async "a job's split, efficiencies and MPI sites are those of its JSON"(reader) {
@@ -69,10 +82,7 @@ export const timeChecks = {
       assertShows(hottest.Samples, Math.max(...samples));
       assert.equal(await reader.text("#source h3"), rows[0].name);
       await reader.type("#profile input", hottest.name);
-      assertShows(
-        (await reader.text("#profile [role=status]")).split(": ")[1],
-        Number.parseFloat(hottest.Inclusive) / 100,
-      );
+      assertShows((await reader.text("#profile [role=status]")).split(": ")[1], shareWith(own.stacks[0], hottest.name));
     }
   },
 
