@@ -179,7 +179,7 @@ int NodeFile::append(std::string_view text) {
   if (std::exchange(is_unchecked_, true) && !is_open_on(descriptor_, path_)) descriptor_ = -1;
   const std::string part = heading(text.size()).append(text);
   const SignalFreeWrites no_signals;
-  for (bool is_last_try = false;; is_last_try = true) {
+  for ([[maybe_unused]] bool is_last_try = false;; is_last_try = true) {
     if (descriptor_ < 0) open_file();
     if (descriptor_ < 0) return errno;
     const auto written = write(descriptor_, part.data(), part.size());
