@@ -207,6 +207,11 @@ int measure_launched_job(const LaunchLine& launch, const Invocation& invocation)
   if (keeps_folder) view = invocation.view_options.view();
   Process launcher = invocation.begin_process();
   launcher.subject = launcher.command = command_text(options);
+  const bool has_mean = launcher.kind == ResultKind::counts && !launcher.is_profiled;
+  if (output.form() == dataset_extension && options.repeats > 1 && !has_mean) {
+    throw Error(Cause::bad_request, "One file would keep only one of the repeated jobs.",
+                "Give -o a folder, whose name has no extension.");
+  }
   Destination destination(output, launcher);
   const JobFolder folder(wanted, launcher, options.repeats > 1);
 

@@ -51,6 +51,11 @@ int run_report(CommandLine& line) {
   // What can be read back must keep every rank's rows.
   const bool keeps_rows = output.form() == "json" || output.form() == dataset_extension;
   Report report = saved.report(std::move(view), keeps_rows);
+  if (output.form() == dataset_extension && saved.has_repeats() && !report.job.is_mean()) {
+    throw Error(
+        Cause::bad_request, "One file would keep only one of these repeated jobs.",
+        formatted("Keep their folder, or save each job by itself, beginning with {}/run-0.", paths[0]));
+  }
   if (report.job.is_mean() && paths.size() == 2) {
     report.notes.push_back(formatted("To see what changed between the two, run \"countwise compare {} {}\".",
                                      paths[0], paths[1]));

@@ -20,6 +20,7 @@ class SavedResults {
                                       const std::string& launch = {});
 
   std::vector<std::string> files() const;
+  bool has_repeats() const { return jobs_.size() > 1; }
 
   // Repeats of counts give their mean, and others the one that took the median time. Only a report that
   // `keeps_rows` can be saved.

@@ -162,6 +162,9 @@ check "record shows the run with the median time" matches "$(in_front "record -r
 in_front "profile -r 2 -o profiles" 2 hot_spots 50 2>screen
 check "and so does profile" matches "$(xargs -0 <screen | tr -d '\n')" "2 ranks on 1 host.*median time of 2 runs"
 check "whose jobs compare as runs" countwise compare profiles profiles
+check "and are not saved as one of them" contains "$(countwise report -o one.cw profiles 2>&1)" "profiles/run-0."
+check "which is known before they run" equals "$(in_front "profile -r 2 -o one.cw" 2 touch ran 2>errors; echo $? one.c[w] ra[n])" "2 one.c[w] ra[n]"
+check "the means of stat can be saved" eval 'countwise report -o one.cw repeats && in_front "stat -r 2 -o two.cw" 2 true'
 in_front "stat -q -r 3 -e $first -o series" 2 stat_work write 1
 in_front "record -q -e cpu-clock -o series" 2 true 2>errors
 in_front "profile -q -r 2 -o series" 2 true 2>errors
