@@ -37,10 +37,13 @@ check_shared_cases "MPICH 4"
 . "$TEST_SOURCE/scripts/lib_mpi.sh"
 melt() { profiled env OMP_NUM_THREADS=1 lmp -in "$TEST_SOURCE/bench/melt.lammps" -log none -var steps 600 -var filled "$1" && adds_up j.json; }
 check "LAMMPS with an empty rank runs" melt 0.45
-# Ranks that lose their CPUs to other work do wait for each other in turn, and that can cost more.
-first_findings='^mpi-imbalance'
-! grep -q '"code": "starved"' j.json || first_findings='^(mpi-serialisation )?mpi-imbalance'
-check "its first finding is the imbalance" matches "$(codes j.json)" "$first_findings"
+# Ranks that lose their CPUs to other work do wait for each other in turn, so only such a run is taken again.
+for _ in 1 2 3; do
+  [ "$(codes j.json | cut -d ' ' -f 1)" != mpi-imbalance ] || break
+  grep -q '"code": "starved"' j.json || break
+  melt 0.45
+done
+check "its first finding is the imbalance" matches "$(codes j.json)" '^mpi-imbalance'
 check "with the busy rank and the call that waits" matches "$(items j.json findings)" 'rank 0 on .* is busy .* waiting is in MPI_[A-Za-z]+ in LAMMPS_NS::Comm'
 check "with a balanced input it has none" patiently eval 'melt 1 && lacks "codes: $(codes j.json)" mpi-imbalance'
 finish
