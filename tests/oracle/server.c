@@ -74,8 +74,10 @@ static void run_in_a_fork(Mailbox* mailbox) {
   sigemptyset(&child_ended);
   sigaddset(&child_ended, SIGCHLD);
   sigprocmask(SIG_BLOCK, &child_ended, &before);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t child = fork();
   require(child >= 0, "fork");
+  setpgid(child, child);
   if (child == 0) {
     sigprocmask(SIG_SETMASK, &before, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -86,6 +88,9 @@ static void run_in_a_fork(Mailbox* mailbox) {
   if (!has_ended) kill(child, SIGKILL);
   int status = 0;
   waitpid(child, &status, 0);
+  /* Its orphans have its descriptors, and would hold a whole CPU's counters as the next program begins. */
+  kill(-child, SIGKILL);
+  while (waitpid(-child, NULL, 0) > 0) continue;
   mailbox->trace.fatal_signal = has_ended ? WTERMSIG(status) : 0;
   /* This discards the signal of a child that had to be killed. */
   sigprocmask(SIG_SETMASK, &before, NULL);
