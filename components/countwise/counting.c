@@ -247,6 +247,18 @@ int adapter_reset(hwd_context_t* context, hwd_control_state_t* control) {
   return PAPI_OK;
 }
 
+/* Leaves the set's counts at zero. For a stopped set, PAPI's own accum copies the last stop's values and then
+   resets, which would drop the counts of a run that another thread or a handler has started in between. */
+static int take_values(int set, long long* values) {
+  const EventSetInfo_t* const event_set = counted_set(set);
+  if (event_set == NULL) return original_accum(set, values);
+  if (event_set->state & PAPI_RUNNING)
+    return adapter_outcome(read_by(countwise_set_read_and_reset, event_set, values));
+  for (int index = 0; index < event_set->NumberOfEvents; ++index)
+    values[index] = __atomic_exchange_n(&event_set->sw_stop[index], 0, __ATOMIC_RELAXED);
+  return PAPI_OK;
+}
+
 /* PAPI's own would add up the -1 of a value that was not measured. Here a sum that has nothing in it yet
    becomes -1, and stays so until there is something to add. */
 int PAPI_accum(int set, long long* sums) {
@@ -255,10 +267,7 @@ int PAPI_accum(int set, long long* sums) {
   const int count = _papi_hwi_lookup_EventSet(set)->NumberOfEvents;
   long long values[count + 1];
   for (int index = 0; index < count; ++index) values[index] = 0;
-  const EventSetInfo_t* const event_set = running_set(set);
-  const int result = event_set == NULL
-                         ? original_accum(set, values)
-                         : adapter_outcome(read_by(countwise_set_read_and_reset, event_set, values));
+  const int result = take_values(set, values);
   for (int index = 0; index < count && result == PAPI_OK; ++index) {
     if (values[index] != NOT_MEASURED) {
       const int is_empty = state->has_marked_a_sum && sums[index] == NOT_MEASURED;

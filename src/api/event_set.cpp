@@ -303,7 +303,6 @@ bool EventSet::move_to_calling_thread() noexcept {
 }
 
 void EventSet::count_calling_thread() {
-  if (has_heirs()) return;
   change_to(wish_, true);
   was_taken_over_ = true;
 }

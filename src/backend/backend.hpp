@@ -109,9 +109,18 @@ class Counters {
   virtual void hand_over() {}
   // Gives back all that the system has lent it. A read that is under way fails, but does no harm.
   virtual void close() noexcept {}
-  // Opens them again, disabled, for the calling thread, without allocating. If false, they are of no more
-  // use.
+  // These open them again, disabled, without allocating. If false, they are of no more use. The first is for
+  // OpenOptions::is_deferred.
+  virtual bool open_now() noexcept { return false; }
   virtual bool move_to_calling_thread() noexcept { return false; }
+  // For disabled ones. Switches each multiplexed group on for a moment, which no tally shows in its times.
+  // False if one did not get on the counters.
+  virtual bool try_each_group() noexcept { return true; }
+  // With OpenOptions::delays_rounds. While it is on, each round of multiplexing has a turn more, which goes
+  // to the group that was running when it was switched on. A disable ends it.
+  virtual void delay_round(bool /*is_on*/) noexcept {}
+  // Closes the event that does that.
+  virtual void give_up_delays() noexcept {}
   // False if the program has closed what they rest on.
   virtual bool is_intact() noexcept { return true; }
 
@@ -149,6 +158,10 @@ struct OpenOptions {
   bool is_frugal = false;          // it opens no event but the plan's, where it can do without
   bool needs_times = false;        // each Tally's times must be current, and not only their difference
   bool ends_on_exec = false;       // even if a child of a fork still has the descriptors
+  // It only takes its memory, and waits for Counters::open_now(). For multiplexed groups that are not
+  // sampled.
+  bool is_deferred = false;
+  bool delays_rounds = false;  // it takes one more event, for Counters::delay_round
 };
 
 // The only way to the counters. Safe to share between threads.

@@ -82,11 +82,16 @@ const std::shared_ptr<const SetPlan>& CounterSet::shared_plan() {
   return plan_;
 }
 
+// The rest hold on to more than counters: rings and signals, debug registers, a sensor's files.
+bool CounterSet::can_have_spare() const {
+  return plan_->apart && options_.periods.empty() && !has_breakpoints_ && !has_shared_operands(*request_);
+}
+
 void CounterSet::open() {
   if (is_open_) return;
   Target target = options_.target;
-  if (opened_ && opened_->is_ours() && opened_->counted_thread() != backend_.thread_id())
-    target.thread = opened_->counted_thread();
+  if (opened_ && opened().is_ours() && opened().counted_thread() != backend_.thread_id())
+    target.thread = opened().counted_thread();
   const Capabilities capabilities = backend_.capabilities();
   const bool may_arm = options_.keep_armed && target.thread == Target::calling_thread;
   // Breakpoints and tracepoints slow the program down for as long as they are on.
@@ -95,8 +100,13 @@ void CounterSet::open() {
                            !has_shared_operands(*request_) && options_.periods.empty();
   std::unique_ptr<OpenSet> opened;
   shared_plan();
+  const auto open_as = [&](OpenSet::Use use, const std::shared_ptr<const SetPlan>& plan) {
+    return std::make_unique<OpenSet>(backend_, plan, options_, target, use);
+  };
   with_debug_registers(
-      [&] { opened = std::make_unique<OpenSet>(backend_, plan_, options_, target, stays_armed); });
+      [&] { opened = open_as(stays_armed ? OpenSet::Use::armed : OpenSet::Use::usual, plan_); });
+  std::unique_ptr<OpenSet> spare =
+      can_have_spare() && !stays_armed ? open_as(OpenSet::Use::spare, plan_->apart) : nullptr;
   for (const auto& [quantity, period] : periods_) {
     if (period != options_.periods.at(quantity))
       opened->counters().set_period(opened->plan().operands[quantity].front(), period);
@@ -105,7 +115,10 @@ void CounterSet::open() {
   readings_.resize(request_->quantities.size());
   operands_.resize(opened->estimator().operand_count());
   if (opened_) retired_.add(std::move(opened_), visitors_);
+  if (spare_) retired_.add(std::move(spare_), visitors_);
   opened_ = std::move(opened);
+  spare_ = std::move(spare);
+  unused_spare_ = spare_.get();
   current_ = opened_.get();
   stays_armed_ = stays_armed;
   halts_early_ = opened_->is_read_while_off() && !stays_armed;
@@ -124,13 +137,15 @@ void CounterSet::close() noexcept {
   armed_slot_.detach();
   // A child of a fork may hold the descriptors open, and with them the counters.
   disable();
-  opened_->close();
+  unused_spare_ = nullptr;
+  opened().close();
 }
 
 void CounterSet::release() noexcept {
   close();
   current_ = nullptr;
   opened_.reset();
+  spare_.reset();
 }
 
 bool CounterSet::move_to_calling_thread() noexcept {
@@ -171,12 +186,14 @@ bool CounterSet::is_starved() const noexcept {
 void CounterSet::prepare() {
   armed_slot_.leave();
   ArmedSlot::clear_thread();
-  if (is_open_.load(std::memory_order_relaxed) && !is_starved()) {
+  bool misses_turns = false;
+  if (is_open_.load(std::memory_order_relaxed) && !is_starved() && opened().is_ours()) {
+    misses_turns = opened().would_miss_turns() && !change_to_spare_before_run(opened());
     OpenSet& set = opened();
-    if (set.is_ours() && set.is_read_while_off() && set.begin_run()) return;
-    if (set.is_ours() && !set.is_read_while_off() && set.counters().is_intact()) return set.forget_baseline();
+    if (!misses_turns && set.is_read_while_off() && set.begin_run()) return;
+    if (!misses_turns && !set.is_read_while_off() && set.counters().is_intact()) return set.forget_baseline();
   }
-  recover();
+  recover(misses_turns);
   opened().is_read_while_off() ? static_cast<void>(opened().begin_run()) : opened().forget_baseline();
 }
 
@@ -192,20 +209,20 @@ void CounterSet::begin() {
 }
 
 // Leaves it open and disabled, with counters that it can get now if there are any.
-[[gnu::cold]] void CounterSet::recover() {
+[[gnu::cold]] void CounterSet::recover(bool misses_turns) {
   const DeferredCancellation until_returned;
   const bool is_plan_new = !plan_;
   disable();
-  if (is_open_ && !(opened_->is_ours() && opened_->counters().is_intact())) close();
+  if (is_open_ && !(opened().is_ours() && opened().counters().is_intact())) close();
   const bool has_failed = is_open_;
   open();
-  const bool was_starved = is_starved();
+  const bool was_starved = is_starved() || misses_turns;
   time_starved_ = 0;
   if (is_plan_new || options_.target.start_on_exec) return;
   const bool has_pinned = !options_.may_rotate || !options_.exact.empty();
   const bool is_worth_trying = has_failed || (has_pinned && backend_.capabilities().keeps_totals);
   const bool runs =
-      !is_worth_trying || (backend_.capabilities().keeps_totals && gets_counters(opened_->counters()));
+      !is_worth_trying || (backend_.capabilities().keeps_totals && gets_counters(opened().counters()));
   // New descriptors would not count the threads that have inherited these.
   if ((runs && !was_starved) || (has_failed && options_.target.inherit)) return;
   // A CPU that was offline has left its events dead.
@@ -218,7 +235,7 @@ void CounterSet::plan_again() {
   plan_.reset();
   if (has_breakpoints_) close();
   try {
-    if (is_open_ && !have_same_groups(plan(), opened_->plan())) close();
+    if (is_open_ && !have_same_groups(plan(), opened().plan())) close();
   } catch (const Error&) {
     close();  // the trial may have lacked only these descriptors
   }
@@ -245,8 +262,68 @@ void CounterSet::switch_on() {
   opened().counters().enable();
 }
 
+// Here and in a read, another thread may change to the spare meanwhile.
+void CounterSet::reset() noexcept {
+  for (OpenSet* set = nullptr; set != &opened();) {
+    set = &opened();
+    set->begin_next_interval();
+  }
+}
+
+void CounterSet::read_into(std::span<Reading> readings, std::span<Reading> operands,
+                           bool is_provisional) noexcept {
+  for (OpenSet* set = nullptr; set != &opened();) {
+    set = &opened();
+    set->read(readings, operands, is_provisional);
+    if (set->misses_turns()) change_to_spare_in_run(*set);
+  }
+}
+
+// Null if there is none, or it cannot be opened now.
+OpenSet* CounterSet::open_spare(const OpenSet& grouped) noexcept {
+  OpenSet* const spare = unused_spare_.exchange(nullptr);
+  if (spare == nullptr || spare->open_in_place_of(grouped)) return spare;
+  unused_spare_ = spare;
+  return nullptr;
+}
+
+// False if another thread has closed the set meanwhile.
+bool CounterSet::make_current(OpenSet& spare, OpenSet& grouped) noexcept {
+  OpenSet* expected = &grouped;
+  if (current_.compare_exchange_strong(expected, &spare)) {
+    halts_early_ = spare.is_read_while_off();
+    grouped.disable();
+    grouped.close();
+    if (is_open_) return true;
+  }
+  spare.close();
+  return false;
+}
+
+[[gnu::cold]] bool CounterSet::change_to_spare_before_run(OpenSet& grouped) noexcept {
+  const BlockedSignals until_changed;
+  OpenSet* const spare = grouped.was_opened_by_caller() ? open_spare(grouped) : nullptr;
+  return spare != nullptr && make_current(*spare, grouped);
+}
+
+// Tools start a set once, and read it for the whole of a job, so this cannot wait for the next start.
+[[gnu::cold]] void CounterSet::change_to_spare_in_run(OpenSet& grouped) noexcept {
+  if (switch_ != Switch::on || unused_spare_ == nullptr || !grouped.was_opened_by_caller()) return;
+  const BlockedSignals until_changed;
+  if (&grouped != &opened() || !grouped.is_time_passing()) return;
+  OpenSet* const spare = open_spare(grouped);
+  if (spare == nullptr) return grouped.forget_missed_turns();
+  const SharedWords::Version read = spare->take_over_from(grouped);
+  if (!make_current(*spare, grouped)) return;
+  // Another thread may have reset or stopped the set meanwhile, and even started it again.
+  if (grouped.has_been_reset_since(read)) spare->begin_next_interval();
+  if (switch_ == Switch::on) return;
+  spare->disable();
+  if (switch_ == Switch::on) spare->try_to_enable();
+}
+
 std::span<Reading> CounterSet::read(bool is_provisional) noexcept {
-  opened().read(readings_, operands_, is_provisional);
+  read_into(readings_, operands_, is_provisional);
   return readings_;
 }
 

@@ -16,7 +16,8 @@ namespace countwise {
 //
 // Planning and opening allocate, and are for one thread at a time. Once it is open, starting, stopping,
 // reading and resetting only switch and read, as in OpenSet. The exception is a start that has to open again:
-// in the child of a fork, or after it has lost its counters or its descriptors.
+// in the child of a fork, or after it has lost its counters or its descriptors. And a start or a read that
+// finds a multiplexed group shut out by a monitor opens SetPlan::apart in its place, without allocating.
 class CounterSet final : private Armed {
  public:
   // Opens nothing yet. The backend and the machine must outlive it, and so must the `visitors`, among which
@@ -63,16 +64,16 @@ class CounterSet final : private Armed {
   void begin();
   // Stops counting at once, if the set can still be read afterwards. stop() must follow.
   void halt() noexcept {
-    if (halts_early_) disable();
+    if (halts_early_.load(std::memory_order_relaxed)) disable();
   }
   void stop() noexcept;
 
   // These are only for a set that is running.
   // Counts from zero again.
-  void reset() noexcept { opened().begin_next_interval(); }
+  void reset() noexcept;
   // One reading for each quantity, from the start or the last reset until now.
   void read_into(std::span<Reading> readings, bool is_provisional) noexcept {
-    opened().read(readings, {}, is_provisional);
+    read_into(readings, {}, is_provisional);
   }
   // Cheaper, for where every quantity is a plain exact count. If they return false, take the general way.
   bool read_plainly(long long* counts) noexcept { return opened().read_plainly(counts); }
@@ -123,7 +124,13 @@ class CounterSet final : private Armed {
   template <typename Action>
   void with_debug_registers(Action action);
   bool is_starved() const noexcept;
-  void recover();
+  void read_into(std::span<Reading> readings, std::span<Reading> operands, bool is_provisional) noexcept;
+  bool can_have_spare() const;
+  OpenSet* open_spare(const OpenSet& grouped) noexcept;
+  bool make_current(OpenSet& spare, OpenSet& grouped) noexcept;
+  bool change_to_spare_before_run(OpenSet& grouped) noexcept;
+  void change_to_spare_in_run(OpenSet& grouped) noexcept;
+  void recover(bool misses_turns = false);
   void plan_again();
   void enable();
   void disable() noexcept;
@@ -140,14 +147,16 @@ class CounterSet final : private Armed {
   std::map<std::size_t, std::uint64_t> periods_;  // as in the options, but with the changes since
   std::shared_ptr<const SetPlan> plan_;
   std::unique_ptr<OpenSet> opened_;
-  std::atomic<OpenSet*> current_ = nullptr;  // the same, for reads in other threads
+  std::unique_ptr<OpenSet> spare_;
+  std::atomic<OpenSet*> unused_spare_ = nullptr;
+  std::atomic<OpenSet*> current_ = nullptr;  // one of the two
   Visitors* const visitors_;
   Retired<OpenSet> retired_;
   std::atomic<bool> is_open_ = false;
   std::atomic<Switch> switch_ = Switch::off;
   std::atomic<std::uint64_t> time_starved_ = 0;  // in the latest runs without a break
   bool stays_armed_ = false;
-  bool halts_early_ = false;
+  std::atomic<bool> halts_early_ = false;
   bool is_switched_off_ = false;
   ArmedSlot armed_slot_{*this};
   std::vector<Reading> readings_;

@@ -72,7 +72,7 @@ bool shows_theft(const Reading& reading) noexcept {
 }  // namespace
 
 OpenSet::OpenSet(Backend& backend, std::shared_ptr<const SetPlan> plan, const CountOptions& options,
-                 const Target& target, bool ends_on_exec)
+                 const Target& target, Use use)
     : backend_(backend),
       options_(options),
       set_plan_(std::move(plan)),
@@ -89,9 +89,18 @@ OpenSet::OpenSet(Backend& backend, std::shared_ptr<const SetPlan> plan, const Co
       plain_counts_(set_plan_->plain_terms, baseline_) {
   OpenOptions opening = opening_for(*set_plan_->request, plan_, options);
   opening.needs_times = pauses_.has_value();
-  opening.ends_on_exec = ends_on_exec;
+  opening.ends_on_exec = use == Use::armed;
+  opening.is_deferred = use == Use::spare;
+  opening.delays_rounds = set_plan_->watched.size() > 1 && !options.is_frugal;
   counters_ = backend.open(plan_, target, options.scheduling(), opening);
   if (pauses_) pauses_->watch(*counters_, tally_words_);
+  if (pauses_ && use != Use::spare) pauses_->open_sentinels();
+  if (set_plan_->apart && use == Use::usual) turns_.emplace(set_plan_->watched, set_plan_->turn_ns);
+  if (opening.delays_rounds) aliasing_.emplace(set_plan_->watched.size(), set_plan_->turn_ns);
+  if (use == Use::spare) {
+    earlier_.readings.resize(plan_.operands.size());
+    earlier_.operands.resize(estimator_.operand_count());
+  }
 
   const Capabilities capabilities = backend.capabilities();
   is_read_while_off_ =
@@ -204,7 +213,7 @@ bool OpenSet::read_plainly_and_reset(long long* counts) noexcept {
   return true;
 }
 
-void OpenSet::read(std::span<Reading> readings, std::span<Reading> operands, bool is_provisional) noexcept {
+double OpenSet::read(std::span<Reading> readings, std::span<Reading> operands, bool is_provisional) noexcept {
   if (const SharedWords::Version forgotten = forgotten_baseline_; baseline_.version() == forgotten)
     begin_interval(true, forgotten);
   COUNTWISE_STACK_ARRAY(Tally, tallies, plan_.groups.size());
@@ -228,11 +237,13 @@ void OpenSet::read(std::span<Reading> readings, std::span<Reading> operands, boo
         pauses_->time_switched_off(first.pauses, tallies, now.moment.nanoseconds - now.moment.skew);
   }
   now.moment.is_provisional = is_provisional;
-  estimate(interval, {first_tallies, first.moment}, now, readings, operands);
+  if (turns_) turns_->observe(tallies);
+  const Estimator::Earlier* const earlier = interval == continued_baseline_ ? &earlier_ : nullptr;
+  return estimate(interval, {first_tallies, first.moment, earlier}, now, readings, operands);
 }
 
-void OpenSet::estimate(SharedWords::Version interval, const Snapshot& first, const Snapshot& now,
-                       std::span<Reading> readings, std::span<Reading> operands) noexcept {
+double OpenSet::estimate(SharedWords::Version interval, const Snapshot& first, const Snapshot& now,
+                         std::span<Reading> readings, std::span<Reading> operands) noexcept {
   const std::size_t count = estimator_.learnt_count();
   COUNTWISE_STACK_ARRAY(std::uint64_t, words, first_learnt_word + count * words_in<Estimator::Learnt>);
   Estimator::Progress progress{
@@ -258,6 +269,72 @@ void OpenSet::estimate(SharedWords::Version interval, const Snapshot& first, con
       is_starved ? std::max(static_cast<std::uint64_t>(busy_time), now.moment.switched_off) : 0,
       std::memory_order_relaxed);
   amend(readings);
+  return busy_time;
+}
+
+// Of the first watched group. 0 if it was not read.
+std::uint64_t OpenSet::enabled_at_baseline() const noexcept {
+  std::size_t word = PlainCounts::enabled_word;
+  for (std::size_t group = 0; group < set_plan_->watched.front(); ++group)
+    word += Counters::words_per_group + plan_.groups[group].members.size();
+  const SharedWords::Version version = baseline_.version();
+  const std::uint64_t enabled = baseline_.words(version)[word].load(std::memory_order_relaxed);
+  return baseline_.is_still(version) ? enabled : 0;
+}
+
+// After a fork the counters are the parent's, which keeps them out of step itself.
+void OpenSet::keep_out_of_step() noexcept {
+  if (const std::uint64_t enabled = enabled_at_baseline(); enabled > 0 && is_ours())
+    counters_->delay_round(aliasing_->note_reset(enabled));
+}
+
+// Trying the groups takes four system calls for each, which is under 1% of the time between two trials.
+bool OpenSet::judge_turns() noexcept {
+  constexpr std::uint64_t between_trials_ns = 40'000'000;
+  if (misses_turns()) {
+    turns_->forget();
+    return true;
+  }
+  const std::uint64_t now = backend_.nanoseconds();
+  if (now < next_trial_.load(std::memory_order_relaxed)) return false;
+  next_trial_.store(now + between_trials_ns, std::memory_order_relaxed);
+  return !counters_->try_each_group();
+}
+
+void OpenSet::try_to_enable() noexcept {
+  try {
+    enable();
+  } catch (...) {
+    close();
+  }
+}
+
+bool OpenSet::is_time_passing() noexcept {
+  COUNTWISE_STACK_ARRAY(Tally, tallies, plan_.groups.size());
+  COUNTWISE_STACK_ARRAY(std::uint64_t, words, tally_words_);
+  const Tally& watched = tallies[set_plan_->watched.front()];
+  counters_->read_into(tallies, words.data(), false);
+  const std::uint64_t before = watched.enabled;
+  counters_->read_into(tallies, words.data(), false);
+  return watched.enabled > before;
+}
+
+bool OpenSet::open_in_place_of(const OpenSet& other) noexcept {
+  counted_thread_ = other.counted_thread();
+  opening_thread_ = backend_.thread_id();
+  if (counters_->open_now()) return true;
+  counters_->close();
+  return false;
+}
+
+SharedWords::Version OpenSet::take_over_from(OpenSet& running) noexcept {
+  const SharedWords::Version version = running.baseline_.version();
+  earlier_.nanoseconds = running.read(earlier_.readings, earlier_.operands, true);
+  running.disable();
+  try_to_enable();
+  begin_run();
+  continued_baseline_ = baseline_.version();
+  return version;
 }
 
 void OpenSet::amend(std::span<Reading> readings) const noexcept {
@@ -307,7 +384,7 @@ void OpenSet::close() noexcept {
 
 bool OpenSet::move_to_calling_thread() noexcept {
   if (pauses_ || !is_ours() || !counters_->move_to_calling_thread()) return false;
-  counted_thread_ = backend_.thread_id();
+  counted_thread_ = opening_thread_ = backend_.thread_id();
   return true;
 }
 

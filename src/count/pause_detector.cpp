@@ -12,7 +12,7 @@ namespace {
 
 // All sentinels together take at most a sixteenth of the descriptors, since counters need them more.
 constexpr std::uint64_t sentinel_share = 16;
-std::atomic<std::uint64_t> open_sentinels = 0;
+std::atomic<std::uint64_t> sentinel_count = 0;
 
 std::uint64_t longest_enabled(std::span<const Tally> tallies) noexcept {
   std::uint64_t longest = 0;
@@ -34,13 +34,13 @@ Plan sentinel_plan() {
 class PauseDetector::Sentinel {
  public:
   explicit Sentinel(Backend& backend) : counters_(backend.open(sentinel_plan(), {}, Scheduling::pinned)) {
-    ++open_sentinels;
+    ++sentinel_count;
   }
   ~Sentinel() { close(); }
 
   void close() noexcept {
     counters_->close();
-    if (is_open_.exchange(false)) --open_sentinels;
+    if (is_open_.exchange(false)) --sentinel_count;
   }
 
   void switch_on() noexcept {
@@ -87,13 +87,16 @@ PauseDetector::~PauseDetector() = default;
 void PauseDetector::watch(Counters& counters, std::size_t members) {
   counters_ = &counters;
   members_ = members;
-  if (target_.thread == Target::every_thread || open_sentinels >= backend_.event_limit() / sentinel_share)
+}
+
+void PauseDetector::open_sentinels() {
+  if (target_.thread == Target::every_thread || sentinel_count >= backend_.event_limit() / sentinel_share)
     return;
   try {
     kept_off_ = std::make_unique<Sentinel>(backend_);
     if (!can_time_counters()) kept_on_ = std::make_unique<Sentinel>(backend_);
   } catch (const Error&) {
-    kept_on_ = nullptr;  // the other signs remain
+    kept_on_ = nullptr;
   }
 }
 

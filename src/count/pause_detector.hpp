@@ -35,6 +35,8 @@ class PauseDetector {
 
   // Once, before any interval. The counters must outlive the intervals.
   void watch(Counters& counters, std::size_t members);
+  // After that, if it is to have them. Without, the other signs remain.
+  void open_sentinels();
   // As in Counters.
   void close() noexcept;
 

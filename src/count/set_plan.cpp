@@ -73,12 +73,11 @@ Machine with_free_counters(Machine machine) {
 }
 
 // Some events open only behind another, such as Intel's top-down events behind slots.
-bool needs_its_leader(const Group& group, const Machine& idle) {
-  return std::ranges::any_of(group.members, [&](const Member& member) {
-    Request alone;
-    alone.quantities.emplace_back().operands = {{"", {member.encoding}}};
-    return make_plan(alone, idle).groups.front().members.size() > 1;
-  });
+bool needs_its_leader(const Group& group, const Machine& machine) {
+  const std::unique_ptr<Rules> rules = rules_named(machine, group.pmu);
+  return rules && std::ranges::any_of(group.members, [&](const Member& member) {
+           return rules->demands(member.encoding).front().role == Demand::Role::follower;
+         });
 }
 
 bool has_several_on_core(const Plan& plan, const Machine& machine) {
@@ -88,9 +87,9 @@ bool has_several_on_core(const Plan& plan, const Machine& machine) {
   return members > 1;
 }
 
-// With an encoding whose counter is free now, if it has one.
-Group group_of_one(Backend& backend, const Plan& plan, const Group& group, const Member& member,
-                   const Target& target) {
+// A group of one event, with an encoding whose counter is free now if it has one.
+Group with_free_encoding(Backend& backend, const Plan& plan, const Group& planned, const Target& target) {
+  const Member& member = planned.members.front();
   const auto runs = [&](const Group& alone) {
     try {
       return backend.run_beside_others(plan.events, {&alone, 1}, target);
@@ -99,13 +98,12 @@ Group group_of_one(Backend& backend, const Plan& plan, const Group& group, const
       return false;
     }
   };
-  Group planned{group.pmu, {member}};
   for (const EventPart& part : plan.events[member.event].parts) {
     const std::vector<Encoding>& encodings = part.alternatives;
     if (encodings.size() == 1 || std::ranges::count(encodings, member.encoding) == 0 || runs(planned))
       continue;
     for (const Encoding& encoding : encodings) {
-      Group other{group.pmu, {{member.event, encoding, ""}}};
+      Group other{planned.pmu, {{member.event, encoding, ""}}};
       if (encoding != member.encoding && runs(other)) return other;
     }
   }
@@ -113,23 +111,30 @@ Group group_of_one(Backend& backend, const Plan& plan, const Group& group, const
 }
 
 // Each event in a group of its own, so that one whose counter is held keeps no other from counting.
-Plan plan_apart(Backend& backend, const Machine& machine, const Request& request, const Target& target) {
-  const Machine idle = with_free_counters(machine);
-  Plan plan = make_plan(request, idle);
-  if (!has_several_on_core(plan, machine)) return plan;
+Plan split_groups(Plan plan, const Machine& machine) {
   std::vector<Group> groups;
   std::set<std::pair<std::size_t, std::string>> seen;  // events, with their PMUs
   for (Group& group : plan.groups) {
-    if (find_core_pmu(machine, group.pmu) == nullptr || needs_its_leader(group, idle)) {
-      groups.push_back(std::move(group));
+    if (find_core_pmu(machine, group.pmu) == nullptr || group.resident || needs_its_leader(group, machine)) {
+      if (!group.members.empty()) groups.push_back(std::move(group));
       continue;
     }
     for (const Member& member : group.members) {
-      if (seen.emplace(member.event, group.pmu).second)
-        groups.push_back(group_of_one(backend, plan, group, member, target));
+      if (seen.emplace(member.event, group.pmu).second) groups.push_back({group.pmu, {member}});
     }
   }
   plan.groups = std::move(groups);
+  return plan;
+}
+
+Plan plan_apart(Backend& backend, const Machine& machine, const Request& request, const Target& target) {
+  Plan plan = make_plan(request, with_free_counters(machine));
+  if (!has_several_on_core(plan, machine)) return plan;
+  plan = split_groups(std::move(plan), machine);
+  for (Group& group : plan.groups) {
+    if (find_core_pmu(machine, group.pmu) != nullptr && group.members.size() == 1)
+      group = with_free_encoding(backend, plan, group, target);
+  }
   return plan;
 }
 
@@ -160,10 +165,16 @@ Plan plan_among_others(Backend& backend, const Machine& machine, const Request& 
                        const CountOptions& options) {
   try {
     Plan plan = make_plan(request, machine, planning_for(options));
-    if (has_several_on_core(plan, machine) && runs_beside_others(backend, machine, plan, options.target))
+    const auto takes_turns = [&](const Group& group) {
+      return !group.resident && find_core_pmu(machine, group.pmu) != nullptr;
+    };
+    if (std::ranges::any_of(plan.groups, takes_turns) &&
+        runs_beside_others(backend, machine, plan, options.target))
       return plan;
   } catch (const Error& error) {
-    if (!is_shortage(error)) throw;
+    // The usual trial may need a descriptor fewer.
+    if (!is_shortage(error) && (error.cause() != Cause::no_descriptors || request.quantities.size() > 1))
+      throw;
   }
   Plan plan = plan_with_residents(backend, machine, request, options);
   if (!has_several_on_core(plan, machine) || runs_beside_others(backend, machine, plan, options.target))
@@ -173,7 +184,6 @@ Plan plan_among_others(Backend& backend, const Machine& machine, const Request& 
 
 // An event takes a descriptor in each group that it is in. It stays where a formula has all its operands.
 void keep_each_event_in_one_group(Plan& plan, const Machine& machine) {
-  const Machine idle = with_free_counters(machine);
   const std::set<std::vector<std::size_t>> formulas(plan.operands.begin(), plan.operands.end());
   for (const Rotation& rotation : rotations_of(plan)) {
     if (rotation.size() == 1) continue;
@@ -185,7 +195,7 @@ void keep_each_event_in_one_group(Plan& plan, const Machine& machine) {
     }
     for (const std::size_t position : rotation) {
       Group& group = plan.groups[position];
-      if (needs_its_leader(group, idle)) continue;
+      if (needs_its_leader(group, machine)) continue;
       std::erase_if(group.members, [&](const Member& member) {
         return homes.try_emplace(member.event, position).first->second != position;
       });
@@ -244,16 +254,20 @@ void arrange(Plan& plan, const Machine& machine, const CountOptions& options) {
   if (!sampled.empty() && !target.inherit) keep_sampled_events_from_leading(plan, sampled);
 }
 
+// Whether all its groups take turns on the counters that other users leave.
+bool shares_turns(const Backend& backend, const CountOptions& options) {
+  return options.outlasts_holders && options.may_rotate && options.exact.empty() &&
+         backend.capabilities().shares_counters;
+}
+
 Plan plan_for_set(Backend& backend, const Machine& machine, const Request& request,
                   const CountOptions& options) {
   Plan plan;
   try {
     const bool may_narrow = machine.core_pmus.size() > 1 && options.binding && !options.may_rotate;
-    const bool shares_turns = options.outlasts_holders && options.may_rotate && options.exact.empty() &&
-                              backend.capabilities().shares_counters;
-    const auto find_plan = may_narrow     ? plan_on_one_kind
-                           : shares_turns ? plan_among_others
-                                          : plan_with_residents;
+    const auto find_plan = may_narrow                       ? plan_on_one_kind
+                           : shares_turns(backend, options) ? plan_among_others
+                                                            : plan_with_residents;
     plan = find_plan(backend, machine, request, options);
   } catch (const Error& error) {
     std::optional<Plan> untried = is_shortage(error) && backend.capabilities().shares_counters
@@ -270,6 +284,51 @@ Plan plan_for_set(Backend& backend, const Machine& machine, const Request& reque
   }
   arrange(plan, machine, options);
   return plan;
+}
+
+// The times do not show it for a sum over threads, or where groups cannot count for some of the time anyway.
+Rotation rotation_to_watch(const Backend& backend, const Machine& machine, const Plan& plan,
+                           const CountOptions& options) {
+  const Target& target = options.target;
+  if (!options.adds_intervals || !options.may_rotate || !backend.capabilities().shares_counters ||
+      target.inherit || machine.core_pmus.size() != 1 ||
+      (target.cpu != Target::any_cpu && target.thread != Target::every_thread))
+    return {};
+  Rotation rotation;
+  for (std::size_t position = 0; position < plan.groups.size(); ++position) {
+    const Group& group = plan.groups[position];
+    if (group.resident || group.pmu != machine.core_pmus.front().name) continue;
+    if (group.leader().cpu >= 0) return {};
+    rotation.push_back(position);
+  }
+  return rotation;
+}
+
+std::uint64_t turn_length(const Machine& machine, const Rotation& watched) {
+  return watched.empty()
+             ? 0
+             : std::uint64_t{1'000'000} * std::max(1, machine.core_pmus.front().rotation_interval_ms);
+}
+
+std::shared_ptr<const SetPlan> fallback_for(const Backend& backend, const Machine& machine,
+                                            const SetPlan& grouped, const CountOptions& options) {
+  const auto can_be_split = [&](std::size_t position) {
+    const Group& group = grouped.plan.groups[position];
+    return group.members.size() > 1 && !needs_its_leader(group, machine);
+  };
+  if (!shares_turns(backend, options) || std::ranges::none_of(grouped.watched, can_be_split)) return nullptr;
+  return std::make_shared<const SetPlan>(machine, grouped.request,
+                                         split_groups(without_anchors(grouped.plan), machine), options);
+}
+
+Estimator estimator_for(const Request& request, const Plan& plan, const Machine& machine,
+                        const CountOptions& options) {
+  return {request,
+          plan,
+          machine,
+          options.target,
+          options.scheduling(),
+          options.adds_intervals ? Intervals::added_up : Intervals::alone};
 }
 
 }  // namespace
@@ -293,11 +352,19 @@ SetPlan::SetPlan(Backend& backend, const Machine& machine, std::shared_ptr<const
                  const CountOptions& options)
     : request(std::move(asked)),
       plan(plan_for_set(backend, machine, *request, options)),
-      estimator(*request, plan, machine, options.target, options.scheduling(),
-                options.adds_intervals ? Intervals::added_up : Intervals::alone),
+      estimator(estimator_for(*request, plan, machine, options)),
       // On a hybrid machine one group may be for a kind of core that the target does not have.
       plain_terms(machine.core_pmus.size() > 1 || has_shared_operands(*request)
                       ? PlainTerms()
-                      : plain_terms_of(*request, plan)) {}
+                      : plain_terms_of(*request, plan)),
+      watched(rotation_to_watch(backend, machine, plan, options)),
+      turn_ns(turn_length(machine, watched)),
+      apart(fallback_for(backend, machine, *this, options)) {}
+
+SetPlan::SetPlan(const Machine& machine, std::shared_ptr<const Request> asked, Plan given,
+                 const CountOptions& options)
+    : request(std::move(asked)),
+      plan(std::move(given)),
+      estimator(estimator_for(*request, plan, machine, options)) {}
 
 }  // namespace countwise

@@ -14,11 +14,21 @@ struct SetPlan {
   // none.
   SetPlan(Backend& backend, const Machine& machine, std::shared_ptr<const Request> asked,
           const CountOptions& options);
+  // With a plan that is given.
+  SetPlan(const Machine& machine, std::shared_ptr<const Request> asked, Plan given,
+          const CountOptions& options);
 
   const std::shared_ptr<const Request> request;
   const Plan plan;
   const Estimator estimator;
   const PlainTerms plain_terms;
+  // The groups that take turns on the counters, if intervals are added up and the groups' times show how the
+  // rounds went. Otherwise none.
+  const Rotation watched;
+  const std::uint64_t turn_ns = 0;
+  // The same events, each in a group of its own. Null unless a monitor that arrives later could leave too few
+  // counters for one of the plan's groups, and still enough for these.
+  const std::shared_ptr<const SetPlan> apart;
 };
 
 // Whether each pinned group gets its counters now. The counters must be disabled, and are left so.

@@ -38,9 +38,17 @@ class Estimator {
     bool is_provisional = false;     // later reads will follow, and may not be lower
   };
 
+  // The beginning of an interval, which other counters measured before these took their place.
+  struct Earlier {
+    std::vector<Reading> readings;
+    std::vector<Reading> operands;
+    double nanoseconds = 0;  // for which the target ran
+  };
+
   struct Snapshot {
     std::span<const Tally> tallies;
     Moment moment;
+    const Earlier* earlier = nullptr;  // only in an interval's first
   };
 
   // What the reads of one interval tell the next: a quantity's highest value, and an event's trend.

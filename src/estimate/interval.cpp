@@ -19,6 +19,7 @@ constexpr double rare_rate = 0.003;
 Estimator::Interval::Interval(const Estimator& estimator, const Snapshot& first, const Snapshot& now,
                               Progress& progress, const Memory& memory) noexcept
     : estimator_(estimator),
+      earlier_(first.earlier),
       progress_(progress),
       pools_(memory.pools),
       slices_(memory.slices),
@@ -139,6 +140,10 @@ Reading Estimator::Interval::scale_by_own_coverage(const Addend& addend) const n
   const double time = pool.confined ? std::min(pool.work.nanoseconds, enabled) : enabled;
   if (running <= 0)
     return not_measured(pool.work.nanoseconds > 0 ? Reason::never_scheduled : Reason::counters_lost);
+  // It ran as the set was started, and has been shut out since. That moment is mostly the library's own code.
+  const double round_ns = static_cast<double>(pool.groups.size()) * pool.turn_ns;
+  if (addend.adds_up && !pool.confined && running < pool.turn_ns / 8 && enabled > 2 * round_ns)
+    return not_measured(Reason::counters_lost);
   return estimated(scale_up(scaled(addend, static_cast<double>(count), work), pool.work.nanoseconds, time),
                    running / enabled, pool.groups.size() > 1 ? Reason::rotated : Reason::counters_taken);
 }
@@ -227,6 +232,32 @@ Reading Estimator::Interval::read_operand(const Operand& operand) const noexcept
   return reading;
 }
 
+// `operand` is a position among those of all quantities.
+[[gnu::cold]] Reading Estimator::Interval::with_earlier_part(const Reading& later,
+                                                             std::size_t operand) const noexcept {
+  if (later.reason == Reason::read_failed) return later;
+  const Reading& earlier = earlier_->operands[operand];
+  const double later_time = busy_time();
+  // Each part weighs as much as was counted of it, which may be a moment of the earlier one.
+  double count = 0;
+  double covered_time = 0;
+  for (const auto& [part, time] : {std::pair(earlier, earlier_->nanoseconds), std::pair(later, later_time)}) {
+    count += part.value * part.coverage;
+    covered_time += time * part.coverage;
+  }
+  if (covered_time <= 0) return earlier.status == Status::exact ? later : earlier;
+  // The first moments on the new counters say little about all that went before.
+  if (earlier.status == Status::not_measured && covered_time < usual_turn_ns / 8) return earlier;
+  const double whole_time = earlier_->nanoseconds + later_time;
+  Reading whole =
+      estimated(scale_up(count, covered_time, whole_time), covered_time / whole_time, Reason::rotated);
+  for (const Reading& part : {earlier, later}) {
+    if (part.reason == Reason::switched_off) whole.reason = part.reason;
+    if (part.status == Status::suspect) whole = {part.status, part.reason, whole.coverage, whole.value, 0};
+  }
+  return whole;
+}
+
 // Each instance of a shared PMU counts for the whole interval, beside the others.
 Reading Estimator::Interval::add_instances(const Operand& operand) const noexcept {
   const Reason flaw = flaw_of_length(static_cast<double>(elapsed_), operand.update_ns);
@@ -294,7 +325,9 @@ Reading Estimator::Interval::read_formula(std::size_t position) noexcept {
   const std::vector<Operand>& operands = estimator_.operands_[position];
   Reading worst = exact(0);
   for (std::size_t index = 0; index < operands.size(); ++index) {
-    const Reading operand = read_operand(operands[index]);
+    Reading operand = read_operand(operands[index]);
+    if (earlier_ != nullptr)
+      operand = with_earlier_part(operand, estimator_.operand_position(position, index));
     if (operand.status == Status::not_measured) return operand;
     operand_values_[index] = operand.value;
     if (is_worse(operand, worst)) worst = operand;
@@ -320,6 +353,8 @@ Reading Estimator::Interval::read_quantity(std::size_t position) noexcept {
   if (!estimator_.request_.quantities[position].is_count) return result;
   if (result.status == Status::not_measured || result.reason == Reason::negative) return result;
   double& highest = progress_.learnt[position].highest;
+  if (earlier_ != nullptr && earlier_->readings[position].status != Status::not_measured)
+    highest = std::max(highest, earlier_->readings[position].value);
   // A count never goes down, although a later slice of time can lower its estimate.
   if (estimator_.may_rotate_ && estimator_.request_.quantities[position].is_monotonic &&
       result.value < highest)
@@ -350,6 +385,8 @@ void Estimator::Interval::read(std::span<Reading> readings, std::span<Reading> o
   for (const std::vector<Operand>& of_quantity : estimator_.operands_) {
     for (const Operand& operand : of_quantity) *next++ = read_operand(operand);
   }
+  for (std::size_t operand = 0; earlier_ != nullptr && operand < operands.size(); ++operand)
+    operands[operand] = with_earlier_part(operands[operand], operand);
 }
 
 double Estimator::estimate(const Snapshot& first, const Snapshot& now, Progress& progress,

@@ -44,12 +44,14 @@ class Estimator::Interval {
   Reading scale_addend(const Addend& addend) const noexcept;
   Reading read_addend(const Addend& addend) const noexcept;
   Reading read_operand(const Operand& operand) const noexcept;
+  Reading with_earlier_part(const Reading& later, std::size_t operand) const noexcept;
   Reading add_addends(const Operand& operand) const noexcept;
   Reading add_instances(const Operand& operand) const noexcept;
   Reading read_formula(std::size_t quantity) noexcept;
   Reading read_quantity(std::size_t quantity) noexcept;
 
   const Estimator& estimator_;
+  const Earlier* const earlier_;
   Progress& progress_;
   const std::span<Pool> pools_;
   const std::span<Slice> slices_;

@@ -26,6 +26,7 @@ class CountwiseSet {
     CountOptions options;
     options.may_rotate = true;
     options.adds_intervals = true;
+    options.outlasts_holders = true;
     options.anchors = {events.front(), events.back()};
     counter_set_.emplace(backend_, kernel.machine(), request, options);
   }

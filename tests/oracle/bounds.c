@@ -30,6 +30,13 @@ bool has_threshold(const SetState* set) {
   return false;
 }
 
+bool samples_hardware(const SetState* set) {
+  for (int i = 0; i < set->event_count; ++i) {
+    if (set->thresholds[i] > 0 && is_hardware(event_at(set->events[i]))) return true;
+  }
+  return false;
+}
+
 static int modes_of(const SetState* set, const Event* event) {
   return (set->domain | event->modes_on) & ~event->modes_off;
 }

@@ -303,13 +303,6 @@ static bool is_for_whole_cpu(const Difference* difference) {
          has_codes(difference, PAPI_EPERM, PAPI_OK);
 }
 
-static bool samples_hardware(const SetState* set) {
-  for (int i = 0; i < set->event_count; ++i) {
-    if (set->thresholds[i] > 0 && is_hardware(event_at(set->events[i]))) return true;
-  }
-  return false;
-}
-
 /* Stock never calls the handler or, if the option came last, cannot read or stop the set. So no program that
  * works with it is refused. */
 static bool samples_heirs(const Difference* difference) {

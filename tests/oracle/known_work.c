@@ -15,6 +15,7 @@ Ledger open_ledger(const Program* program, const Machine* machine, bool privileg
   return (Ledger){.machine = machine,
                   .monitor_events = monitor_events,
                   .has_short_signal_queue = shortens_signal_queue(program),
+                  .may_lack_descriptors = takes_the_descriptors(program),
                   .default_domain = PAPI_DOM_USER,
                   .all_domains = privileged ? PAPI_DOM_USER | PAPI_DOM_KERNEL : PAPI_DOM_USER};
 }
@@ -345,7 +346,10 @@ static void follow_signals(const Ledger* ledger, SetState* set, const Step* step
   if (blocks_overflows(step->operation)) set->sampled.pages = sampled.pages;
   set->abandoned_an_overflow |=
       step->operation == DRAIN_OVERFLOWS || (step->operation == HANDLE_OVERFLOWS && step->reaction == JUMPS);
-  set->held_up_overflows |= set->abandoned_an_overflow || blocks_overflows(step->operation);
+  /* With a short queue, a second event is sampled and the first counts on, if there is room for both. */
+  const bool may_have_one_event = ledger->may_lack_descriptors || samples_hardware(set);
+  set->held_up_overflows |=
+      set->abandoned_an_overflow || (blocks_overflows(step->operation) && may_have_one_event);
 }
 
 /* `whole` is the set's share of the step. */

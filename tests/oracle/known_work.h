@@ -71,7 +71,7 @@ typedef struct {
   int default_domain, all_domains;
   bool default_whole_cpu, was_shut_down, had_rate_call, mixed_timer_and_profile;
   int later_inits; /* PAPI_library_init after a shutdown, or inside a rate call. */
-  bool has_short_signal_queue;
+  bool has_short_signal_queue, may_lack_descriptors;
   SetState sets[MAX_SETS];
   /* From the last step, and from each actor's last step. */
   long long time;
@@ -111,6 +111,7 @@ int parts_before_a_turn(const Ledger* ledger, const SetState* set, const Step* s
 Range expect_interrupts(const Ledger* ledger, const SetState* set, const Tally* sampled);
 int hardware_events_in(const SetState* set);
 bool has_threshold(const SetState* set);
+bool samples_hardware(const SetState* set);
 
 static inline bool counts_whole_cpu(const SetState* set) {
   return set->whole_cpu && !set->attached;

@@ -148,6 +148,11 @@ static inline bool shortens_signal_queue(const Program* program) {
   for (int i = 0; i < program->length; ++i) blocks |= blocks_overflows(program->steps[i].operation);
   return blocks;
 }
+static inline bool takes_the_descriptors(const Program* program) {
+  bool opens = false;
+  for (int i = 0; i < program->length; ++i) opens |= program->steps[i].operation == OPEN_FILES;
+  return opens;
+}
 static inline bool clears_counts(Action action) {
   return action == RESETS || action == ACCUMULATES || action == RESTARTS;
 }

@@ -12,6 +12,9 @@ for events in add=INST_RETIRED 'add=INST_RETIRED add=perf::PAGE-FAULTS' 'multipl
 done
 check "thousands of switches are not taken for a loss" \
   matches "$(papi_steps assign inherit add=INST_RETIRED start sleeps=3000 stop 2>&1)" '^stop [0-9]+$'
+for case in regions_in_step_with_the_round_add_up adds_do_not_sleep; do
+  check "$(echo $case | tr _ ' ')" papi_hazards $case 'r8:u:k r40 r41 r42 r43 r44 r45 r46 r47 r48'
+done
 steal='steal=8 steal=8 steal=8 steal=8 steal=8 steal=8'
 # shellcheck disable=SC2086
 check "a loss in a child is noticed" \

@@ -14,4 +14,5 @@ check_seed 31436 "a whole CPU is counted on while its overflows wait"
 check_seed 42017 "a worker handles the overflows of an earlier set of its own, which another thread starts"
 check_seed 42322 "a set for a whole CPU takes an event whose counter the thread's attached set has"
 check_seed 57711 "a set for one CPU stays with its thread, if no other set has used that CPU"
+check_seed 59267 "a worker takes over an inherited set that has heirs"
 finish

@@ -11,8 +11,10 @@ loop=loop=10000000
 # Each takes every general counter.
 if [ "$TEST_TARGET" = power10 ]; then
   fill='add=r10002 add=r20002 add=r30002 add=r40002' steal='steal=400f4' wanted=r40002
+  rivals=$fill
 else
   fill='add=r8 add=r8:u add=r8:k add=r8:u:k add=r23 add=r24' steal='steal=8 steal=8 steal=8 steal=8 steal=8 steal=8' wanted=r8
+  rivals='add=r8:u add=r8:u:k add=r11:u add=r11:u:k add=r8:u:h add=r11:u:h'
 fi
 
 check "threads made between the add and the start are counted" \
@@ -33,6 +35,16 @@ both='add=PAPI_TOT_INS add=PAPI_TOT_CYC'
       check "multiplexed event $value takes turns on what a monitor leaves" within_percent "$(value_of "$out" stop $value)" 200000000 5
     done
   fi
+  late_monitor() { papi_steps assign multiplex $rivals $both "$@" 2>/dev/null; }
+  after_add=$(late_monitor monitor=2 start loop=100000000 stop)
+  in_run=$(late_monitor start monitor=2 loop=30000000 read reset loop=100000000 stop)
+  only_read=$(late_monitor start monitor=2 loop=30000000 read loop=70000000 stop)
+  for value in 1 2 3 4 5 6; do
+    check "multiplexed event $value counts beside a monitor that came after the add" \
+      within_percent "$(value_of "$after_add" stop $value)" 200000000 5
+    check "and beside one that came in the run" within_percent "$(value_of "$in_run" stop $value)" 200000000 5
+    check "also with no reset" within_percent "$(value_of "$only_read" stop $value)" 200000000 5
+  done
   out=$(papi_steps assign inherit add=$wanted pool=10000000 start fork $steal $loop exit stop 2>errors)
   check "counters that only a child lost are not passed off as a count" contains "$out" "stop failed -5"
 

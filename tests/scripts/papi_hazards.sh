@@ -21,6 +21,14 @@ if [ "$TEST_TARGET" != native ]; then
     others_count_after_a_jump; do
     holds $case PAPI_TOT_INS
   done
+  rivals='r10002 r100fe r100f0'
+  [ "$TEST_TARGET" = power10 ] || rivals='r8:u:k r40 r41 r42 r43 r44 r45 r46 r47 r48'
+  holds regions_in_step_with_the_round_add_up "$rivals"
+  full='r10002 r20002 r30002 r40002 PAPI_TOT_INS PAPI_TOT_CYC'
+  [ "$TEST_TARGET" = power10 ] || full=$rivals
+  holds late_monitor_causes_no_allocation "$full"
+  as_in_stock adds_do_not_sleep "$rivals"
+  as_in_stock worker_takes_over_a_set_that_has_heirs
   [ "$TEST_TARGET" = power10 ] || finish
   holds adds_while_own_set_runs PM_1FLOP_CMPL
   holds calls_neither_allocate_nor_open 'multiplex r100fe r10002 r100f0'
@@ -48,7 +56,8 @@ for case in set_counts_the_thread_that_added two_threads_accumulate handler_and_
   signal_is_blocked_over_many_runs blocked_overflows_wait_and_drained_ones_are_gone others_count_after_time_outs \
   switched_off_while_sampled overflow_after_the_signal_was_ignored orphaned_heir_outlasts_a_new_domain \
   worker_takes_sets_over_without_allocating handler_changes_its_threshold short_sampled_runs_stay_exact \
-  main_starts_a_workers_sampled_set; do
+  main_starts_a_workers_sampled_set event_counts_on_while_few_signals_may_wait handler_starts_during_an_accum \
+  file_in_place_of_a_counter_gives_no_count worker_takes_over_a_set_that_has_heirs; do
   holds $case
 done
 for case in reset_beside_readers counts_after_jumps calls_neither_allocate_nor_open; do

@@ -13,8 +13,7 @@ std::uint64_t Descriptor::kept() noexcept {
   return kept_descriptors;
 }
 
-Descriptor::Descriptor(Kernel& kernel, const Opening& opening, int leader) noexcept
-    : kernel_(kernel), number_(-EBADF) {
+Descriptor::Descriptor(Kernel& kernel, const Opening& opening, int leader) noexcept : Descriptor(kernel) {
   open(opening, leader);
 }
 

@@ -11,6 +11,8 @@ namespace countwise::perf {
 // its own files. So one that outlasts the call that opened it has to show that it is still the same event.
 class Descriptor {
  public:
+  // One that is closed.
+  explicit Descriptor(Kernel& kernel) noexcept : kernel_(kernel), number_(-EBADF) {}
   // Check error() afterwards.
   Descriptor(Kernel& kernel, const Opening& opening, int leader) noexcept;
   Descriptor(Descriptor&& other) noexcept;

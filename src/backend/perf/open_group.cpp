@@ -4,33 +4,73 @@
 #include <functional>
 #include <utility>
 
+#include "core/fork_safe.hpp"
 #include "core/process.hpp"
 
 namespace countwise::perf {
 
+namespace {
+
+// In Kernel::rough_microseconds.
+std::atomic<std::uint64_t> last_pinned_use = 0;
+
+}  // namespace
+
+bool OpenGroup::may_have_displaced_others(Kernel& kernel) noexcept {
+  constexpr std::uint64_t few_ticks = 25'000;
+  return kernel.rough_microseconds() - last_pinned_use.load(std::memory_order_relaxed) < few_ticks;
+}
+
+// Seldom, since all threads share it.
+void OpenGroup::note_use(std::uint64_t now) noexcept {
+  constexpr std::uint64_t millisecond = 1000;
+  checked_at_.store(now, std::memory_order_relaxed);
+  if (displaces_others_ && now - last_pinned_use.load(std::memory_order_relaxed) > millisecond)
+    last_pinned_use.store(now, std::memory_order_relaxed);
+}
+
 int OpenGroup::add(const Opening& opening) {
-  const bool is_leader = descriptors_.empty();
-  if (is_leader) reads_members_ = (opening.attributes.read_format & PERF_FORMAT_GROUP) == 0;
-  Descriptor descriptor(kernel_, opening, is_leader ? -1 : descriptors_.front().number());
+  Descriptor descriptor(kernel_, opening, descriptors_.empty() ? -1 : descriptors_.front().number());
   if (descriptor.error() == 0 && ceiling_) descriptor.keep(*ceiling_);
   if (descriptor.error() != 0) return descriptor.error();
-  if (ceiling_) kept_.push_back({opening});
-  descriptors_.push_back(std::move(descriptor));
-  reply_bytes_ = static_cast<long>((first_count_field + descriptors_.size()) * sizeof(std::uint64_t));
-  checked_at_ = kernel_.rough_microseconds();
-  mapping_process_ = process_generation();
+  append(std::move(descriptor), opening);
   return 0;
 }
 
-bool OpenGroup::open_again() noexcept {
+// It joins a hardware event's group, and stays among those events when that leader is closed. The other way
+// round, Linux before 6.2 would move the group, and sleep for an RCU grace period.
+int OpenGroup::add_among_hardware(const Opening& software, const Opening& hardware) {
+  host_ = std::make_unique<const Opening>(hardware);
+  add_closed(software);
+  const DeferredFork until_closed;  // or a child would keep the leader open
+  return open_again();
+}
+
+void OpenGroup::append(Descriptor descriptor, const Opening& opening) {
+  if (descriptors_.empty()) {
+    reads_members_ = (opening.attributes.read_format & PERF_FORMAT_GROUP) == 0;
+    displaces_others_ = opening.attributes.pinned != 0 && opening.attributes.type != software_type;
+  }
+  if (ceiling_) kept_.push_back({opening});
+  descriptors_.push_back(std::move(descriptor));
+  members_ = descriptors_.size();
+  reply_bytes_ = static_cast<long>((first_count_field + members_) * sizeof(std::uint64_t));
+  note_use(kernel_.rough_microseconds());
+  mapping_process_ = process_generation();
+}
+
+int OpenGroup::open_again() noexcept {
   close();
   mapping_process_ = process_generation();
+  Descriptor host(kernel_);
+  if (host_) host.open(*host_, -1);
+  if (host_ && host.error() != 0) return host.error();
   for (std::size_t member = 0; member < size(); ++member) {
-    descriptors_[member].open(opening(member), member == 0 ? -1 : descriptor(0));
+    descriptors_[member].open(opening(member), member > 0 ? descriptor(0) : host_ ? host.number() : -1);
     if (descriptors_[member].error() == 0) descriptors_[member].keep(ceiling_.value_or(0));
-    if (descriptors_[member].error() != 0) return false;
+    if (descriptors_[member].error() != 0) return descriptors_[member].error();
   }
-  return true;
+  return 0;
 }
 
 bool OpenGroup::map_ring(std::size_t member, std::size_t bytes) noexcept {
@@ -100,9 +140,14 @@ int OpenGroup::disable() noexcept {
 
 bool OpenGroup::is_intact() noexcept {
   const auto end = reads_members_ ? descriptors_.end() : descriptors_.begin() + 1;
-  if (!std::all_of(descriptors_.begin(), end, std::mem_fn(&Descriptor::is_still_ours))) return false;
-  checked_at_.store(kernel_.rough_microseconds(), std::memory_order_relaxed);
-  return true;
+  const bool are_ours = std::all_of(descriptors_.begin(), end, std::mem_fn(&Descriptor::is_still_ours));
+  note_use(kernel_.rough_microseconds() - (are_ours ? 0 : trusted_microseconds_));
+  return are_ours;
+}
+
+void OpenGroup::check_early() noexcept {
+  if (kernel_.rough_microseconds() - checked_at_.load(std::memory_order_relaxed) > trusted_microseconds_ / 2)
+    is_intact();
 }
 
 bool OpenGroup::is_on_this_cpu() noexcept {

@@ -21,6 +21,10 @@ class OpenGroup {
 
   // The first is the leader. Returns 0 or an errno.
   int add(const Opening& opening);
+  // The same, but it stays closed until open_again().
+  void add_closed(const Opening& opening) { append(Descriptor(kernel_), opening); }
+  // For a group of one software event, which Linux is to schedule and time with the hardware's events.
+  int add_among_hardware(const Opening& software, const Opening& hardware);
   std::size_t size() const noexcept { return descriptors_.size(); }
   int descriptor(std::size_t member) const noexcept { return descriptors_[member].number(); }
   // Only if it outlasts the call.
@@ -35,16 +39,22 @@ class OpenGroup {
   // Lets the calling thread read without a system call, if the kernel offers that for every member.
   void map_pages();
   void close() noexcept;
-  // Closes it, and opens it as before, for the calling thread. Neither this nor the second allocates.
-  bool open_again() noexcept;
+  // Closes it, and opens it as before, for the calling thread. Returns 0 or an errno. Neither this nor the
+  // second allocates.
+  int open_again() noexcept;
   void map_pages_again() noexcept;
 
   // Return 0 or an errno.
   int enable(bool with_members = true) noexcept;
   int disable() noexcept;
 
+  // Whether a pinned group of this process has been on the counters within the last few ticks.
+  static bool may_have_displaced_others(Kernel& kernel) noexcept;
+
   // Whether the descriptors that it reads are still its own.
   bool seems_intact() noexcept { return seems_intact(kernel_); }
+  // Before a baseline, so that a short interval does not count the check that would fall due in it.
+  void check_early() noexcept;
   bool is_on_this_cpu() noexcept;
   // `reply` has room for Counters::words_per_group, and a word for each member.
   void read(Tally& tally, std::uint64_t* reply) noexcept;
@@ -61,7 +71,7 @@ class OpenGroup {
  private:
   using Page = perf_event_mmap_page;
   // A reply, as the kernel writes it: the number of members, the two times, then the counts.
-  static constexpr std::size_t enabled_field = 1, running_field = 2, first_count_field = 3;
+  static constexpr std::size_t members_field = 0, enabled_field = 1, running_field = 2, first_count_field = 3;
   static_assert(first_count_field == Counters::words_per_group);
 
   // The kernel writes a page only from an interrupt of the thread itself, so ordering the compiler is enough.
@@ -84,6 +94,8 @@ class OpenGroup {
   template <typename System>
   static bool read_page(System& kernel, const Page& page, std::uint64_t& total,
                         bool may_be_off = false) noexcept;
+  void append(Descriptor descriptor, const Opening& opening);
+  void note_use(std::uint64_t now) noexcept;
   bool is_intact() noexcept;
   GroupState read_members(std::uint64_t* reply) noexcept;
   bool read_pages(std::uint64_t* reply, bool may_be_off) noexcept;
@@ -101,10 +113,13 @@ class OpenGroup {
     Opening opening;
     Ring ring{};
   };
-  std::vector<Kept> kept_;  // by member
+  std::vector<Kept> kept_;               // by member
+  std::unique_ptr<const Opening> host_;  // of add_among_hardware()
+  bool displaces_others_ = false;
   std::vector<const Page*> pages_;
   std::atomic<int> mapping_thread_ = 0;  // the one that may read the pages, or 0
   std::uint64_t mapping_process_ = 0;
+  std::uint64_t members_ = 0;
   long reply_bytes_ = 0;
 };
 
@@ -121,10 +136,11 @@ inline GroupState OpenGroup::read_group(System& kernel, std::uint64_t* reply) no
   if (!seems_intact(kernel)) return GroupState::unreadable;
   const long received =
       kernel.read(descriptors_.front().number(), reply, static_cast<std::size_t>(reply_bytes_));
+  if (received == reply_bytes_ && reply[members_field] == members_) return GroupState::counting;
   // A pinned group that was displaced answers with no bytes and no error.
-  return received == reply_bytes_ ? GroupState::counting
-         : received == 0          ? GroupState::lost
-                                  : GroupState::unreadable;
+  if (received == 0) return GroupState::lost;
+  is_intact();  // the number may have gone to one of the program's files since the last check
+  return GroupState::unreadable;
 }
 
 // False if the event is not on a counter of the calling thread's CPU, unless it may be off. Its page then

@@ -154,7 +154,8 @@ PerfBackend::Trial PerfBackend::try_group(const std::vector<Event>& events, cons
 }
 
 // A monitor that a pinned group has displaced stays off until the next tick, so its counters would look free.
-// Enabling a pinned group of that PMU brings it back at once, and this one takes no counter.
+// Enabling a pinned group of that PMU brings it back at once, and this one takes no counter. Before
+// Linux 6.2, to open it sleeps for an RCU grace period.
 void PerfBackend::bring_others_back(const std::vector<Event>& events, const Member& hardware,
                                     const Target& trial) {
   Opening leader = dummy_opening(trial, machine_);
@@ -179,7 +180,7 @@ bool PerfBackend::run_beside_others(const std::vector<Event>& events, std::span<
   std::string_view restored_pmu;
   return std::ranges::all_of(groups, [&](const Group& group) {
     if (is_absent(group, target, machine_)) return true;
-    if (std::exchange(restored_pmu, group.pmu) != group.pmu)
+    if (std::exchange(restored_pmu, group.pmu) != group.pmu && OpenGroup::may_have_displaced_others(kernel_))
       bring_others_back(events, group.members.front(), {.modes = target.modes});
     const Trial outcome = try_group(events, group, trial, false);
     const bool may_be_elsewhere =
@@ -191,22 +192,27 @@ bool PerfBackend::run_beside_others(const std::vector<Event>& events, std::span<
 
 bool PerfBackend::reads_in_user_space() const {
   if (machine_.core_pmus.size() != 1) return false;
-  if (machine_.architecture == "arm64")
-    return kernel_.read_setting("/proc/sys/kernel/perf_user_access") == "1";
-  return machine_.architecture == "x86";
+  if (machine_.architecture != "arm64") return machine_.architecture == "x86";
+  // Reading it costs as much as opening an event. Should it change, each event's page still tells the truth.
+  if (user_access_ == Access::unknown) {
+    const bool is_on = kernel_.read_setting("/proc/sys/kernel/perf_user_access") == "1";
+    user_access_ = is_on ? Access::on : Access::off;
+  }
+  return user_access_ == Access::on;
 }
 
-// Before Linux 6.2 hardware events keep a time of their own, and the clock joins them when one joins its
-// group. That one must not stay: Linux 5.10 cannot copy such a group, and would fail the program's forks.
-void PerfBackend::open_clock(OpenGroup& clock, const Encoding& hardware, const Target& target) {
-  Opening visitor = opening_for(hardware, target, machine_);
-  visitor.attributes.disabled = 1;
-  Opening leader = dummy_opening(target, machine_);
-  leader.cpu = visitor.cpu;
-  leader.attributes.enable_on_exec = target.start_on_exec;
-  int failure = clock.add(leader);
-  if (failure == 0) failure = Descriptor(kernel_, visitor, clock.descriptor(0)).error();
-  if (failure != 0) throw diagnose(failure, "a clock", leader, kernel_, machine_);
+// Linux multiplexes the hardware's events apart from the others, and before 6.2 they keep a time of their
+// own.
+void PerfBackend::open_dummy(OpenGroup& dummy, const Encoding& hardware, const Target& target) {
+  Opening host = opening_for(hardware, target, machine_);
+  host.attributes.disabled = 1;
+  Opening opening = dummy_opening(target, machine_);
+  opening.cpu = host.cpu;
+  opening.attributes.enable_on_exec = target.start_on_exec;
+  // Linux would go on wanting room for the whole of the group that it has left.
+  opening.attributes.read_format &= ~std::uint64_t{PERF_FORMAT_GROUP};
+  if (const int failure = dummy.add_among_hardware(opening, host))
+    throw diagnose(failure, "a clock", opening, kernel_, machine_);
 }
 
 bool PerfBackend::has_second_counter(const Plan& plan, const Group& group, const Member& member,
@@ -233,11 +239,15 @@ bool PerfBackend::leaves_turns(const Plan& plan, const Group& group, const Membe
 }
 
 // Whether the overflows come from a second event, and the first only counts. An heir's overflow would
-// interrupt the wrong thread, and Linux cannot limit its signals. On a whole CPU, other threads run on while
-// the signals wait, and would not be counted once those have reached their limit.
+// interrupt the wrong thread, and Linux cannot limit its signals. And a sampled event stands still once the
+// signals that wait have reached their limit, which is soon if they are scarce.
 bool PerfBackend::samples_apart(const Plan& plan, const Target& target, const OpenOptions& options) {
-  if (target.thread != Target::every_thread || target.inherit) return target.inherit;
-  if (options.periods.empty() || options.is_frugal || !OverflowSource::are_signals_scarce(kernel_))
+  if (target.inherit) return true;
+  // Other threads run on while a whole CPU's signals wait. A thread's own wait only while it blocks them.
+  constexpr std::uint64_t low_limit = 1024;
+  if (options.periods.empty() || options.is_frugal ||
+      !(target.thread == Target::every_thread ? OverflowSource::are_signals_scarce(kernel_)
+                                              : kernel_.signal_limit() < low_limit))
     return false;
   return std::ranges::all_of(plan.groups, [&](Group group) {
     for (const auto& [event, period] : options.periods) {
@@ -292,6 +302,10 @@ void PerfBackend::open_group(PerfCounters& counters, const Plan& plan, std::size
   for (const Member& member : group.members) {
     Opening opening = member_opening(group, member, target, machine_, pinned);
     if (mapped && machine_.architecture == "arm64") opening.attributes.config1 |= arm_user_read;
+    if (options.is_deferred) {
+      opened.add_closed(opening);
+      continue;
+    }
     const bool interrupts = options.periods.contains(member.event);
     if (interrupts) ask_for_overflows(opening.attributes, options.periods.at(member.event));
     int failure = options.ends_on_exec ? add_until_exec(opened, opening) : opened.add(opening);
@@ -329,7 +343,12 @@ std::unique_ptr<Counters> PerfBackend::open(const Plan& plan, const Target& targ
     open_own_sampler(*counters, plan, *group, *member, target, scheduling, options);
   }
   if (counts_others(target) && first_pinned != nullptr && !options.is_frugal)
-    open_clock(counters->add_clock(), first_pinned->leader(), target);
+    open_dummy(counters->add_clock(), first_pinned->leader(), target);
+  const auto is_multiplexed = [&](const Group& group) {
+    return find_core_pmu(machine_, group.pmu) != nullptr && !is_pinned(group, scheduling);
+  };
+  if (options.delays_rounds)
+    open_dummy(counters->add_delay(), std::ranges::find_if(plan.groups, is_multiplexed)->leader(), target);
   counters->finish_opening(counts_others(target) && options.is_frugal);
   return counters;
 }

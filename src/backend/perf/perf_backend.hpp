@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "backend/backend.hpp"
 #include "backend/perf/kernel.hpp"
 
@@ -44,6 +46,7 @@ class PerfBackend final : public Backend {
  private:
   // From worst to best. `elsewhere`: it would have the counters, but the thread is on another CPU.
   enum class Trial { refused, waited, elsewhere, ran };
+  enum class Access { unknown, off, on };
 
   Trial try_group(const std::vector<Event>& events, const Group& group, const Target& trial, bool pinned);
   bool shared_group_runs(const std::vector<Event>& events, const Group& group);
@@ -51,7 +54,7 @@ class PerfBackend final : public Backend {
   bool has_second_counter(const Plan& plan, const Group& group, const Member& member, const Target& target);
   bool leaves_turns(const Plan& plan, const Group& group, const Member& member, const Target& target);
   bool samples_apart(const Plan& plan, const Target& target, const OpenOptions& options);
-  void open_clock(OpenGroup& clock, const Encoding& hardware, const Target& target);
+  void open_dummy(OpenGroup& dummy, const Encoding& hardware, const Target& target);
   void open_group(PerfCounters& counters, const Plan& plan, std::size_t position, const Target& target,
                   Scheduling scheduling, const OpenOptions& options);
   void open_own_sampler(PerfCounters& counters, const Plan& plan, const Group& group, const Member& member,
@@ -59,6 +62,7 @@ class PerfBackend final : public Backend {
 
   Kernel& kernel_;
   const Machine& machine_;
+  mutable std::atomic<Access> user_access_ = Access::unknown;
 };
 
 }  // namespace countwise::perf

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "core/format.hpp"
+#include "core/process.hpp"
+#include "core/stack_array.hpp"
 
 namespace countwise::perf {
 
@@ -69,6 +71,21 @@ OpenGroup& PerfCounters::add_clock() {
   return *clock_;
 }
 
+OpenGroup& PerfCounters::add_delay() {
+  delay_ = std::make_unique<OpenGroup>(kernel_, ceiling_);
+  return *delay_;
+}
+
+void PerfCounters::delay_round(bool is_on) noexcept {
+  if (is_delaying_.load(std::memory_order_relaxed) == is_on || !delay_) return;
+  is_delaying_ = is_on;
+  is_on ? delay_->enable(false) : delay_->disable();
+}
+
+void PerfCounters::give_up_delays() noexcept {
+  if (delay_) delay_->close();
+}
+
 void PerfCounters::finish_opening(bool lacks_clock) {
   // The core's groups are enabled last and disabled first, so that they count the least of this.
   groups_.sort([](const Entry& one, const Entry& other) { return one.is_on_core < other.is_on_core; });
@@ -102,20 +119,58 @@ void PerfCounters::hand_over() {
 
 void PerfCounters::close() noexcept {
   if (clock_) clock_->close();
+  if (delay_) delay_->close();
   for (Entry& entry : groups_) entry.group.close();
   for (OverflowSource& source : sources_) source.close();
+}
+
+bool PerfCounters::open_now() noexcept {
+  for (Entry& entry : groups_) {
+    entry.enabled_in_trials = entry.running_in_trials = 0;
+    if (entry.group.open_again() != 0) return false;
+  }
+  if (delay_ && delay_->open_again() != 0) return false;
+  if (!std::ranges::all_of(sources_, [](OverflowSource& source) { return source.connect() == 0; }))
+    return false;
+  for (Entry& entry : groups_) entry.group.map_pages_again();
+  return true;
 }
 
 bool PerfCounters::move_to_calling_thread() noexcept {
   const auto can_move = [](const Entry& entry) {
     return entry.group.opening(0).thread <= Target::calling_thread;
   };
-  if (clock_ || !std::ranges::all_of(groups_, can_move)) return false;
-  if (!std::ranges::all_of(groups_, [](Entry& entry) { return entry.group.open_again(); })) return false;
-  if (!std::ranges::all_of(sources_, [](OverflowSource& source) { return source.connect() == 0; }))
-    return false;
-  for (Entry& entry : groups_) entry.group.map_pages_again();
-  return true;
+  return !clock_ && std::ranges::all_of(groups_, can_move) && open_now();
+}
+
+bool PerfCounters::try_group(Entry& entry) noexcept {
+  constexpr std::uint64_t long_enough_to_time = 200;
+  COUNTWISE_STACK_ARRAY(std::uint64_t, reply, words_per_group + entry.group.size());
+  Tally before;
+  Tally after;
+  entry.group.read(before, reply.data());
+  entry.group.enable();
+  kernel_.run_loop(long_enough_to_time);
+  entry.group.disable();
+  entry.group.read(after, reply.data());
+  if (before.state != GroupState::counting || after.state != GroupState::counting) return false;
+  // The shortcut reads a lone group's times as they are.
+  if (groups_.size() > 1) {
+    entry.enabled_in_trials += after.enabled - before.enabled;
+    entry.running_in_trials += after.running - before.running;
+  }
+  // With no time at all, the counted thread is asleep.
+  return after.running > before.running || after.enabled == before.enabled;
+}
+
+bool PerfCounters::try_each_group() noexcept {
+  const BlockedSignals until_disabled;
+  return std::ranges::all_of(groups_, [&](Entry& entry) {
+    const auto is_in_it = [&](const OverflowSource& source) { return &source.group() == &entry.group; };
+    // A sampled event would come a little nearer to its overflow.
+    return !entry.is_on_core || entry.follows_clock || entry.group.size() == 1 ||
+           std::ranges::any_of(sources_, is_in_it) || try_group(entry);
+  });
 }
 
 void PerfCounters::enable() {
@@ -133,6 +188,7 @@ void PerfCounters::disable() noexcept {
   if (clock_) clock_->disable();
   for (auto entry = groups_.rbegin(); entry != groups_.rend(); ++entry) entry->group.disable();
   for (auto& [position, sensor] : sensors_) sensor.disable();
+  delay_round(false);
 }
 
 std::span<const Tally> PerfCounters::read() noexcept {
@@ -146,6 +202,9 @@ std::span<const Tally> PerfCounters::read_baseline() noexcept {
 }
 
 void PerfCounters::read_into(std::span<Tally> tallies, std::uint64_t* words, bool is_baseline) noexcept {
+  if (is_baseline) {
+    for (Entry& entry : groups_) entry.group.check_early();
+  }
   clock_ ? read_beside_clock(tallies, words, is_baseline) : read_groups(tallies, words);
   if (!sources_.empty()) mark_stopped_sources(is_baseline);
 }
@@ -158,6 +217,8 @@ void PerfCounters::read_groups(std::span<Tally> tallies, std::uint64_t* words) n
     Tally& tally = tallies[entry.position];
     std::uint64_t* const reply = words + first_words_[entry.position];
     entry.group.read(tally, reply);
+    tally.enabled -= std::min(tally.enabled, entry.enabled_in_trials.load(std::memory_order_relaxed));
+    tally.running -= std::min(tally.running, entry.running_in_trials.load(std::memory_order_relaxed));
     if (!flaws_.empty()) tally.flaws = flaws_[entry.position].data();
     for (int retries = 2; entry.is_shared && has_leapt(tally, entry.group.size()); --retries) {
       if (retries > 0) entry.group.read(tally, reply);
@@ -208,13 +269,17 @@ bool PerfCounters::has_fallen_behind(std::span<Tally> tallies, std::uint64_t* wo
   return has_fallen;
 }
 
+std::size_t PerfCounters::position_of(const OverflowSource& source) const noexcept {
+  return std::ranges::find_if(groups_, [&](const Entry& each) { return &each.group == &source.group(); })
+      ->position;
+}
+
 void PerfCounters::mark_stopped_sources(bool is_baseline) noexcept {
   for (OverflowSource& source : sources_) {
     if (is_baseline) source.begin_interval();
-    const auto entry =
-        std::ranges::find_if(groups_, [&](const Entry& each) { return &each.group == &source.group(); });
-    if (entry->position == no_tally) continue;
-    std::vector<Reason>& flaws = flaws_[entry->position];
+    const std::size_t position = position_of(source);
+    if (position == no_tally) continue;
+    std::vector<Reason>& flaws = flaws_[position];
     const Reason flaw = source.has_stopped() ? Reason::overflows_unhandled : Reason::none;
     if (flaws[source.member()] != flaw) flaws[source.member()] = flaw;
   }
@@ -265,7 +330,9 @@ void PerfCounters::set_period(std::size_t event, std::uint64_t period) noexcept 
 }
 
 bool PerfCounters::has_stopped_event() noexcept {
-  return std::ranges::any_of(sources_, [](OverflowSource& source) { return source.has_stopped(); });
+  return std::ranges::any_of(sources_, [&](OverflowSource& source) {
+    return source.has_stopped() && position_of(source) != no_tally;
+  });
 }
 
 }  // namespace countwise::perf

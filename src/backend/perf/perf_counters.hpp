@@ -26,6 +26,9 @@ class PerfCounters final : public Counters {
   // Linux does not tell that a pinned group was displaced in a child, or in a thread that has since ended.
   // Its times just stop. Those of this group, which needs no counter, go on.
   OpenGroup& add_clock();
+  // At each tick Linux sends the first running group to the back of its queue. This one takes no counter, so
+  // while it is enabled it uses up a tick, and the group behind it keeps the counters.
+  OpenGroup& add_delay();
   // If it `lacks_clock`, the pinned groups' counts cannot be vouched for.
   void finish_opening(bool lacks_clock);
 
@@ -38,7 +41,11 @@ class PerfCounters final : public Counters {
   Shortcut shortcut() noexcept override;
   void hand_over() override;
   void close() noexcept override;
+  bool open_now() noexcept override;
   bool move_to_calling_thread() noexcept override;
+  bool try_each_group() noexcept override;
+  void delay_round(bool is_on) noexcept override;
+  void give_up_delays() noexcept override;
   bool is_intact() noexcept override;
   bool pause(int source, Overflow& overflow) noexcept override;
   void resume(int source, bool is_enabled) noexcept override;
@@ -60,12 +67,17 @@ class PerfCounters final : public Counters {
     bool is_software = false;
     // How far its time was behind the clock's at the baseline.
     std::atomic<std::uint64_t> first_lag = 0;
+    // What try_each_group() has added to its times.
+    std::atomic<std::uint64_t> enabled_in_trials = 0;
+    std::atomic<std::uint64_t> running_in_trials = 0;
   };
 
+  bool try_group(Entry& entry) noexcept;
   void read_groups(std::span<Tally> tallies, std::uint64_t* words) noexcept;
   Tally read_clock() noexcept;
   void read_beside_clock(std::span<Tally> tallies, std::uint64_t* words, bool is_baseline) noexcept;
   bool has_fallen_behind(std::span<Tally> tallies, std::uint64_t* words) noexcept;
+  std::size_t position_of(const OverflowSource& source) const noexcept;
   void mark_stopped_sources(bool is_baseline) noexcept;
   OverflowSource* find_source(int descriptor) noexcept;
 
@@ -73,6 +85,8 @@ class PerfCounters final : public Counters {
   const std::uint64_t ceiling_;
   std::list<Entry> groups_;
   std::unique_ptr<OpenGroup> clock_;
+  std::unique_ptr<OpenGroup> delay_;
+  std::atomic<bool> is_delaying_ = false;
   std::list<std::pair<std::size_t, SensorReader>> sensors_;  // each with its position
   std::list<OverflowSource> sources_;
   // For each of the plan's groups: where its reply begins and, if any can have them, its members' flaws.

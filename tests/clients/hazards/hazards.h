@@ -24,7 +24,7 @@ typedef struct {
 #define CASE(function) \
   { #function, function }
 /* Each ends with an empty case. */
-extern const Case thread_cases[], signal_cases[], sampling_cases[], resource_cases[];
+extern const Case thread_cases[], signal_cases[], sampling_cases[], resource_cases[], multiplexing_cases[];
 
 /* From the command line: options and events that every set of a case has after its own. */
 extern const char* variant;

@@ -85,7 +85,8 @@ int main(int argc, char** argv) {
   MUST(PAPI_thread_init(pthread_self));
   MUST(PAPI_multiplex_init());
   alarm(120); /* a hang is a failure */
-  const Case* const lists[] = {thread_cases, signal_cases, sampling_cases, resource_cases};
+  const Case* const lists[] = {thread_cases, signal_cases, sampling_cases, resource_cases,
+                               multiplexing_cases};
   for (size_t list = 0; list < sizeof lists / sizeof(const Case*); ++list) {
     for (const Case* each = lists[list]; each->name != NULL; ++each) {
       if (strcmp(each->name, argv[1]) != 0) continue;

@@ -2,7 +2,9 @@
 #include "hazards.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #define FOUR_EVENTS FAULTS " " CLOCK " " MINOR_FAULTS " perf::MAJOR-FAULTS"
 
@@ -62,6 +64,27 @@ static void calls_neither_allocate_nor_open(void) {
   EQUAL(allocations, 0);
 }
 
+static void late_monitor_causes_no_allocation(void) {
+  const struct perf_event_attr cycles = {.size = sizeof cycles, .config = PERF_COUNT_HW_CPU_CYCLES};
+  for (int is_running = 0; is_running < 2; ++is_running) {
+    long long values[MAX_VALUES];
+    int monitor[2];
+    const int set = make_set("multiplex");
+    allocations = 0;
+    if (is_running) MUST(PAPI_start(set));
+    for (int event = 0; event < 2; ++event)
+      monitor[event] = (int)syscall(SYS_perf_event_open, &cycles, -1, 0, -1, 0);
+    if (!is_running) MUST(PAPI_start(set));
+    known_loop(20000000);
+    MUST(PAPI_read(set, values));
+    known_loop(40000000);
+    MUST(PAPI_stop(set, values));
+    BETWEEN(values[0], 114000000, 126000000);
+    EQUAL(allocations, 0);
+    for (int event = 0; event < 2; ++event) MUST(close(monitor[event]));
+  }
+}
+
 static void* take_over(void* sets) {
   touch_pages(1);
   allocations = 0;
@@ -102,8 +125,28 @@ static void threads_fill_the_limit(void) {
   pthread_barrier_wait(&all_started);
 }
 
+/* So soon after a read that the descriptor is not checked again. */
+static void file_in_place_of_a_counter_gives_no_count(void) {
+  long long values[MAX_VALUES];
+  closefrom(3);
+  const int zeros = open("/dev/zero", O_RDONLY);
+  const int set = make_set(FAULTS);
+  for (int round = 0; round < 50; ++round) {
+    MUST(PAPI_start(set));
+    int counter = zeros + 1;
+    while (fcntl(counter, F_GETFD) < 0) ++counter;
+    MUST(PAPI_read(set, values));
+    EQUAL(dup2(zeros, counter), counter);
+    EQUAL(PAPI_read(set, values), PAPI_ECLOST);
+    MUST(PAPI_stop(set, NULL));
+    MUST(close(counter));
+  }
+}
+
 const Case resource_cases[] = {CASE(calls_neither_allocate_nor_open),
                                CASE(set_takes_the_last_descriptors),
                                CASE(threads_fill_the_limit),
+                               CASE(late_monitor_causes_no_allocation),
+                               CASE(file_in_place_of_a_counter_gives_no_count),
                                CASE(worker_takes_sets_over_without_allocating),
                                {0}};

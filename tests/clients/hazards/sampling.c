@@ -97,23 +97,33 @@ static void drain_overflows(void) {
   while (sigtimedwait(&ours, NULL, &(struct timespec){0}) > 0) continue;
 }
 
-static void signal_is_blocked_for_long(void) {
-  MUST(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){500, 500}));
+static void block_for_long(int least, int status) {
   set = make_set(FAULTS " " MINOR_FAULTS " countwise:::" FAULTS ":status");
   MUST(PAPI_overflow(set, code_of(FAULTS), 2, 0, count_sample));
   /* The second time, the program takes the first one's signals itself. */
   for (int run = 0; run < 3; ++run) {
     block_signal(overflow_signal(), SIG_BLOCK);
     MUST(PAPI_start(set));
-    touch_pages(2000);
+    touch_pages(3000);
     MUST(PAPI_stop(set, values));
-    BETWEEN(values[1], 2000, 2010);
-    EQUAL(values[2], COUNTWISE_ESTIMATED);
+    BETWEEN(values[0], least, 3010);
+    BETWEEN(values[1], 3000, 3010);
+    EQUAL(values[2], status);
     if (run == 1) drain_overflows();
     block_signal(overflow_signal(), SIG_UNBLOCK);
   }
   BETWEEN(count_faults(set, 200), 200, 204);
   BETWEEN(samples, 99, 102);
+}
+
+static void signal_is_blocked_for_long(void) {
+  MUST(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){5000, 5000}));
+  block_for_long(100, COUNTWISE_ESTIMATED);
+}
+
+static void event_counts_on_while_few_signals_may_wait(void) {
+  MUST(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){500, 500}));
+  block_for_long(3000, COUNTWISE_EXACT);
 }
 
 /* A full queue would end the process with SIGIO. */
@@ -414,6 +424,7 @@ const Case sampling_cases[] = {CASE(worker_samples_a_set_that_main_created),
                                CASE(others_count_after_a_jump),
                                CASE(second_sampled_event_counts_after_a_jump),
                                CASE(signal_is_blocked_for_long),
+                               CASE(event_counts_on_while_few_signals_may_wait),
                                CASE(signal_is_blocked_briefly),
                                CASE(signal_is_blocked_over_many_runs),
                                CASE(blocked_overflows_wait_and_drained_ones_are_gone),

@@ -108,6 +108,30 @@ static void handler_never_sees_the_last_run(void) {
   }
 }
 
+static void start_and_fault(int signal) {
+  (void)signal;
+  /* NOLINTBEGIN(bugprone-signal-handler): that is what is tested */
+  MUST(PAPI_start(set));
+  touch_pages(10);
+  /* NOLINTEND(bugprone-signal-handler) */
+  interrupts = 1;
+}
+
+static void handler_starts_during_an_accum(void) {
+  set = make_set(FAULTS);
+  signal(SIGALRM, start_and_fault);
+  for (int round = 0; round < 500; ++round) {
+    long long sums[MAX_VALUES] = {0};
+    interrupts = 0;
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 50}, NULL);
+    while (!interrupts) MUST(PAPI_accum(set, sums));
+    MUST(PAPI_accum(set, sums));
+    BETWEEN(sums[0], 10, 20);
+    MUST(PAPI_stop(set, NULL));
+    MUST(PAPI_reset(set));
+  }
+}
+
 static void switched_on_while_stopped(void) {
   set = make_set(FAULTS);
   BETWEEN(count_faults(set, 10), 10, 20);
@@ -116,6 +140,10 @@ static void switched_on_while_stopped(void) {
   EQUAL(count_faults(set, 10), 10);
 }
 
-const Case signal_cases[] = {CASE(jumps_out_of_every_call),        CASE(counts_after_jumps),
-                             CASE(handler_and_program_accumulate), CASE(handler_never_sees_the_last_run),
-                             CASE(switched_on_while_stopped),      {0}};
+const Case signal_cases[] = {CASE(jumps_out_of_every_call),
+                             CASE(counts_after_jumps),
+                             CASE(handler_and_program_accumulate),
+                             CASE(handler_never_sees_the_last_run),
+                             CASE(handler_starts_during_an_accum),
+                             CASE(switched_on_while_stopped),
+                             {0}};

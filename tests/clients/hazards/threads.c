@@ -79,8 +79,6 @@ static void many_changes_beside_a_stalled_reader(void) {
   pthread_join(reader, NULL);
 }
 
-/* It waits for the start: PAPI's own accum of a stopped set ends with a reset, which could fall in the run.
- */
 static void* keep_accumulating(void* sums) {
   pthread_barrier_wait(&gate);
   while (!is_over) MUST(PAPI_accum(shared, sums));
@@ -93,8 +91,8 @@ static void two_threads_accumulate(void) {
   shared = make_set(FAULTS);
   pthread_barrier_init(&gate, NULL, 2);
   const pthread_t other = start_thread(keep_accumulating, others);
-  MUST(PAPI_start(shared));
   pthread_barrier_wait(&gate);
+  MUST(PAPI_start(shared));
   for (int round = 0; round < 2000; ++round) {
     touch_pages(5);
     MUST(PAPI_accum(shared, own));
@@ -148,6 +146,23 @@ static void worker_takes_the_main_threads_sets_in_turn(void) {
   int sets[2];
   for (int index = 0; index < 2; ++index) sets[index] = make_set(FAULTS);
   pthread_join(start_thread(count_with_each, sets), NULL);
+}
+
+static void* count_without_the_heir(void* unused) {
+  long long values[MAX_VALUES];
+  MUST(PAPI_start(shared));
+  touch_pages(100);
+  for (int pass = 0; pass < 2; ++pass) pthread_barrier_wait(&gate);
+  MUST(PAPI_stop(shared, values));
+  BETWEEN(values[0], 100, 130);
+  return unused;
+}
+
+static void worker_takes_over_a_set_that_has_heirs(void) {
+  shared = make_set("inherit " FAULTS);
+  start_worker(NULL);
+  count_faults(make_set(FAULTS), 1);
+  pthread_join(start_thread(count_without_the_heir, NULL), NULL);
 }
 
 static void* count_with_each_and_stay(void* sets) {
@@ -278,6 +293,7 @@ const Case thread_cases[] = {CASE(reset_beside_readers),
                              CASE(two_threads_accumulate),
                              CASE(set_counts_the_thread_that_added),
                              CASE(worker_takes_the_main_threads_sets_in_turn),
+                             CASE(worker_takes_over_a_set_that_has_heirs),
                              CASE(heirs_outlast_options),
                              CASE(main_thread_takes_its_sets_back),
                              CASE(main_thread_takes_the_sets_of_one_that_has_ended),

@@ -1,7 +1,8 @@
 check_PROGRAMS += tests/measure_test
 TESTS += tests/measure_test
 tests_measure_test_SOURCES = tests/unit/count/estimate_test.cpp tests/unit/count/sums_test.cpp \
-  tests/unit/api/component_test.cpp tests/unit/count/rig.hpp tests/unit/count/counter_set_test.cpp
+  tests/unit/api/component_test.cpp tests/unit/count/rig.hpp tests/unit/count/counter_set_test.cpp \
+  tests/unit/count/monitor_test.cpp
 tests_measure_test_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_measure_test_CXXFLAGS = $(TEST_CXXFLAGS) -Wno-missing-field-initializers
 tests_measure_test_LDADD = tests/libfakes.la $(TEST_LIBS)

@@ -8,6 +8,7 @@
 namespace countwise::test {
 
 inline constexpr std::uint64_t millisecond = 1'000'000;
+inline constexpr std::uint64_t turn = 4 * millisecond;
 
 inline Session::BackendMaker backend_over(perf::Kernel& kernel) {
   return [&kernel](const Machine& machine) { return std::make_unique<perf::PerfBackend>(kernel, machine); };

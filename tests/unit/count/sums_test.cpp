@@ -13,7 +13,6 @@ using namespace countwise::test;
 namespace {
 
 constexpr std::uint64_t microsecond = 1000;
-constexpr std::uint64_t turn = 4 * millisecond;
 
 // On Power10 each of these needs PMC1, so they are three groups.
 std::vector<std::string> three_rivals() {
@@ -94,6 +93,21 @@ TEST(starts_and_stops_shorter_than_a_turn_add_up) {
   }
 }
 
+TEST(ticks_between_short_runs_give_the_groups_equal_shares) {
+  Tool tool;
+  std::vector<double> coverages(tool.events.size());
+  for (int call = 0; call < 2000; ++call) {
+    tool.set->start();
+    tool.run(0, 1, tool.about(50 * microsecond));
+    const std::vector<Reading> readings = tool.collect(0);
+    for (std::size_t event = 0; event < readings.size(); ++event)
+      coverages[event] += readings[event].coverage;
+    tool.set->stop();
+    tool.kernel.run(tool.about(450 * microsecond));
+  }
+  for (const double coverage : coverages) ck_assert_double_eq_tol(coverage / 2000, 1.0 / 3, 0.01);
+}
+
 TEST(a_short_first_run_is_not_scaled_for_the_time_that_its_start_took) {
   Tool tool;
   tool.set->open();
@@ -158,23 +172,30 @@ TEST(over_a_sweep_of_lengths_sums_are_unbiased_and_nearer_than_those_of_stock_pa
   }
 }
 
-// No scaling can mend this, since nothing was counted. The coverage is what lets a tool see it.
-TEST(a_region_in_step_with_the_round_has_no_coverage_of_the_groups_that_it_misses) {
-  Tool tool;
-  tool.set->start();
-  tool.interval(1, 1, 3 * turn + turn / 4);
-  std::vector<double> coverages(tool.events.size());
-  for (int call = 0; call < 100; ++call) {
-    const std::vector<Reading> readings = tool.interval(0, 1, turn / 2);
-    for (std::size_t event = 0; event < readings.size(); ++event) {
-      ck_assert(readings[event].status == Status::estimated);
-      coverages[event] += readings[event].coverage;
+// Left to Linux, the first region would meet one or two of the three groups for ever.
+TEST(regions_in_step_with_the_round_come_to_meet_every_group) {
+  for (const std::uint64_t rounds : {1, 2}) {
+    for (const std::uint64_t first : {turn / 2, turn, 3 * turn / 2}) {
+      Tool tool;
+      tool.set->start();
+      tool.interval(1, 1, turn / 4);
+      for (int call = 0; call < 300; ++call) {
+        tool.interval(0, 1, first);
+        tool.interval(1, 4, rounds * 3 * turn - first);
+      }
+      for (const std::size_t region : {0U, 1U}) tool.check_sums(region, 0.1);
     }
-    tool.interval(1, 1, 3 * turn - turn / 2);
   }
-  ck_assert_int_eq(std::ranges::count(coverages, 0), 2);
-  for (std::size_t event = 0; event < coverages.size(); ++event)
-    ck_assert((coverages[event] == 0) == (tool.sums[0][event] == 0));
+}
+
+TEST(the_round_is_left_alone_unless_regions_are_in_step_with_it) {
+  for (const std::uint64_t pair : {turn / 10, turn, 2 * turn, 5 * turn, 7 * turn}) {
+    Tool tool;
+    tool.set->start();
+    const std::uint64_t switches = tool.kernel.calls(FakeKernel::Call::ioctl);
+    for (int call = 0; call < 600; ++call) tool.interval(call % 2, 1, pair / 2);
+    ck_assert_uint_eq(tool.kernel.calls(FakeKernel::Call::ioctl), switches);
+  }
 }
 
 TEST(short_gaps_between_regions_add_up_to_their_own_work) {
