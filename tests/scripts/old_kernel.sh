@@ -13,7 +13,7 @@ done
 check "thousands of switches are not taken for a loss" \
   matches "$(papi_steps assign inherit add=INST_RETIRED start sleeps=3000 stop 2>&1)" '^stop [0-9]+$'
 for case in regions_in_step_with_the_round_add_up adds_do_not_sleep; do
-  check "$(echo $case | tr _ ' ')" papi_hazards $case 'r8:u:k r40 r41 r42 r43 r44 r45 r46 r47 r48'
+  check "$(echo $case | tr _ ' ')" papi_hazards $case 'r8:u:k r40 r41 r42 r43 r44 r45 r46 r47 r48 r49 r4a'
 done
 steal='steal=8 steal=8 steal=8 steal=8 steal=8 steal=8'
 # shellcheck disable=SC2086

@@ -22,7 +22,7 @@ if [ "$TEST_TARGET" != native ]; then
     holds $case PAPI_TOT_INS
   done
   rivals='r10002 r100fe r100f0'
-  [ "$TEST_TARGET" = power10 ] || rivals='r8:u:k r40 r41 r42 r43 r44 r45 r46 r47 r48'
+  [ "$TEST_TARGET" = power10 ] || rivals='r8:u:k r40 r41 r42 r43 r44 r45 r46 r47 r48 r49 r4a'
   holds regions_in_step_with_the_round_add_up "$rivals"
   full='r10002 r20002 r30002 r40002 PAPI_TOT_INS PAPI_TOT_CYC'
   [ "$TEST_TARGET" = power10 ] || full=$rivals
