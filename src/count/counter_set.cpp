@@ -82,11 +82,6 @@ const std::shared_ptr<const SetPlan>& CounterSet::shared_plan() {
   return plan_;
 }
 
-// The rest hold on to more than counters: rings and signals, debug registers, a sensor's files.
-bool CounterSet::can_have_spare() const {
-  return plan_->apart && options_.periods.empty() && !has_breakpoints_ && !has_shared_operands(*request_);
-}
-
 void CounterSet::open() {
   if (is_open_) return;
   Target target = options_.target;
@@ -277,49 +272,6 @@ void CounterSet::read_into(std::span<Reading> readings, std::span<Reading> opera
     set->read(readings, operands, is_provisional);
     if (set->misses_turns()) change_to_spare_in_run(*set);
   }
-}
-
-// Null if there is none, or it cannot be opened now.
-OpenSet* CounterSet::open_spare(const OpenSet& grouped) noexcept {
-  OpenSet* const spare = unused_spare_.exchange(nullptr);
-  if (spare == nullptr || spare->open_in_place_of(grouped)) return spare;
-  unused_spare_ = spare;
-  return nullptr;
-}
-
-// False if another thread has closed the set meanwhile.
-bool CounterSet::make_current(OpenSet& spare, OpenSet& grouped) noexcept {
-  OpenSet* expected = &grouped;
-  if (current_.compare_exchange_strong(expected, &spare)) {
-    halts_early_ = spare.is_read_while_off();
-    grouped.disable();
-    grouped.close();
-    if (is_open_) return true;
-  }
-  spare.close();
-  return false;
-}
-
-[[gnu::cold]] bool CounterSet::change_to_spare_before_run(OpenSet& grouped) noexcept {
-  const BlockedSignals until_changed;
-  OpenSet* const spare = grouped.was_opened_by_caller() ? open_spare(grouped) : nullptr;
-  return spare != nullptr && make_current(*spare, grouped);
-}
-
-// Tools start a set once, and read it for the whole of a job, so this cannot wait for the next start.
-[[gnu::cold]] void CounterSet::change_to_spare_in_run(OpenSet& grouped) noexcept {
-  if (switch_ != Switch::on || unused_spare_ == nullptr || !grouped.was_opened_by_caller()) return;
-  const BlockedSignals until_changed;
-  if (&grouped != &opened() || !grouped.is_time_passing()) return;
-  OpenSet* const spare = open_spare(grouped);
-  if (spare == nullptr) return grouped.forget_missed_turns();
-  const SharedWords::Version read = spare->take_over_from(grouped);
-  if (!make_current(*spare, grouped)) return;
-  // Another thread may have reset or stopped the set meanwhile, and even started it again.
-  if (grouped.has_been_reset_since(read)) spare->begin_next_interval();
-  if (switch_ == Switch::on) return;
-  spare->disable();
-  if (switch_ == Switch::on) spare->try_to_enable();
 }
 
 std::span<Reading> CounterSet::read(bool is_provisional) noexcept {

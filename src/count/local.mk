@@ -3,6 +3,7 @@ libinternal_la_SOURCES += \
   src/count/armed_slot.cpp src/count/armed_slot.hpp \
   src/count/count_options.hpp \
   src/count/counter_set.cpp src/count/counter_set.hpp \
+  src/count/late_monitor.cpp \
   src/count/open_set.cpp src/count/open_set.hpp \
   src/count/pause_detector.cpp src/count/pause_detector.hpp \
   src/count/placement.cpp src/count/placement.hpp \

@@ -288,55 +288,6 @@ void OpenSet::keep_out_of_step() noexcept {
     counters_->delay_round(aliasing_->note_reset(enabled));
 }
 
-// Trying the groups takes four system calls for each, which is under 1% of the time between two trials.
-bool OpenSet::judge_turns() noexcept {
-  constexpr std::uint64_t between_trials_ns = 40'000'000;
-  if (misses_turns()) {
-    turns_->forget();
-    return true;
-  }
-  const std::uint64_t now = backend_.nanoseconds();
-  if (now < next_trial_.load(std::memory_order_relaxed)) return false;
-  next_trial_.store(now + between_trials_ns, std::memory_order_relaxed);
-  return !counters_->try_each_group();
-}
-
-void OpenSet::try_to_enable() noexcept {
-  try {
-    enable();
-  } catch (...) {
-    close();
-  }
-}
-
-bool OpenSet::is_time_passing() noexcept {
-  COUNTWISE_STACK_ARRAY(Tally, tallies, plan_.groups.size());
-  COUNTWISE_STACK_ARRAY(std::uint64_t, words, tally_words_);
-  const Tally& watched = tallies[set_plan_->watched.front()];
-  counters_->read_into(tallies, words.data(), false);
-  const std::uint64_t before = watched.enabled;
-  counters_->read_into(tallies, words.data(), false);
-  return watched.enabled > before;
-}
-
-bool OpenSet::open_in_place_of(const OpenSet& other) noexcept {
-  counted_thread_ = other.counted_thread();
-  opening_thread_ = backend_.thread_id();
-  if (counters_->open_now()) return true;
-  counters_->close();
-  return false;
-}
-
-SharedWords::Version OpenSet::take_over_from(OpenSet& running) noexcept {
-  const SharedWords::Version version = running.baseline_.version();
-  earlier_.nanoseconds = running.read(earlier_.readings, earlier_.operands, true);
-  running.disable();
-  try_to_enable();
-  begin_run();
-  continued_baseline_ = baseline_.version();
-  return version;
-}
-
 void OpenSet::amend(std::span<Reading> readings) const noexcept {
   // The groups of a shared PMU are not pinned, so even an exact value can be made to take turns.
   const auto refuse_estimate = [](Reading& reading) {
