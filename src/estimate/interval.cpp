@@ -140,10 +140,6 @@ Reading Estimator::Interval::scale_by_own_coverage(const Addend& addend) const n
   const double time = pool.confined ? std::min(pool.work.nanoseconds, enabled) : enabled;
   if (running <= 0)
     return not_measured(pool.work.nanoseconds > 0 ? Reason::never_scheduled : Reason::counters_lost);
-  // It ran as the set was started, and has been shut out since. That moment is mostly the library's own code.
-  const double round_ns = static_cast<double>(pool.groups.size()) * pool.turn_ns;
-  if (addend.adds_up && !pool.confined && running < pool.turn_ns / 8 && enabled > 2 * round_ns)
-    return not_measured(Reason::counters_lost);
   return estimated(scale_up(scaled(addend, static_cast<double>(count), work), pool.work.nanoseconds, time),
                    running / enabled, pool.groups.size() > 1 ? Reason::rotated : Reason::counters_taken);
 }

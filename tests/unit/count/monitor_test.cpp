@@ -160,15 +160,6 @@ TEST(a_read_does_not_end_a_pause_of_the_programs) {
   rig.check_values(30 * turn, 0.001);
 }
 
-TEST(the_moment_before_a_monitor_came_is_not_scaled_to_the_whole_run) {
-  Monitored rig("neoverse-n1", 6);
-  rig.set->start();
-  rig.kernel.run(turn / 100);
-  rig.let_monitor_come();
-  rig.kernel.run(20 * turn);
-  for (const Reading& reading : rig.set->read(true)) ck_assert(reading.status == Status::not_measured);
-}
-
 TEST(a_read_that_fails_after_the_change_gives_no_value) {
   Monitored rig("neoverse-n1", 6);
   rig.set->start();
