@@ -7,7 +7,7 @@ export PKG_CONFIG_PATH="$TEST_PREFIX/lib/pkgconfig" LD_LIBRARY_PATH="$TEST_SANIT
 export TSAN_OPTIONS='halt_on_error=1 ignore_noninstrumented_modules=1'
 export COUNTWISE_EVENTS=task-clock,page-faults COUNTWISE_OUTPUT=regions.json
 
-# Without -rdynamic, the library would not get the sanitizer's guards of static variables, and each would look like a race.
+# Without -rdynamic the library would not get the sanitizer's guards, and a static's first use would look like a race.
 # shellcheck disable=SC2046 # The flags are several words.
 check "the program builds" clang -g -rdynamic -fsanitize=thread -pthread "$TEST_SOURCE/clients/busy_threads.c" -o busy_threads \
   $(pkg-config --cflags --libs papi countwise)
