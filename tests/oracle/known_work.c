@@ -346,7 +346,7 @@ static void follow_signals(const Ledger* ledger, SetState* set, const Step* step
   if (blocks_overflows(step->operation)) set->sampled.pages = sampled.pages;
   set->abandoned_an_overflow |=
       step->operation == DRAIN_OVERFLOWS || (step->operation == HANDLE_OVERFLOWS && step->reaction == JUMPS);
-  /* With a short queue, a second event is sampled and the first counts on, if there is room for both. */
+  /* With a short queue, a software event is opened twice and so counts on, if there are descriptors. */
   const bool may_have_one_event = ledger->may_lack_descriptors || samples_hardware(set);
   set->held_up_overflows |=
       set->abandoned_an_overflow || (blocks_overflows(step->operation) && may_have_one_event);

@@ -6,4 +6,5 @@
 . "$TEST_SOURCE/scripts/lib_oracle.sh"
 
 check_programs 1001 120
+check_seed 90985 "a sampled event keeps the counter for cycles while few signals may wait"
 finish

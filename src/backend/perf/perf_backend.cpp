@@ -243,12 +243,17 @@ bool PerfBackend::leaves_turns(const Plan& plan, const Group& group, const Membe
 // signals that wait have reached their limit, which is soon if they are scarce.
 bool PerfBackend::samples_apart(const Plan& plan, const Target& target, const OpenOptions& options) {
   if (target.inherit) return true;
-  // Other threads run on while a whole CPU's signals wait. A thread's own wait only while it blocks them.
-  constexpr std::uint64_t low_limit = 1024;
-  if (options.periods.empty() || options.is_frugal ||
-      !(target.thread == Target::every_thread ? OverflowSource::are_signals_scarce(kernel_)
-                                              : kernel_.signal_limit() < low_limit))
-    return false;
+  if (options.periods.empty() || options.is_frugal) return false;
+  // A thread's own signals wait only while it blocks them, which is not worth a second counter. Other threads
+  // run on while a whole CPU's wait.
+  if (target.thread != Target::every_thread) {
+    constexpr std::uint64_t low_limit = 1024;
+    const auto takes_no_counter = [&](const auto& sampled) {
+      return plan.events[sampled.first].best().type == software_type;
+    };
+    return std::ranges::all_of(options.periods, takes_no_counter) && kernel_.signal_limit() < low_limit;
+  }
+  if (!OverflowSource::are_signals_scarce(kernel_)) return false;
   return std::ranges::all_of(plan.groups, [&](Group group) {
     for (const auto& [event, period] : options.periods) {
       for (const Group& other : plan.groups) {
