@@ -51,11 +51,6 @@ check "OpenMP's spinning is taken out" is_as_without_waits "$truth" team_work co
 [ "$TEST_TARGET" = power10 ] || finish
 countwise profile --json -o p.json -- spin_work short
 check "the overview's groups all run" equals "$? $(field p.json cpi_total status) $(field p.json gflops status)" "0 estimated estimated"
-# The reads fall at random among the groups' turns, so one run has a sampling error of its own.
-mean=$(for _ in 1 2 3; do
-  countwise profile --json -o p.json -- spin_work short >/dev/null && reading p.json instructions
-done | awk '{ sum += $1 } END { printf "%.0f", sum / 3 }')
-check "and give the work's instructions, as a mean of three runs" \
-  within_percent "$mean" "$(counts_of spin_work none | cut -d ' ' -f 1)" 5
+check "and give the work's instructions" within_percent "$(reading p.json instructions)" "$(counts_of spin_work none | cut -d ' ' -f 1)" 5
 check "an ordinary user has them too" matches "$(as_ordinary_user countwise profile -- team_work counted 2>&1)" '^ipc +[0-9.]+ +estimated'
 finish
